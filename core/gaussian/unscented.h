@@ -1,0 +1,37 @@
+// The unscented transform: the line that best fits a function under a Gaussian, from sigma points.
+
+#pragma once
+
+#include "absl/functional/function_ref.h"
+#include "core/gaussian/gaussian.h"
+
+namespace fettle {
+
+// A square root of a covariance: it is the sum of `axes[k] axes[k]'` over `k < rank`, and
+// `duals[k] . axes[j]` is 1 where `j` is `k` and 0 elsewhere.
+struct SquareRoot {
+  int rank = 0;
+  Matrix axes{};
+  Matrix duals{};
+};
+
+SquareRoot FindSquareRoot(const Gaussian& gaussian);
+
+// Under the Gaussian, f(s) is about `mean + slope . (s - its mean)`, with an error of variance
+// `residual`.
+struct Linearisation {
+  double mean = 0;
+  Vector slope{};
+  double residual = 0;
+  int most_curved_axis = 0;  // Of the square root: where a split helps most.
+};
+
+// The mean is exact for cubics, and the residual for quadratics.
+Linearisation Linearise(absl::FunctionRef<double(const Vector&)> function, const Vector& mean,
+                        const SquareRoot& root);
+
+// Three narrower Gaussians, spread along one axis of the square root, that together have the same
+// moments up to the fifth.
+std::array<Gaussian, 3> Split(const Gaussian& gaussian, const Vector& axis);
+
+}  // namespace fettle
