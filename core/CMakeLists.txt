@@ -6,3 +6,5 @@ find_package(hwy CONFIG REQUIRED)
 find_package(TBB CONFIG REQUIRED)
 
 add_subdirectory(base)
+add_subdirectory(expression)
+add_subdirectory(gaussian)

@@ -5,10 +5,12 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
 namespace fettle {
 
+// In order of their number of operands.
 enum class Operation : std::uint8_t {
   kNumber,
   kVariable,
@@ -31,7 +33,11 @@ enum class Operation : std::uint8_t {
 };
 
 // How many operands the operation takes.
-int Arity(Operation operation);
+constexpr int Arity(Operation operation) {
+  if (operation < Operation::kNegate) return 0;
+  if (operation < Operation::kAdd) return 1;
+  return operation < Operation::kNormal ? 2 : 3;
+}
 
 // The operation's result on its `Arity` operands.
 double Apply(Operation operation, const double* operands);
@@ -45,8 +51,8 @@ class Expression {
     double number = 0;
   };
 
-  // No tree needs more values than this on the stack at once; the parser sees to it.
-  static constexpr int kMaxStack = 256;
+  // No tree needs more values than this on the stack at once; the limit on nesting sees to it.
+  static constexpr int kMaxStack = 512;
 
   explicit Expression(double number = 0) : nodes_{{.number = number}} {}
   explicit Expression(std::vector<Node> nodes) : nodes_(std::move(nodes)) {}
@@ -57,13 +63,28 @@ class Expression {
   // The value, if no variable occurs.
   std::optional<double> constant() const;
 
+  // Evaluates the tree in another arithmetic, from the leaves up: `visit(node, operands)` gives each
+  // node's value from those of its operands.
+  template <typename Value, typename Visit>
+  Value Fold(const Visit& visit) const {
+    std::vector<Value> stack;
+    for (const Node& node : nodes_) {
+      const std::size_t first = stack.size() - Arity(node.operation);
+      Value value = visit(node, std::span<Value>(stack).subspan(first));
+      stack.resize(first);
+      stack.push_back(std::move(value));
+    }
+    return std::move(stack.back());
+  }
+
   std::span<const Node> nodes() const { return nodes_; }
 
  private:
   std::vector<Node> nodes_;
 };
 
-// `left` and `right` joined by an operation of two operands.
+// An operation of one operand, or of two, applied to whole expressions.
+Expression Combine(Operation operation, const Expression& operand);
 Expression Combine(Operation operation, const Expression& left, const Expression& right);
 
 }  // namespace fettle

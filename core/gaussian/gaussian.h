@@ -29,6 +29,17 @@ struct Gaussian {
 
 using Mixture = std::vector<Gaussian>;
 
+inline Vector Scaled(Vector vector, double factor) {
+  for (double& entry : vector) entry *= factor;
+  return vector;
+}
+
+// `base + factor * step`.
+inline Vector Moved(Vector base, double factor, const Vector& step) {
+  for (int i = 0; i < kMaxVariables; ++i) base[i] += factor * step[i];
+  return base;
+}
+
 // The covariance of each variable with `direction` . s.
 inline Vector CovarianceWith(const Gaussian& gaussian, const Vector& direction) {
   Vector result{};
@@ -44,5 +55,13 @@ Gaussian Moments(const Mixture& mixture);
 
 // Scales the weights to a sum of 1.
 void Normalise(Mixture& mixture);
+
+// Whether all numbers are finite, and the mean small enough to be squared.
+bool IsFinite(const Gaussian& gaussian);
+
+// Takes in news of one scalar, whose regression coefficients on the variables are `gain`: the
+// scalar's mean has moved by `shift`, and its variance by `variance_change`. Every update of the
+// filter has this form, the Kalman filter's included.
+void ShiftAlong(const Vector& gain, double shift, double variance_change, Gaussian& gaussian);
 
 }  // namespace fettle

@@ -17,6 +17,10 @@ struct SquareRoot {
 
 SquareRoot FindSquareRoot(const Gaussian& gaussian);
 
+// Whether the covariance is symmetric and positive semi-definite, up to the rounding of its entries
+// to six digits.
+bool HasValidCovariance(const Gaussian& gaussian);
+
 // Under the Gaussian, f(s) is about `mean + slope . (s - its mean)`, with an error of variance
 // `residual`.
 struct Linearisation {
