@@ -18,6 +18,12 @@ namespace fettle {
 
 class OutcomeChances;
 
+inline constexpr int kMaxActions = 64;
+inline constexpr int kMaxInspections = 32;
+inline constexpr int kMaxHorizon = 10'000;
+inline constexpr int kMaxStep = 2'000'000'000;
+inline constexpr int kMaxGivenComponents = 256;  // Of a first belief, or of one in a request.
+
 // One variable's move, to N(mean, sd^2). Outside the range `sd` may be negative: take its size.
 struct Move {
   StateFunction mean;
@@ -59,6 +65,12 @@ struct Observation {
   int result = 0;
 };
 
+// Independent Gaussians, one for each variable: where a move from a known state lands.
+struct Landing {
+  Vector mean{};
+  Vector sd{};
+};
+
 struct Belief {
   Mixture mixture;      // The weights sum to 1.
   int step = 0;         // How many moves lie behind.
@@ -84,6 +96,8 @@ struct ContinuousModel {
   bool announces_failure() const { return failure && failure->forced_action; }
   Belief InitialBelief() const { return {.mixture = initial}; }
   double InOwnTerms(double as_cost) const { return in_rewards ? 0 - as_cost : as_cost; }
+
+  Landing Land(const Vector& state, int action) const;
 
   // What a step pays at `state`, apart from failure.
   double RunningCost(const Vector& state, int action, int inspection) const {

@@ -2,12 +2,15 @@
 
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "core/continuous/state_function.h"
 
 namespace fettle {
+
+inline constexpr int kMaxResults = 256;  // Outcomes or grades of one inspection.
 
 // Immutable and thread-safe.
 class OutcomeChances {
@@ -32,7 +35,13 @@ class OutcomeChances {
   double feature_length() const { return feature_length_; }
 
  private:
+  struct Place {
+    const double* row;  // The table's node below; the one above follows it.
+    double share;       // Of the way to the node above.
+  };
+
   void Tabulate();
+  std::optional<Place> Locate(const Vector& state) const;
 
   std::vector<StateFunction> likelihoods_;
   Range range_;

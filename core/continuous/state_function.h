@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/expression/expression.h"
+#include "core/expression/interval.h"
 #include "core/gaussian/gaussian.h"
 
 namespace fettle {
@@ -18,6 +19,13 @@ struct Range {
 
   double width(int variable) const { return max[variable] - min[variable]; }
   Vector Nearest(const Vector& state) const;
+
+  // The values that `direction . s` takes.
+  Interval Along(const Vector& direction) const;
+
+  // A state at which `direction . s` is `share` of the way through those values. The variables that
+  // the direction leaves out are taken from `others`.
+  Vector PointAlong(const Vector& direction, double share, Vector others) const;
 };
 
 // The function is `offset + slope . s`, plus a rest that depends on the state only through

@@ -63,8 +63,8 @@ class Expression {
   // The value, if no variable occurs.
   std::optional<double> constant() const;
 
-  // Evaluates the tree in another arithmetic, from the leaves up: `visit(node, operands)` gives each
-  // node's value from those of its operands.
+  // Evaluates the tree in another arithmetic, from the leaves up: `visit(node, operands)` gives
+  // each node's value from those of its operands.
   template <typename Value, typename Visit>
   Value Fold(const Visit& visit) const {
     std::vector<Value> stack;

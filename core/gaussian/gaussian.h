@@ -14,6 +14,12 @@ inline constexpr int kMaxVariables = 6;
 using Vector = std::array<double, kMaxVariables>;
 using Matrix = std::array<Vector, kMaxVariables>;  // By rows.
 
+inline constexpr Matrix kIdentity = [] {
+  Matrix identity{};
+  for (int i = 0; i < kMaxVariables; ++i) identity[i][i] = 1;
+  return identity;
+}();
+
 inline double Dot(const Vector& a, const Vector& b) {
   double sum = 0;
   for (int i = 0; i < kMaxVariables; ++i) sum += a[i] * b[i];

@@ -3,6 +3,7 @@
 #include <Eigen/Cholesky>
 #include <cmath>
 #include <numbers>
+#include <numeric>
 
 namespace fettle {
 namespace {
@@ -18,22 +19,30 @@ constexpr double kSigmaPoint = std::numbers::sqrt3;
 
 // Gram-Schmidt in the covariance's inner product: a Cholesky factor that skips dependent variables
 // and yields its inverse on the way.
-SquareRoot FindSquareRoot(const Gaussian& gaussian) {
+SquareRoot FindSquareRoot(const Gaussian& gaussian, std::span<const Vector> directions) {
   SquareRoot root;
-  for (int i = 0; i < gaussian.size; ++i) {
-    Vector axis = gaussian.covariance[i];
-    Vector dual{};
-    dual[i] = 1;
-    for (int k = 0; k < root.rank; ++k) {
-      axis = Moved(axis, -root.axes[k][i], root.axes[k]);
-      dual = Moved(dual, -root.axes[k][i], root.duals[k]);
+  for (const Vector& direction : directions) {
+    Vector axis = CovarianceWith(gaussian, direction);
+    Vector dual = direction;
+    double gross_variance = 0;
+    for (int i = 0; i < gaussian.size; ++i) {
+      gross_variance += direction[i] * direction[i] * gaussian.covariance[i][i];
     }
-    if (!(axis[i] > kDependent * gaussian.covariance[i][i])) continue;
-    const double scale = 1 / std::sqrt(axis[i]);
-    root.axes[root.rank] = Scaled(axis, scale);
-    root.duals[root.rank++] = Scaled(dual, scale);
+    for (int k = 0; k < root.rank; ++k) {
+      const double overlap = Dot(root.axes[k], direction);
+      axis = Moved(axis, -overlap, root.axes[k]);
+      dual = Moved(dual, -overlap, root.duals[k]);
+    }
+    const double variance = Dot(axis, direction);
+    if (root.rank == gaussian.size || !(variance > kDependent * gross_variance)) continue;
+    root.axes[root.rank] = Scaled(axis, 1 / std::sqrt(variance));
+    root.duals[root.rank++] = Scaled(dual, 1 / std::sqrt(variance));
   }
   return root;
+}
+
+SquareRoot FindSquareRoot(const Gaussian& gaussian) {
+  return FindSquareRoot(gaussian, std::span(kIdentity).first(gaussian.size));
 }
 
 bool HasValidCovariance(const Gaussian& gaussian) {
@@ -60,13 +69,14 @@ Linearisation Linearise(absl::FunctionRef<double(const Vector&)> function, const
   const double centre = function(mean);
   Linearisation line = {.mean = centre};
   double largest_bend = 0;
+  int terms = 0;
   for (int k = 0; k < root.rank; ++k) {
     const double ahead = function(Moved(mean, kSigmaPoint, root.axes[k]));
     const double behind = function(Moved(mean, -kSigmaPoint, root.axes[k]));
     const double bend = (ahead + behind - 2 * centre) / 6;
     line.mean += bend;
     line.slope = Moved(line.slope, (ahead - behind) / (2 * kSigmaPoint), root.duals[k]);
-    line.residual += 2 * bend * bend;
+    line.curvature[terms++] = std::numbers::sqrt2 * bend;
     if (std::abs(bend) > largest_bend) {
       largest_bend = std::abs(bend);
       line.most_curved_axis = k;
@@ -79,14 +89,19 @@ Linearisation Linearise(absl::FunctionRef<double(const Vector&)> function, const
         return function(Moved(Moved(mean, along_k, root.axes[k]), along_j, root.axes[j]));
       };
       const double twist = (corner(1, 1) - corner(1, -1) - corner(-1, 1) + corner(-1, -1)) / 4;
-      line.residual += twist * twist;
+      line.curvature[terms++] = twist;
       if (std::abs(twist) > 2 * largest_bend) {
         largest_bend = std::abs(twist) / 2;
         line.most_curved_axis = j;
       }
     }
   }
+  line.residual = ResidualCovariance(line, line);
   return line;
+}
+
+double ResidualCovariance(const Linearisation& a, const Linearisation& b) {
+  return std::inner_product(a.curvature.begin(), a.curvature.end(), b.curvature.begin(), 0.0);
 }
 
 std::array<Gaussian, 3> Split(const Gaussian& gaussian, const Vector& axis) {

@@ -2,6 +2,8 @@
 
 #pragma once
 
+#include <span>
+
 #include "absl/functional/function_ref.h"
 #include "core/gaussian/gaussian.h"
 
@@ -17,6 +19,9 @@ struct SquareRoot {
 
 SquareRoot FindSquareRoot(const Gaussian& gaussian);
 
+// The same for only the part of the covariance that shows in `direction . s` for these directions.
+SquareRoot FindSquareRoot(const Gaussian& gaussian, std::span<const Vector> directions);
+
 // Whether the covariance is symmetric and positive semi-definite, up to the rounding of its entries
 // to six digits.
 bool HasValidCovariance(const Gaussian& gaussian);
@@ -28,7 +33,12 @@ struct Linearisation {
   Vector slope{};
   double residual = 0;
   int most_curved_axis = 0;  // Of the square root: where a split helps most.
+  // The error's loadings on uncorrelated quadratic terms of unit variance.
+  std::array<double, kMaxVariables*(kMaxVariables + 1) / 2> curvature{};
 };
+
+// The covariance of two functions' errors, under one Gaussian.
+double ResidualCovariance(const Linearisation& a, const Linearisation& b);
 
 // The mean is exact for cubics, and the residual for quadratics.
 Linearisation Linearise(absl::FunctionRef<double(const Vector&)> function, const Vector& mean,

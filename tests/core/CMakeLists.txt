@@ -1,0 +1,3 @@
+add_library(fettle_example_specs STATIC support/example_specs.cc)
+target_link_libraries(fettle_example_specs PUBLIC fettle_continuous)
+target_compile_options(fettle_example_specs PRIVATE -O0)

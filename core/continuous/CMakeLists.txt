@@ -1,0 +1,18 @@
+add_library(fettle_continuous STATIC
+  check.cc
+  compile.cc
+  episode.cc
+  filter.cc
+  formula_reader.cc
+  gauge_update.cc
+  model.cc
+  moments.cc
+  outcome_chances.cc
+  outcome_update.cc
+  policy.cc
+  posterior.cc
+  simulate.cc
+  state_function.cc)
+target_link_libraries(fettle_continuous
+  PUBLIC fettle_base fettle_expression fettle_gaussian
+  PRIVATE absl::inlined_vector)

@@ -1,0 +1,60 @@
+#include "core/continuous/moments.h"
+
+#include <cmath>
+#include <limits>
+
+#include "core/gaussian/normal.h"
+
+namespace fettle {
+
+const SquareRoot& Lineariser::root() {
+  if (!root_) root_ = FindSquareRoot(gaussian_);
+  return *root_;
+}
+
+Linearisation Lineariser::operator()(const StateFunction& function) {
+  if (function.affine()) return {.mean = function(gaussian_.mean), .slope = function.shape().slope};
+  return Linearise(function, gaussian_.mean, root());
+}
+
+Vector Lineariser::SteepAxis(const Linearisation& line) {
+  const double explained = Variance(line) - line.residual;
+  if (explained <= line.residual) return CurvedAxis(line);
+  return Scaled(CovarianceWith(gaussian_, line.slope), 1 / std::sqrt(explained));
+}
+
+Gaussian AsGaussian(const Landing& landing, int size) {
+  Gaussian gaussian = {.size = size, .mean = landing.mean};
+  for (int i = 0; i < size; ++i) gaussian.covariance[i][i] = landing.sd[i] * landing.sd[i];
+  return gaussian;
+}
+
+double ExpectedFailureCost(const Failure& failure, const Gaussian& gaussian) {
+  constexpr double kOutOfReach = 9;  // In sd.
+  Lineariser linearise(gaussian);
+  const Linearisation margin = linearise(failure.margin);
+  const double sd = std::sqrt(linearise.Variance(margin));
+  if (sd == 0) return failure.Holds(gaussian.mean) ? linearise(failure.cost).mean : 0;
+  const double limit = -margin.mean / sd;
+  if (!(limit < kOutOfReach)) return 0;
+  if (const auto cost = failure.cost.constant()) return *cost * NormalCdf(-limit);
+  const TruncatedNormal tail = Truncate(limit, std::numeric_limits<double>::infinity());
+  Gaussian failed = gaussian;
+  ShiftAlong(Scaled(CovarianceWith(gaussian, margin.slope), 1 / sd), tail.mean, tail.variance - 1,
+             failed);
+  return std::exp(tail.log_mass) * Lineariser(failed)(failure.cost).mean;
+}
+
+double ExpectedFailureCost(const ContinuousModel& model, const Belief& belief) {
+  // After a move, silence says that an announced failure has not happened.
+  const bool known = model.announces_failure() && (belief.failed || belief.step > 0);
+  if (!model.failure || (known && !belief.failed)) return 0;
+  double cost = 0;
+  for (const Gaussian& component : belief.mixture) {
+    cost += component.weight * (known ? Lineariser(component)(model.failure->cost).mean
+                                      : ExpectedFailureCost(*model.failure, component));
+  }
+  return cost;
+}
+
+}  // namespace fettle

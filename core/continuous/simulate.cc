@@ -1,0 +1,101 @@
+#include "core/continuous/simulate.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "core/base/errors.h"
+#include "core/base/tally.h"
+#include "core/continuous/episode.h"
+#include "core/continuous/episode_batch.h"
+
+namespace fettle {
+namespace {
+
+constexpr std::int64_t kMaxEpisodes = 1'000'000'000;
+constexpr int kEpisodesPerReport = 512;
+
+// An endless episode is cut once what is left weighs this little beside the whole: half the bias
+// that the manual allows, since "what is left" is the policy's estimate.
+constexpr double kNegligibleRest = 5e-4;
+constexpr double kNegligibleDiscount = 1e-12;
+
+struct Totals {
+  double cost = 0;
+  double steps = 0;  // Discounted, like the next.
+  double steps_out_of_range = 0;
+};
+
+std::optional<Totals> RunEpisode(const ContinuousModel& model, Pilot& pilot, Random random,
+                                 Budget& budget) {
+  Episode episode(model, model.InitialBelief(), random);
+  Totals totals;
+  double first_value = 0;
+  for (double weight = 1; !episode.ended() && weight > kNegligibleDiscount;
+       weight *= model.discount) {
+    if (budget.Spent()) return std::nullopt;
+    const Choice choice = pilot.Choose(episode.belief());
+    if (episode.belief().step == 0) first_value = std::abs(choice.value);
+    if (!model.horizon && weight <= kNegligibleRest &&
+        weight * std::abs(choice.value) <= kNegligibleRest * first_value) {
+      break;
+    }
+    totals.cost += weight * (model.RunningCost(episode.state(), choice.action, choice.inspection) +
+                             model.FailureCost(episode.state()));
+    totals.steps += weight;
+    totals.steps_out_of_range += episode.in_range() ? 0 : weight;
+    episode.Step(choice.action, choice.inspection, random);
+  }
+  return totals;
+}
+
+}  // namespace
+
+absl::Status SimulateOptions::Validate() const {
+  if (episodes < 2 || episodes > kMaxEpisodes) {
+    return FieldError("episodes", fmt::format("must be from 2 to {}", kMaxEpisodes));
+  }
+  if (limits.threads < 0) return FieldError("threads", "must not be negative");
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Simulation> Simulate(const ContinuousPolicy& policy, const SimulateOptions& options,
+                                    std::stop_token stop,
+                                    const std::function<void(const Simulation&)>& on_progress) {
+  FETTLE_RETURN_IF_ERROR(options.Validate());
+  const ContinuousModel& model = policy.model();
+  Budget budget(options.limits, std::move(stop));
+  const auto run = [&](Pilot& pilot, std::int64_t episode) {
+    return RunEpisode(model, pilot, Random(options.seed, episode), budget);
+  };
+  Tally cost;
+  Totals sum;
+  Simulation simulation;
+  while (cost.count() < options.episodes && !budget.Spent()) {
+    const auto count = std::min<std::int64_t>(kEpisodesPerReport, options.episodes - cost.count());
+    for (const Totals& totals :
+         RunEpisodes<Totals>(policy, cost.count(), static_cast<int>(count), budget, run)) {
+      cost.Add(totals.cost);
+      sum.steps += totals.steps;
+      sum.steps_out_of_range += totals.steps_out_of_range;
+    }
+    if (cost.count() < 2) continue;
+    if (!std::isfinite(cost.standard_error())) {
+      return absl::OutOfRangeError("the simulated state or its cost grew past any finite number");
+    }
+    simulation = {model.InOwnTerms(cost.mean()), cost.standard_error(), cost.count(),
+                  sum.steps_out_of_range / sum.steps};
+    if (on_progress) on_progress(simulation);
+  }
+  if (cost.count() < options.episodes) {
+    simulation.stop_reason = budget.reason().value_or(StopReason::kCancelled);
+  }
+  if (cost.count() >= 2) return simulation;
+  constexpr char kCause[] = "stopped before two episodes had ended";
+  return simulation.stop_reason == StopReason::kCancelled ? absl::CancelledError(kCause)
+                                                          : absl::DeadlineExceededError(kCause);
+}
+
+}  // namespace fettle
