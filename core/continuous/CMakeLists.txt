@@ -1,4 +1,4 @@
-add_library(fettle_continuous STATIC
+add_library(fettle_continuous_model STATIC
   check.cc
   compile.cc
   episode.cc
@@ -13,6 +13,11 @@ add_library(fettle_continuous STATIC
   posterior.cc
   simulate.cc
   state_function.cc)
-target_link_libraries(fettle_continuous
+target_link_libraries(fettle_continuous_model
   PUBLIC fettle_base fettle_expression fettle_gaussian
   PRIVATE absl::inlined_vector)
+
+add_subdirectory(lattice)
+
+add_library(fettle_continuous STATIC solve.cc)
+target_link_libraries(fettle_continuous PUBLIC fettle_continuous_model PRIVATE fettle_lattice)

@@ -1,0 +1,56 @@
+// The vector loops that backups spend their time in, on the widest instructions the CPU has.
+
+#pragma once
+
+#include <boost/align/aligned_allocator.hpp>
+#include <span>
+#include <vector>
+
+namespace fettle {
+
+// Rows are stored in whole blocks of this many floats, each on its own cache line.
+inline constexpr int kBlock = 16;
+
+constexpr int WholeBlocks(int count) { return (count + kBlock - 1) / kBlock * kBlock; }
+
+using Floats =
+    std::vector<float, boost::alignment::aligned_allocator<float, kBlock * sizeof(float)>>;
+
+// One non-zero of a sparse vector.
+struct Entry {
+  int index;
+  float weight;
+};
+
+// The first `columns` columns of a matrix whose rows start `stride` floats apart, on blocks.
+struct Rows {
+  const float* data;
+  std::size_t stride;
+  int columns;
+};
+
+struct Least {
+  float value;
+  int column;
+};
+
+// Writes the weighted sum of the rows that `entries` name to `sum`, or adds it. Whole blocks are
+// written.
+void SumRows(const Rows& rows, std::span<const Entry> entries, bool add, float* sum);
+
+// The least column of that sum, after `penalty` is added to it. The penalty must keep the columns
+// past the last from winning, up to the end of the block.
+Least LeastOfSum(const Rows& rows, std::span<const Entry> entries, const float* penalty);
+
+// For each block b from `first` to before `last`, and each of its diagonals d from `starts[b]` to
+// before `starts[b + 1]`, sums block d of `weights` times the floats at `input + sources[d]`, lane
+// by lane, into block b of `output`.
+struct Diagonals {
+  const int* starts;
+  const int* sources;
+  const float* weights;
+};
+void ApplyDiagonals(const Diagonals& diagonals, int first, int last, const float* input,
+                    float* output);
+
+}  // namespace fettle

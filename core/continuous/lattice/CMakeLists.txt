@@ -1,0 +1,11 @@
+add_library(fettle_lattice STATIC
+  diagonal_matrix.cc
+  grid.cc
+  lattice.cc
+  lattice_method.cc
+  lattice_policy.cc
+  lattice_sensors.cc
+  lattice_transition.cc
+  reduction.cc
+  spacing.cc)
+target_link_libraries(fettle_lattice PUBLIC fettle_continuous_model fettle_pomdp absl::inlined_vector)

@@ -1,0 +1,195 @@
+#include "core/continuous/lattice/lattice.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "core/continuous/lattice/lattice_sensors.h"
+#include "core/continuous/lattice/lattice_transition.h"
+#include "core/continuous/moments.h"
+
+namespace fettle {
+namespace {
+
+// Where ordinary costs are at stake, a chance below this share of the belief's peak is dropped.
+constexpr double kNegligibleChance = 1e-3;
+constexpr double kSmallestChance = 1e-12;
+
+// Floats hold costs up to this many times the usual ones, and their sums.
+constexpr double kLargestCost = 1e25;
+
+// Roughly what the builder needs for each node besides the transitions.
+constexpr std::size_t kBuildBytesPerNode = 256;
+
+class LatticeBuilder {
+ public:
+  LatticeBuilder(Lattice& lattice, Budget* budget, std::size_t held_bytes)
+      : lattice_(lattice),
+        model_(lattice.reduction.model()),
+        point_model_(lattice.point_model),
+        nodes_(lattice.grid.nodes()),
+        budget_(budget),
+        held_bytes_(held_bytes + kBuildBytesPerNode * nodes_) {}
+
+  bool Run() {
+    if (budget_ != nullptr && !budget_->Hold(held_bytes_)) return false;
+    point_model_.states = nodes_;
+    point_model_.discount = model_.discount;
+    point_model_.horizon = model_.horizon;
+    if (model_.failure) point_model_.forced_action = model_.failure->forced_action;
+    for (int node = 0; node < nodes_; ++node)
+      states_.push_back(lattice_.reduction.Lift(lattice_.grid.Point(node)));
+    LocateFailure();
+    ChooseScales();
+    for (int action = 0; action < model_.actions.size(); ++action) {
+      if (!AddAction(action)) return false;
+    }
+    const std::vector<float> no_alarms;
+    lattice_.bin_edges =
+        AddSensors(lattice_.reduction, lattice_.grid,
+                   model_.announces_failure() ? failed_shares_ : no_alarms, point_model_);
+    for (std::size_t i = 0; i < model_.inspections.size(); ++i) {
+      point_model_.sensors[i].costs =
+          Tabulate([&](int node) { return model_.inspections[i].cost(states_[node]); });
+    }
+    WeighStakes();
+    Lattice::Scratch scratch;
+    lattice_.Project(model_.initial, scratch, point_model_.start);
+    return true;
+  }
+
+ private:
+  template <typename Cost>
+  Floats Tabulate(const Cost& cost) const {
+    Floats costs(nodes_);
+    for (int node = 0; node < nodes_; ++node) {
+      costs[node] = static_cast<float>(
+          std::clamp(cost(node) / lattice_.cost_unit, -kLargestCost, kLargestCost));
+    }
+    return costs;
+  }
+
+  // The share of each cell that has failed, in eighths, so that the cells fall into few classes.
+  void LocateFailure() {
+    if (!model_.failure) return;
+    const StateFunction& margin = model_.failure->margin;
+    const AxisSet axes = lattice_.reduction.AxesOf(margin.Directions());
+    for (int node = 0; node < nodes_; ++node) {
+      const CellValue cell =
+          node > 0 && margin.affine()
+              ? CellValue{margin(states_[node]), margin_changes_[0]}
+              : EvaluateCell(lattice_.reduction, lattice_.grid, margin, axes, node);
+      const double share = cell.change > 0
+                               ? std::clamp(0.5 + cell.value / cell.change, 0.0, 1.0)
+                               : static_cast<double>(model_.failure->Holds(states_[node]));
+      failed_shares_.push_back(static_cast<float>(std::round(8 * share) / 8));
+      margin_changes_.push_back(cell.change);
+    }
+  }
+
+  // The unit is the cost of the dearest action at the start: about what is paid to avoid worse. The
+  // dearer failure is beside that, the further into their tails the Gaussians must be followed.
+  void ChooseScales() {
+    const Vector start = Moments(model_.initial).mean;
+    double unit = 0;
+    double worst = 0;
+    for (const Action& action : model_.actions) unit = std::max(unit, std::abs(action.cost(start)));
+    for (int node = 0; node < nodes_; node += 1 + nodes_ / 101) {
+      worst = std::max(worst, std::abs(model_.RunningCost(states_[node], 0, 0)));
+      if (model_.failure) worst = std::max(worst, std::abs(model_.failure->cost(states_[node])));
+    }
+    if (!(unit > 1e-9 * worst)) unit = worst * 1e-3;
+    lattice_.cost_unit = std::isnormal(unit) ? unit : 1;
+    const double stake = std::max(1.0, worst / lattice_.cost_unit);
+    lattice_.reach = std::sqrt(-2 * std::log(std::max(kNegligibleChance / stake, kSmallestChance)));
+  }
+
+  bool AddAction(int action) {
+    std::vector<Landing> landings;
+    landings.reserve(nodes_);
+    const bool forgets = lattice_.reduction.Forgets(action);
+    for (int node = 0; node < (forgets ? 1 : nodes_); ++node) {
+      landings.push_back(lattice_.reduction.Land(states_[node], action));
+      if (budget_ != nullptr && node % 1024 == 0 && budget_->Spent()) return false;
+    }
+    PointAction& added = point_model_.actions.emplace_back();
+    added.transition = BuildTransition(lattice_.reduction, lattice_.grid, action, landings,
+                                       lattice_.reach + 0.3, budget_, held_bytes_);
+    if (!added.transition) return false;
+    held_bytes_ += added.transition->bytes();
+    added.costs = Tabulate([&](int node) {
+      return model_.cost(states_[node]) + model_.actions[action].cost(states_[node]);
+    });
+    added.arrival_costs = FailureCosts(action, *added.transition);
+    return true;
+  }
+
+  Floats FailureCosts(int action, const Transition& transition) const {
+    if (!model_.failure) return Floats(nodes_);
+    const Failure& failure = *model_.failure;
+    Floats costs = Tabulate([&](int node) {
+      return model_.discount * failed_shares_[node] * failure.cost(states_[node]);
+    });
+    Transition::Scratch scratch;
+    transition.Pull(costs, scratch);
+    if (model_.announces_failure()) return costs;
+    if (transition.forgets() || !failure.margin.affine()) return costs;
+    // Where the noise spans a cell, the normal's own tail is more exact than a sum over nodes.
+    return Tabulate([&](int node) {
+      const Gaussian landing = AsGaussian(model_.Land(states_[node], action), model_.size());
+      const Vector& slope = failure.margin.shape().slope;
+      const bool smooth =
+          Dot(slope, CovarianceWith(landing, slope)) > std::pow(0.5 * margin_changes_[node], 2);
+      return smooth ? model_.discount * ExpectedFailureCost(failure, landing)
+                    : costs[node] * lattice_.cost_unit;
+    });
+  }
+
+  void WeighStakes() {
+    point_model_.negligible.resize(nodes_);
+    for (int node = 0; node < nodes_; ++node) {
+      double stake = 1;
+      for (const PointAction& action : point_model_.actions) {
+        stake = std::max<double>(
+            stake, std::abs(action.costs[node]) + std::abs(action.arrival_costs[node]));
+      }
+      point_model_.negligible[node] =
+          static_cast<float>(std::max(kNegligibleChance / stake, kSmallestChance));
+    }
+  }
+
+  Lattice& lattice_;
+  const ContinuousModel& model_;
+  PointModel& point_model_;
+  int nodes_;
+  Budget* budget_;
+  std::size_t held_bytes_;
+  std::vector<Vector> states_;  // By node, like the next two.
+  std::vector<float> failed_shares_;
+  std::vector<double> margin_changes_;
+};
+
+}  // namespace
+
+void Lattice::Project(const Mixture& mixture, Scratch& scratch, SparseBelief& belief) const {
+  scratch.reduced.clear();
+  for (const Gaussian& component : mixture) scratch.reduced.push_back(reduction.Project(component));
+  grid.Project(scratch.reduced, reach, scratch.dense, belief);
+  Trim(point_model, belief);
+}
+
+int Lattice::OutcomeOf(int inspection, bool failed, const Observation& seen) const {
+  if (failed) return point_model.sensors[inspection].outcomes() - 1;
+  if (reduction.model().inspections[inspection].kind != Inspection::Kind::kReading)
+    return seen.result;
+  const std::vector<double>& edges = bin_edges[inspection];
+  return static_cast<int>(std::ranges::upper_bound(edges, seen.reading) - edges.begin());
+}
+
+std::shared_ptr<const Lattice> BuildLattice(const Reduction& reduction, Grid grid, Budget* budget,
+                                            std::size_t held_bytes) {
+  auto lattice = std::make_shared<Lattice>(Lattice{reduction, std::move(grid)});
+  return LatticeBuilder(*lattice, budget, held_bytes).Run() ? lattice : nullptr;
+}
+
+}  // namespace fettle

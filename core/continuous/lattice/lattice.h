@@ -1,0 +1,43 @@
+// A continuous POMDP as a discrete one on a grid: the integral over the next state, by quadrature.
+//
+// Failure is charged to the move that leads to it. That keeps the step at the limit out of the
+// alpha-functions, which are then smooth.
+
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "core/base/budget.h"
+#include "core/continuous/lattice/grid.h"
+#include "core/continuous/lattice/reduction.h"
+#include "core/pomdp/point_model.h"
+
+namespace fettle {
+
+// Shared as `shared_ptr<const Lattice>`. Must not outlive the model.
+struct Lattice {
+  struct Scratch {
+    Mixture reduced;
+    std::vector<float> dense;
+  };
+
+  Reduction reduction;
+  Grid grid;
+  double reach = 0;      // How many sd of a Gaussian are laid onto the nodes.
+  double cost_unit = 1;  // The point model's costs are multiples of this.
+  PointModel point_model;
+  std::vector<std::vector<double>> bin_edges;  // By inspection.
+
+  // The chances that a mixture over the model's own variables gives the nodes.
+  void Project(const Mixture& mixture, Scratch& scratch, SparseBelief& belief) const;
+
+  // The sensor's outcome for this news.
+  int OutcomeOf(int inspection, bool failed, const Observation& seen) const;
+};
+
+// Null if the budget, which may be absent, runs out; it already holds `held_bytes`.
+std::shared_ptr<const Lattice> BuildLattice(const Reduction& reduction, Grid grid, Budget* budget,
+                                            std::size_t held_bytes);
+
+}  // namespace fettle

@@ -1,0 +1,175 @@
+#include "core/continuous/lattice/lattice_method.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "core/continuous/lattice/lattice_policy.h"
+#include "core/continuous/lattice/spacing.h"
+#include "core/pomdp/engine.h"
+
+namespace fettle {
+namespace {
+
+constexpr int kMaxAxes = 4;
+
+// A first lattice is built whatever the limits, so that there is always a policy. It must be quick.
+constexpr double kMaxFirstNodes = 2500;
+constexpr double kMaxFirstStageNodes = 200'000;  // Nodes times the horizon.
+constexpr int kFirstLatticeWalks = 64;
+
+constexpr double kMaxProposedNodes = 60'000;
+constexpr double kMaxNodes = 1'000'000;
+
+// A plateau reached with less effort than this may yet give way.
+constexpr int kMinWalks = 200;
+
+constexpr double kWorthWidening = 0.002;
+
+// One lattice and the work done on it.
+class Level {
+ public:
+  Level(const Layout& layout, std::shared_ptr<const Lattice> lattice, const MethodOptions& options,
+        std::size_t held_bytes)
+      : layout_(layout),
+        lattice_(std::move(lattice)),
+        gap_(options.gap),
+        engine_(lattice_->point_model,
+                {options.gap, options.seed, held_bytes + lattice_->point_model.bytes(),
+                 [this](Random& random) { return DrawBelief(random); }}) {}
+
+  // Settled means that the last doubling of the walks gained less than the gap.
+  Method::Round Improve(Budget& budget) {
+    engine_.Improve(std::max(4, engine_.walks() / 4), budget);
+    history_.emplace_back(engine_.walks(), engine_.value());
+    bool settled = false;
+    for (const auto& [walks, value] : history_) {
+      if (2 * walks <= engine_.walks()) settled = value - engine_.value() <= gap_ * engine_.scale();
+    }
+    return {lattice_->cost_unit * engine_.value(), settled && engine_.walks() >= kMinWalks};
+  }
+
+  const Layout& layout() const { return layout_; }
+  const std::shared_ptr<const Lattice>& lattice() const { return lattice_; }
+  PointEngine& engine() { return engine_; }
+
+ private:
+  // Anywhere in the box, and from certain to quite vague.
+  SparseBelief DrawBelief(Random& random) const {
+    const Range& box = layout_.box;
+    Gaussian gaussian = {.size = box.size};
+    for (int axis = 0; axis < box.size; ++axis) {
+      gaussian.mean[axis] = box.min[axis] + random.Uniform() * box.width(axis);
+      gaussian.covariance[axis][axis] =
+          std::pow(0.15 * std::pow(random.Uniform(), 2) * box.width(axis), 2);
+    }
+    std::vector<float> dense;
+    SparseBelief belief;
+    lattice_->grid.Project({gaussian}, lattice_->reach, dense, belief);
+    Trim(lattice_->point_model, belief);
+    return belief;
+  }
+
+  Layout layout_;
+  std::shared_ptr<const Lattice> lattice_;
+  double gap_;
+  PointEngine engine_;
+  std::vector<std::pair<int, double>> history_;
+};
+
+class LatticeMethod final : public Method {
+ public:
+  LatticeMethod(std::shared_ptr<const ContinuousModel> model, const MethodOptions& options,
+                Budget& budget)
+      : model_(std::move(model)), options_(options), reduction_(*model_) {
+    const Layout wanted = Coarsen(ProposeLayout(reduction_), kMaxProposedNodes);
+    const double quick =
+        std::min(kMaxFirstNodes, kMaxFirstStageNodes / model_->horizon.value_or(1));
+    const Layout first = wanted.nodes() <= quick ? wanted : Coarsen(wanted, quick / 2);
+    if (first.nodes() < wanted.nodes()) pending_ = wanted;
+    level_ = std::make_unique<Level>(
+        first, BuildLattice(reduction_, PlaceNodes(reduction_, first), nullptr, 0), options_, 0);
+    budget.Hold(Snapshot()->bytes());
+  }
+
+  Round Improve(Budget& budget) override {
+    if (pending_ && level_->engine().walks() >= kFirstLatticeWalks) {
+      if (MoveTo(*pending_, budget)) pending_.reset();
+    }
+    Round round = level_->Improve(budget);
+    round.settled &= !pending_;
+    if (level_->engine().walks() >= kFirstLatticeWalks / 2) fallback_.reset();
+    return round;
+  }
+
+  std::shared_ptr<const ContinuousPolicy> Snapshot() override {
+    Level& level = fallback_ ? *fallback_ : *level_;
+    return NewLatticePolicy(model_, level.lattice(), level.engine().Snapshot());
+  }
+
+  bool Refine(const Measurement& measured, Budget& budget) override {
+    // Leaving the range may be the whole fault, so the first time try a wider box alone.
+    Layout next = level_->layout();
+    if (measured.out_of_range > kWorthWidening)
+      next = Widen(next, reduction_.Project(measured.visited));
+    if (next.nodes() < 1.1 * level_->layout().nodes() || widened_)
+      next = fettle::Refine(reduction_, next);
+    widened_ = true;
+    return next.nodes() <= kMaxNodes && MoveTo(next, budget);
+  }
+
+  std::int64_t backups() const override { return earlier_backups_ + level_->engine().backups(); }
+
+  std::string Resolution() const override {
+    Level& level = fallback_ ? *fallback_ : *level_;
+    std::vector<int> nodes;
+    for (int axis = 0; axis < reduction_.axes(); ++axis)
+      nodes.push_back(level.lattice()->grid.axis(axis).nodes);
+    int alphas = 0;
+    for (const Stage& stage : *level.engine().Snapshot()) alphas += stage.alphas.size();
+    return fmt::format("{} nodes, {} alpha-functions", fmt::join(nodes, " x "), alphas);
+  }
+
+ private:
+  // Starts afresh: alphas interpolated from a coarser lattice would bring its errors along, and
+  // those that flatter would never be replaced.
+  bool MoveTo(const Layout& layout, Budget& budget) {
+    const std::size_t held = Snapshot()->bytes();
+    Grid grid = PlaceNodes(reduction_, layout);
+    const std::size_t for_alphas = PointEngine::InitialBytes(grid.nodes(), model_->horizon);
+    auto lattice = BuildLattice(reduction_, std::move(grid), &budget, held + for_alphas);
+    if (!lattice) return false;
+    earlier_backups_ = backups();
+    fallback_ =
+        std::exchange(level_, std::make_unique<Level>(layout, std::move(lattice), options_, held));
+    return true;
+  }
+
+  std::shared_ptr<const ContinuousModel> model_;
+  MethodOptions options_;
+  Reduction reduction_;
+  std::unique_ptr<Level> level_;
+  std::unique_ptr<Level> fallback_;  // The last level, while the new one has had too few walks.
+  std::optional<Layout> pending_;    // The layout that a quick first lattice stands in for.
+  bool widened_ = false;
+  std::int64_t earlier_backups_ = 0;
+};
+
+}  // namespace
+
+bool LatticeSuits(const ContinuousModel& model) {
+  const Reduction reduction(model);
+  return reduction.axes() <= 2 ||
+         (reduction.axes() <= kMaxAxes && ProposeLayout(reduction).nodes() <= kMaxProposedNodes);
+}
+
+bool LatticeIsPossible(const ContinuousModel& model) { return Reduction(model).axes() <= kMaxAxes; }
+
+std::unique_ptr<Method> NewLatticeMethod(std::shared_ptr<const ContinuousModel> model,
+                                         const MethodOptions& options, Budget& budget) {
+  return std::make_unique<LatticeMethod>(std::move(model), options, budget);
+}
+
+}  // namespace fettle

@@ -1,0 +1,93 @@
+#include "core/continuous/lattice/lattice_policy.h"
+
+#include <utility>
+
+#include "core/continuous/moments.h"
+
+namespace fettle {
+namespace {
+
+// One thread's scratch space for rating the choices at a continuous belief.
+struct Rater {
+  const std::vector<Rating>& Rate(const Lattice& lattice, const Stages& stages,
+                                  const Belief& belief) {
+    lattice.Project(belief.mixture, scratch, projected);
+    unit = lattice.cost_unit;
+    due_now = ExpectedFailureCost(lattice.reduction.model(), belief);
+    return lookahead.Rate(lattice.point_model, stages, belief.step, projected, belief.failed);
+  }
+
+  Choice AsChoice(const Rating& rating) const {
+    return {rating.action, rating.inspection, due_now + unit * rating.cost};
+  }
+
+  Lattice::Scratch scratch;
+  SparseBelief projected;
+  Lookahead lookahead;
+  double unit = 1;
+  double due_now = 0;
+};
+
+class LatticePilot final : public Pilot {
+ public:
+  LatticePilot(const Lattice& lattice, const Stages& stages) : lattice_(lattice), stages_(stages) {}
+
+  Choice Choose(const Belief& belief) override {
+    rater_.Rate(lattice_, stages_, belief);
+    const Rating& best = rater_.lookahead.best();
+    inspection_ = best.inspection;
+    prospect_ = &rater_.lookahead.prospect(best);
+    next_ = stages_[stages_.IndexAt(belief.step + 1)].alphas.rows();
+    return rater_.AsChoice(best);
+  }
+
+  double GuessCostToGo(const Vector& next, bool failed, const Observation& seen) override {
+    const int alpha = prospect_->successors[lattice_.OutcomeOf(inspection_, failed, seen)];
+    const Vector point = lattice_.reduction.Project(next);
+    return lattice_.cost_unit * lattice_.grid.Interpolate(point, next_.data + alpha, next_.stride);
+  }
+
+ private:
+  const Lattice& lattice_;
+  const Stages& stages_;
+  Rater rater_;
+  int inspection_ = 0;
+  const Prospect* prospect_ = nullptr;
+  Rows next_{};
+};
+
+class LatticePolicy final : public ContinuousPolicy {
+ public:
+  LatticePolicy(std::shared_ptr<const ContinuousModel> model,
+                std::shared_ptr<const Lattice> lattice, std::shared_ptr<const Stages> stages)
+      : ContinuousPolicy(std::move(model)),
+        lattice_(std::move(lattice)),
+        stages_(std::move(stages)) {}
+
+  std::unique_ptr<Pilot> NewPilot() const override {
+    return std::make_unique<LatticePilot>(*lattice_, *stages_);
+  }
+
+  std::size_t bytes() const override { return lattice_->point_model.bytes() + stages_->bytes(); }
+
+ protected:
+  void Appraise(const Belief& belief, std::vector<Choice>& choices) const override {
+    thread_local Rater rater;
+    for (const Rating& rating : rater.Rate(*lattice_, *stages_, belief))
+      choices.push_back(rater.AsChoice(rating));
+  }
+
+ private:
+  std::shared_ptr<const Lattice> lattice_;
+  std::shared_ptr<const Stages> stages_;
+};
+
+}  // namespace
+
+std::shared_ptr<const ContinuousPolicy> NewLatticePolicy(
+    std::shared_ptr<const ContinuousModel> model, std::shared_ptr<const Lattice> lattice,
+    std::shared_ptr<const Stages> stages) {
+  return std::make_shared<LatticePolicy>(std::move(model), std::move(lattice), std::move(stages));
+}
+
+}  // namespace fettle

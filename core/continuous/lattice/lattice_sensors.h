@@ -1,0 +1,30 @@
+// A continuous model's inspections as outcomes at the nodes. For planning, a reading is cut into
+// bins; the filter uses the exact reading.
+
+#pragma once
+
+#include <vector>
+
+#include "core/continuous/lattice/grid.h"
+#include "core/continuous/lattice/reduction.h"
+#include "core/pomdp/point_model.h"
+
+namespace fettle {
+
+// A function's value at a node, and how much it changes across the node's cell.
+struct CellValue {
+  double value;
+  double change;
+};
+
+CellValue EvaluateCell(const Reduction& reduction, const Grid& grid, const StateFunction& function,
+                       AxisSet axes, int node);
+
+// Gives `point_model` its views, and its sensors without their costs. `alarm_chances` is by node,
+// and empty unless failure announces itself. Returns, for each inspection with a gauge, the edges
+// between its outcomes.
+std::vector<std::vector<double>> AddSensors(const Reduction& reduction, const Grid& grid,
+                                            const std::vector<float>& alarm_chances,
+                                            PointModel& point_model);
+
+}  // namespace fettle

@@ -1,0 +1,230 @@
+#include "core/continuous/solve.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "core/base/errors.h"
+#include "core/continuous/check.h"
+#include "core/continuous/lattice/lattice_method.h"
+#include "core/continuous/method.h"
+
+namespace fettle {
+namespace {
+
+constexpr double kDefaultGap = 1e-3;
+
+// The check passes when the claim is within this share of the truth, by three standard errors.
+constexpr double kTolerance = 0.015;
+constexpr double kStandardErrors = 3;
+
+// Where gains and losses cancel, no simulation could pin the value to a share of itself. The share
+// is then taken of this much of their gross sum.
+constexpr double kGrossShare = 0.05;
+
+// A shorter time limit goes wholly to the policy. Of a longer one, a share is kept for the check.
+constexpr double kTightSeconds = 1;
+constexpr double kReservedShare = 0.2;
+
+constexpr double kNoticeablyOutOfRange = 0.01;
+
+// A policy, its own claim, and what simulation made of it. All in costs.
+struct Candidate {
+  std::shared_ptr<const ContinuousPolicy> policy;
+  std::string resolution;
+  double claim = 0;
+  Measurement measured;
+
+  double tolerance() const {
+    const double size = std::max(std::abs(measured.cost), kGrossShare * measured.gross_cost);
+    return kTolerance * size + std::numeric_limits<double>::min();
+  }
+  double noise() const { return kStandardErrors * measured.standard_error; }
+  double miss() const { return std::abs(claim - measured.cost); }
+
+  bool simulated() const { return measured.episodes > 0 && std::isfinite(noise()); }
+  bool precise() const { return simulated() && noise() <= tolerance(); }
+  bool passed() const { return simulated() && miss() + noise() <= tolerance(); }
+  // A claim near the edge of the tolerance would take endless episodes to pass.
+  bool belied() const { return simulated() && miss() - noise() > tolerance() / 2; }
+  bool decided() const { return passed() || belied(); }
+};
+
+class Solver {
+ public:
+  Solver(std::shared_ptr<const ContinuousModel> model, const SolveOptions& options,
+         std::stop_token stop, const OnProgress& on_progress)
+      : model_(std::move(model)),
+        options_(options),
+        on_progress_(on_progress),
+        budget_(options.limits, std::move(stop)) {}
+
+  absl::StatusOr<ContinuousSolution> Run() {
+    StartMethod();
+    while (ImproveUntilSettled()) {
+      budget_.ReleaseReserve();
+      FETTLE_ASSIGN_OR_RETURN(Candidate candidate, TakeSnapshot());
+      Check(candidate, &Candidate::decided);
+      if (candidate.passed()) return Conclude(candidate, StopReason::kConverged);
+      KeepIfBest(candidate);
+      ReserveTimeForCheck();
+      Report("refining", candidate.claim);
+      if (budget_.Spent() || !candidate.simulated() ||
+          !method_->Refine(candidate.measured, budget_)) {
+        return Salvage(/*unchecked_work=*/false);
+      }
+    }
+    return Salvage(/*unchecked_work=*/true);
+  }
+
+ private:
+  void StartMethod() {
+    ReserveTimeForCheck();
+    const MethodOptions options = {options_.gap.value_or(kDefaultGap), options_.seed};
+    method_name_ = "lattice";
+    method_ = NewLatticeMethod(model_, options, budget_);
+  }
+
+  void ReserveTimeForCheck() {
+    const double seconds = options_.limits.seconds;
+    if (seconds > kTightSeconds && std::isfinite(seconds)) {
+      budget_.KeepInReserve(kReservedShare * seconds);
+    }
+  }
+
+  bool ImproveUntilSettled() {
+    while (!budget_.Spent()) {
+      const Method::Round round = method_->Improve(budget_);
+      ++rounds_;
+      Report("improving", round.cost);
+      if (round.settled && !budget_.Spent()) return true;
+    }
+    return false;
+  }
+
+  absl::StatusOr<Candidate> TakeSnapshot() {
+    Candidate candidate = {method_->Snapshot(), method_->Resolution()};
+    const auto choices = candidate.policy->Query(model_->InitialBelief());
+    if (!choices.ok()) return absl::OutOfRangeError("the model's costs are too large to add up");
+    candidate.claim = model_->InOwnTerms(choices->front().value);
+    return candidate;
+  }
+
+  // Simulates until `done` holds of the candidate, or the budget is spent.
+  void Check(Candidate& candidate, bool (Candidate::*done)() const) {
+    if (budget_.Spent()) return;
+    Report("checking", candidate.claim);
+    // Fresh numbers each time: a method may have fitted itself to those of an earlier check.
+    const std::uint64_t seed = ~options_.seed - static_cast<std::uint64_t>(checks_++);
+    Candidate trial = candidate;
+    trial.measured = Measure(*candidate.policy, seed, budget_, [&](const Measurement& so_far) {
+      trial.measured = so_far;
+      Report("checking", candidate.claim);
+      return (trial.*done)();
+    });
+    if (trial.measured.episodes > candidate.measured.episodes) candidate = trial;
+  }
+
+  // An unsimulated claim never displaces a measurement.
+  void KeepIfBest(const Candidate& candidate) {
+    if (!best_ || !best_->simulated() ||
+        (candidate.simulated() && candidate.measured.cost < best_->measured.cost)) {
+      best_ = candidate;
+    }
+  }
+
+  // Makes the most of a solve that a limit has stopped.
+  absl::StatusOr<ContinuousSolution> Salvage(bool unchecked_work) {
+    const StopReason reason = budget_.reason().value_or(StopReason::kResolutionLimit);
+    budget_.ReleaseReserve();
+    if (unchecked_work) {
+      FETTLE_ASSIGN_OR_RETURN(Candidate latest, TakeSnapshot());
+      Check(latest, &Candidate::precise);
+      KeepIfBest(latest);
+    }
+    Candidate candidate = best_.value_or(Candidate());
+    if (candidate.simulated() && !candidate.precise()) Check(candidate, &Candidate::precise);
+    return Conclude(candidate, reason);
+  }
+
+  ContinuousSolution Conclude(const Candidate& candidate, StopReason reason) const {
+    const Measurement& measured = candidate.measured;
+    const bool trust_claim = candidate.passed() || !(candidate.precise() || candidate.belied());
+    ContinuousSolution solution = {
+        .policy = candidate.policy,
+        .value = model_->InOwnTerms(trust_claim ? candidate.claim : measured.cost),
+        .value_checked = candidate.passed() || candidate.precise(),
+        .stop_reason = reason,
+        .method = method_name_,
+        .resolution = candidate.resolution,
+        .seconds = budget_.elapsed_seconds(),
+        .backups = method_->backups()};
+    if (!candidate.simulated()) return solution;
+    solution.check = {model_->InOwnTerms(measured.cost), measured.standard_error, measured.episodes,
+                      measured.out_of_range};
+    if (candidate.belied() && !candidate.passed()) {
+      solution.warnings.push_back(fmt::format(
+          "The value is the simulated one. The policy's own estimate is {:.4g}, so the values that "
+          "queries give are off by about as much.",
+          model_->InOwnTerms(candidate.claim)));
+    }
+    if (measured.out_of_range > kNoticeablyOutOfRange)
+      solution.warnings.push_back(RangeWarning(measured));
+    return solution;
+  }
+
+  std::string RangeWarning(const Measurement& measured) const {
+    std::vector<std::string> excursions;
+    for (int i = 0; i < model_->size(); ++i) {
+      const Range& visited = measured.visited;
+      if (visited.min[i] >= model_->range.min[i] && visited.max[i] <= model_->range.max[i])
+        continue;
+      excursions.push_back(fmt::format("{} went from {:.4g} to {:.4g}", model_->variable_names[i],
+                                       visited.min[i], visited.max[i]));
+    }
+    return fmt::format(
+        "The policy spends {:.1f}% of its time outside the range ({}). Widen `min` and `max`.",
+        100 * measured.out_of_range, fmt::join(excursions, "; "));
+  }
+
+  void Report(const char* phase, double cost) const {
+    if (!on_progress_) return;
+    on_progress_(
+        {phase, budget_.elapsed_seconds(), model_->InOwnTerms(cost), rounds_, method_->backups()});
+  }
+
+  std::shared_ptr<const ContinuousModel> model_;
+  const SolveOptions& options_;
+  const OnProgress& on_progress_;
+  Budget budget_;
+  std::string method_name_;
+  std::unique_ptr<Method> method_;
+  std::optional<Candidate> best_;
+  int rounds_ = 0;
+  int checks_ = 0;
+};
+
+}  // namespace
+
+absl::Status ValidateSolve(const ContinuousModel& model, const SolveOptions& options) {
+  FETTLE_RETURN_IF_ERROR(options.Validate());
+  if (options.method.empty()) return absl::OkStatus();
+  const std::vector<std::string> methods = {"lattice", "mixture"};
+  FETTLE_RETURN_IF_ERROR(
+      WithinField("method", FindName("method", options.method, methods).status()));
+  if (options.method == "lattice" && !LatticeIsPossible(model)) {
+    return FieldError("method", "too many variables matter for a lattice; leave the method out");
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<ContinuousSolution> Solve(std::shared_ptr<const ContinuousModel> model,
+                                         const SolveOptions& options, std::stop_token stop,
+                                         const OnProgress& on_progress) {
+  FETTLE_RETURN_IF_ERROR(ValidateSolve(*model, options));
+  return Solver(std::move(model), options, std::move(stop), on_progress).Run();
+}
+
+}  // namespace fettle
