@@ -1,0 +1,245 @@
+#include "client/cli/command_line.h"
+
+#include <CLI/CLI.hpp>
+#include <string>
+
+#include "client/cli/failure.h"
+
+namespace fettle::cli {
+namespace {
+
+class Grammar {
+ public:
+  explicit Grammar(Arguments& arguments)
+      : app_("Plans the maintenance and inspection of assets whose condition is partly known.",
+             "fettle"),
+        arguments_(arguments) {
+    app_.set_version_flag("--version", "fettle " FETTLE_VERSION);
+    app_.require_subcommand(0, 1);
+    app_.get_formatter()->column_width(28);
+    AddGlobalFlags(app_);
+    AddPlanningCommands();
+    AddModelCommands();
+    AddPolicyCommands();
+    AddJobCommands();
+    app_.footer(
+        "Examples:\n"
+        "  fettle solve examples/bridge.yaml\n"
+        "  fettle query examples/bridge.yaml --belief loss=0.6:0.1\n"
+        "  fettle --server 127.0.0.1:7457 policy list\n\n"
+        "Exit status: 0 done, 2 input refused, 1 anything else.\n"
+        "Run 'fettle COMMAND --help' for a command's flags.");
+  }
+
+  std::variant<Command, int> Parse(int argc, const char* const* argv) {
+    try {
+      app_.parse(argc, argv);
+    } catch (const CLI::ParseError& error) {
+      return app_.exit(error) == 0 ? kExitDone : kExitRefused;
+    }
+    if (chosen_ != nullptr) return chosen_;
+    std::cerr << app_.help();
+    return kExitRefused;
+  }
+
+ private:
+  // A flag that sets a field of a request, so that a flag left out leaves the field unset.
+  template <typename Message, typename Value>
+  static CLI::Option* AddField(CLI::App& command, const std::string& flag, const std::string& type,
+                               Message& message, void (Message::*set)(Value),
+                               const std::string& help) {
+    const auto store = [&message, set](const Value& value) { (message.*set)(value); };
+    return command.add_option_function<Value>(flag, store, help)->type_name(type);
+  }
+
+  void AddGlobalFlags(CLI::App& command) {
+    CLI::Option* server =
+        command
+            .add_option("--server", arguments_.server, "The daemon to use (default: a private one)")
+            ->type_name("HOST:PORT");
+    if (&command == &app_) server->envname("FETTLE_SERVER");
+    command.add_flag("--json", arguments_.json, "Print one JSON object");
+  }
+
+  CLI::App& AddGroup(const std::string& name, const std::string& help) {
+    CLI::App& group = *app_.add_subcommand(name, help)->require_subcommand(0, 1);
+    AddGlobalFlags(group);
+    return group;
+  }
+
+  // `subject` names the command's one required argument, if it has one.
+  CLI::App& AddCommand(CLI::App& parent, const std::string& name, Command run,
+                       const std::string& help, const std::string& subject,
+                       const std::string& examples) {
+    CLI::App& command = *parent.add_subcommand(name, help);
+    command.callback([this, run] { chosen_ = run; });
+    command.footer("Examples:\n" + examples);
+    if (!subject.empty())
+      command.add_option(subject, arguments_.subject)->required()->type_name("");
+    AddGlobalFlags(command);
+    return command;
+  }
+
+  void AddModelFlags(CLI::App& command) {
+    using Overrides = v1::ModelOverrides;
+    command.option_defaults()->group("Changes to the model");
+    command.add_option("--set", arguments_.settings, "Replace a parameter; may be repeated")
+        ->type_name("NAME=X")
+        ->allow_extra_args(false);
+    AddField(command, "--horizon", "N", arguments_.overrides, &Overrides::set_horizon,
+             "Plan for this many decisions");
+    AddField(command, "--discount", "X", arguments_.overrides, &Overrides::set_discount,
+             "The weight of each step against the one before");
+  }
+
+  void AddSolveFlags(CLI::App& command) {
+    using Options = v1::SolveOptions;
+    Options& options = arguments_.solve;
+    AddModelFlags(command);
+    command.option_defaults()->group("Solver");
+    command
+        .add_option("--method", *options.mutable_method(),
+                    "lattice or mixture (default: chosen for you)")
+        ->type_name("NAME");
+    AddField(command, "--gap", "X", options, &Options::set_gap,
+             "Stop at this accuracy, relative to the value (default: 0.001)");
+    AddField(command, "--time-limit", "SECONDS", options, &Options::set_time_limit,
+             "Then take the best policy so far (default: 60)");
+    AddField(command, "--memory-limit", "MB", options, &Options::set_memory_limit,
+             "Likewise (default: half of the memory)");
+    AddField(command, "--threads", "N", options, &Options::set_threads, "(default: every core)");
+    AddField(command, "--seed", "N", options, &Options::set_seed,
+             "The same seed gives the same policy (default: 0)");
+  }
+
+  void AddBeliefFlags(CLI::App& command) {
+    command.option_defaults()->group("What is known");
+    command
+        .add_option("--belief", arguments_.belief,
+                    "NAME=MEAN:SD,... or an earlier answer's JSON, as @FILE or - for standard "
+                    "input (default: the model's first belief)")
+        ->type_name("BELIEF");
+    command.add_option("--step", arguments_.step, "How many moves lie behind the belief")
+        ->type_name("N");
+  }
+
+  // Returns the flag for the action, which the others need.
+  CLI::Option* AddReportFlags(CLI::App& command) {
+    v1::StepReport& report = arguments_.report;
+    command.option_defaults()->group("The step since the belief");
+    CLI::Option* action = command.add_option("--action", *report.mutable_action(), "What was done")
+                              ->type_name("NAME");
+    CLI::Option* inspection =
+        command
+            .add_option("--inspection", *report.mutable_inspection(), "How the asset was then seen")
+            ->type_name("NAME")
+            ->needs(action);
+    // Always sent as text, since a grade may be named "3".
+    command
+        .add_option_function<std::string>(
+            "--reading", [&report](const std::string& text) { report.set_result(text); },
+            "The number, grade or outcome that it showed")
+        ->type_name("X")
+        ->needs(inspection);
+    command
+        .add_flag_callback(
+            "--failed", [&report] { report.set_failed(true); }, "A failure announced itself")
+        ->needs(action);
+    return action;
+  }
+
+  void AddDetachFlag(CLI::App& command) {
+    command.add_flag("--detach", arguments_.detach,
+                     "Leave the job running on --server, and print it");
+  }
+
+  void AddPlanningCommands() {
+    AddModelFlags(AddCommand(app_, "check", Check, "Check a model file, and store nothing", "FILE",
+                             "  fettle check examples/pipe.yaml"));
+
+    CLI::App& solve =
+        AddCommand(app_, "solve", Solve, "Find a policy and its value", "FILE_OR_MODEL",
+                   "  fettle solve examples/laser.yaml\n"
+                   "  fettle solve examples/pipe.yaml --horizon 20 --time-limit 5 --json");
+    AddDetachFlag(solve);
+    AddSolveFlags(solve);
+
+    CLI::App& simulate =
+        AddCommand(app_, "simulate", Simulate, "Measure a policy on the model as written",
+                   "FILE_OR_POLICY", "  fettle simulate examples/bridge.yaml --episodes 20000");
+    AddField(simulate, "--episodes", "N", arguments_.simulate, &v1::SimulateOptions::set_episodes,
+             "How many to run (default: 10000)");
+    AddDetachFlag(simulate);
+    AddSolveFlags(simulate);
+
+    CLI::App& query = AddCommand(
+        app_, "query", Query, "Ask what to do next, and whether to inspect", "FILE_OR_POLICY",
+        "  fettle query examples/pipe.yaml --belief loss=0.3:0.1,rate=0.05:0.02\n"
+        "  fettle query examples/bridge.yaml --action wait --inspection visual --reading poor");
+    AddBeliefFlags(query);
+    AddReportFlags(query);
+    AddSolveFlags(query);
+
+    CLI::App& update = AddCommand(
+        app_, "update", Update, "Update a belief by what was done and seen", "FILE_OR_MODEL",
+        "  fettle update examples/pipe.yaml --action wait --inspection ultrasonic --reading 0.12\n"
+        "  fettle update examples/pipe.yaml --action wait --json |\n"
+        "    fettle query examples/pipe.yaml --belief -");
+    AddBeliefFlags(update);
+    AddReportFlags(update)->required();
+    AddModelFlags(update);
+  }
+
+  // The example of a resource command follows from its name.
+  CLI::App& AddResourceCommand(CLI::App& group, const std::string& name, Command run,
+                               const std::string& help, const std::string& example = "") {
+    const char* subject = example.empty() ? "" : example.ends_with(".yaml") ? "FILE" : "NAME";
+    return AddCommand(
+        group, name, run, help, subject,
+        "  fettle --server 127.0.0.1:7457 " + group.get_name() + " " + name + " " + example);
+  }
+
+  void AddModelCommands() {
+    const std::string name = "models/pipe-wall-5f0c1e7a9b32";
+    CLI::App& group = AddGroup("model", "The models that a daemon holds");
+    AddModelFlags(
+        AddResourceCommand(group, "create", CreateModel, "Store a model", "examples/pipe.yaml"));
+    AddResourceCommand(group, "list", ListModels, "List the models");
+    AddResourceCommand(group, "show", ShowModel, "Show a model; --json has its definition", name);
+    AddResourceCommand(group, "delete", DeleteModel, "Delete a model", name)
+        .add_flag("--force", arguments_.force, "Delete its policies too");
+  }
+
+  void AddPolicyCommands() {
+    const std::string name = "models/pipe-wall-5f0c1e7a9b32/policies/8d41c07be2a6";
+    CLI::App& group = AddGroup("policy", "The policies that a daemon holds");
+    AddResourceCommand(group, "list", ListPolicies, "List the policies")
+        .add_option("MODEL", arguments_.subject, "Only this model's")
+        ->type_name("");
+    AddResourceCommand(group, "show", ShowPolicy, "Show how a policy was made", name);
+    AddResourceCommand(group, "delete", DeletePolicy, "Delete a policy", name);
+  }
+
+  void AddJobCommands() {
+    const std::string name = "jobs/8d41c07be2a6";
+    CLI::App& group = AddGroup("job", "A daemon's solves and simulations");
+    AddResourceCommand(group, "list", ListJobs, "List the jobs");
+    AddResourceCommand(group, "show", ShowJob, "Show a job as it stands", name);
+    AddResourceCommand(group, "watch", WatchJob, "Wait for a job to end", name);
+    AddResourceCommand(group, "cancel", CancelJob, "Stop a job, keeping its best so far", name);
+    AddResourceCommand(group, "delete", DeleteJob, "Forget a job that has ended", name);
+  }
+
+  CLI::App app_;
+  Arguments& arguments_;
+  Command chosen_ = nullptr;
+};
+
+}  // namespace
+
+std::variant<Command, int> ParseCommandLine(int argc, const char* const* argv,
+                                            Arguments& arguments) {
+  return Grammar(arguments).Parse(argc, argv);
+}
+
+}  // namespace fettle::cli

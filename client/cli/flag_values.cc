@@ -1,0 +1,114 @@
+#include "client/cli/flag_values.h"
+
+#include <fmt/core.h>
+#include <google/protobuf/struct.pb.h>
+#include <google/protobuf/util/json_util.h>
+
+#include <cmath>
+#include <fstream>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "client/cli/failure.h"
+
+namespace fettle::cli {
+namespace {
+
+// Splits "a=1,b=2" into its names and values. `form` shows the user what an item looks like.
+std::map<std::string, std::string> SplitAssignments(const std::string& flag,
+                                                    const std::string& text,
+                                                    const std::string& form) {
+  std::map<std::string, std::string> values;
+  for (const absl::string_view item : absl::StrSplit(text, ',')) {
+    const std::vector<std::string> sides = absl::StrSplit(item, '=');
+    if (sides.size() != 2) {
+      Refuse(fmt::format("{}: expected {}, not '{}'", flag, form, std::string(item)));
+    }
+    const std::string name(absl::StripAsciiWhitespace(sides[0]));
+    if (!values.emplace(name, sides[1]).second) {
+      Refuse(fmt::format("{}: '{}' is given twice", flag, name));
+    }
+  }
+  return values;
+}
+
+double Number(const std::string& flag, const std::string& name, const std::string& text) {
+  double number = 0;
+  if (!absl::SimpleAtod(text, &number) || !std::isfinite(number)) {
+    Refuse(fmt::format("{}: {}: expected a finite number, not '{}'", flag, name, text));
+  }
+  return number;
+}
+
+v1::Belief ParseNormals(const std::string& text) {
+  v1::Belief belief;
+  for (const auto& [name, value] : SplitAssignments("--belief", text, "NAME=MEAN:SD")) {
+    const std::vector<std::string> parts = absl::StrSplit(value, ':');
+    if (parts.size() != 2) {
+      Refuse(fmt::format("--belief: {}: expected MEAN:SD, not '{}'; an sd of 0 means known exactly",
+                         name, value));
+    }
+    v1::IndependentNormals::Normal& normal = (*belief.mutable_normals()->mutable_variables())[name];
+    normal.set_mean(Number("--belief", name, parts[0]));
+    normal.set_sd(Number("--belief", name, parts[1]));
+  }
+  return belief;
+}
+
+void RequireJson(const google::protobuf::util::Status& status) {
+  if (status.ok()) return;
+  const std::string cause = status.message().ToString();
+  Refuse("--belief: expected a belief in JSON, or an answer that holds one: " +
+         cause.substr(0, cause.find('\n')));
+}
+
+// Takes a Belief, or the reply of an update or a query that has one inside.
+v1::Belief ReadJsonBelief(const std::string& path) {
+  constexpr std::size_t kMaxBytes = 64'000'000;
+  std::ifstream file(path);
+  if (!file) Refuse("--belief: cannot read " + path);
+  std::string json;
+  for (char c = 0; json.size() < kMaxBytes && file.get(c);) json += c;
+
+  google::protobuf::Struct whole;
+  RequireJson(google::protobuf::util::JsonStringToMessage(json, &whole));
+  const google::protobuf::Struct* part = &whole;
+  for (const char* key : {"update", "belief"}) {
+    if (part->fields().contains(key)) part = &part->fields().at(key).struct_value();
+  }
+  if (part->fields().empty()) Refuse("--belief: there is no belief in " + path);
+  json.clear();
+  RequireJson(google::protobuf::util::MessageToJsonString(*part, &json));
+  v1::Belief belief;
+  RequireJson(google::protobuf::util::JsonStringToMessage(json, &belief));
+  return belief;
+}
+
+v1::Belief ParseBelief(const std::string& text) {
+  if (text == "-") return ReadJsonBelief("/dev/stdin");
+  return text.starts_with('@') ? ReadJsonBelief(text.substr(1)) : ParseNormals(text);
+}
+
+}  // namespace
+
+v1::Belief BeliefOf(const Arguments& arguments) {
+  v1::Belief belief = arguments.belief ? ParseBelief(*arguments.belief) : v1::Belief();
+  if (arguments.step) belief.set_step(*arguments.step);
+  return belief;
+}
+
+v1::ModelOverrides OverridesOf(const Arguments& arguments) {
+  v1::ModelOverrides overrides = arguments.overrides;
+  if (arguments.settings.empty()) return overrides;
+  const std::string settings = absl::StrJoin(arguments.settings, ",");
+  for (const auto& [name, value] : SplitAssignments("--set", settings, "NAME=X")) {
+    (*overrides.mutable_parameters())[name] = Number("--set", name, value);
+  }
+  return overrides;
+}
+
+}  // namespace fettle::cli

@@ -1,0 +1,126 @@
+// The commands that take a model file, or a stored model or policy in its place.
+
+#include <filesystem>
+#include <string>
+
+#include "client/cli/commands.h"
+#include "client/cli/failure.h"
+#include "client/cli/flag_values.h"
+#include "client/cli/session.h"
+
+namespace fettle::cli {
+namespace {
+
+constexpr char kPoliciesPart[] = "/policies/";
+
+// A folder may be called "models" too, but no resource's name has a dot.
+bool NamesResource(const std::string& subject) {
+  return subject.starts_with("models/") && subject.find('.') == std::string::npos &&
+         !std::filesystem::exists(subject);
+}
+
+bool NamesPolicy(const std::string& subject) {
+  return NamesResource(subject) && subject.find(kPoliciesPart) != std::string::npos;
+}
+
+v1::StoredModel SendModel(const Arguments& arguments, Session& session, bool validate_only) {
+  const std::string& subject = arguments.subject;
+  v1::CreateModelRequest request;
+  request.set_validate_only(validate_only);
+  *request.mutable_overrides() = OverridesOf(arguments);
+  if (NamesResource(subject)) {
+    request.set_base_model(subject.substr(0, subject.find(kPoliciesPart)));
+    return Require(session.server(subject).CreateModel(request));
+  }
+  // A private daemon starts up while the file is read.
+  const Client& client = session.client();
+  *request.mutable_files() = Require(ReadModelFiles(subject));
+  return Require(client.CreateModel(request));
+}
+
+std::string ModelName(const Arguments& arguments, Session& session) {
+  const std::string& subject = arguments.subject;
+  if (!NamesResource(subject) || OverridesOf(arguments).ByteSizeLong() > 0) {
+    return SendModel(arguments, session, /*validate_only=*/false).name();
+  }
+  session.server(subject);
+  return subject.substr(0, subject.find(kPoliciesPart));
+}
+
+v1::Task SolveTask(const Arguments& arguments, Session& session) {
+  v1::Task task;
+  task.mutable_solve()->set_model(ModelName(arguments, session));
+  *task.mutable_solve()->mutable_options() = arguments.solve;
+  return task;
+}
+
+// The policy that the subject names, or else a new one. `solve_only` holds the options that would
+// have no effect without a solve.
+std::string PolicyName(const Arguments& arguments, const v1::SolveOptions& solve_only,
+                       Session& session) {
+  if (!NamesPolicy(arguments.subject)) {
+    const v1::SolveResult result = session.Run(SolveTask(arguments, session)).solve();
+    Warn(result);
+    return result.policy();
+  }
+  session.server(arguments.subject);
+  if (solve_only.ByteSizeLong() + OverridesOf(arguments).ByteSizeLong() > 0) {
+    Refuse("a policy is already solved; to change the model or the solve, name a file or a model");
+  }
+  return arguments.subject;
+}
+
+}  // namespace
+
+void Check(const Arguments& arguments, Session& session) {
+  session.Print(SendModel(arguments, session, /*validate_only=*/true));
+}
+
+void CreateModel(const Arguments& arguments, Session& session) {
+  session.server();
+  session.Print(SendModel(arguments, session, /*validate_only=*/false));
+}
+
+void Solve(const Arguments& arguments, Session& session) {
+  if (arguments.detach) {
+    const Client& server = session.server("--detach");
+    session.Print(Require(server.CreateJob(SolveTask(arguments, session))));
+  } else {
+    session.Print(session.Run(SolveTask(arguments, session)).solve());
+  }
+}
+
+void Simulate(const Arguments& arguments, Session& session) {
+  if (arguments.detach) session.server("--detach");
+  v1::Task task;
+  v1::SimulateOptions& options = *task.mutable_simulate()->mutable_options() = arguments.simulate;
+  options.set_seed(arguments.solve.seed());
+  options.set_threads(arguments.solve.threads());
+  v1::SolveOptions solve_only = arguments.solve;
+  solve_only.clear_seed();
+  solve_only.clear_threads();
+  task.mutable_simulate()->set_policy(PolicyName(arguments, solve_only, session));
+  if (arguments.detach) {
+    session.Print(Require(session.client().CreateJob(task)));
+  } else {
+    session.Print(session.Run(task).simulate());
+  }
+}
+
+void Query(const Arguments& arguments, Session& session) {
+  v1::Query query;
+  *query.mutable_belief() = BeliefOf(arguments);
+  if (arguments.report.ByteSizeLong() > 0) *query.mutable_report() = arguments.report;
+  const std::string policy = PolicyName(arguments, arguments.solve, session);
+  session.Print(Require(session.client().QueryPolicy(policy, query)));
+}
+
+void Update(const Arguments& arguments, Session& session) {
+  v1::Update update;
+  *update.mutable_belief() = BeliefOf(arguments);
+  *update.mutable_report() = arguments.report;
+  const std::string model = ModelName(arguments, session);
+  session.Print(Require(session.client().UpdateBelief(model, update)));
+}
+
+}  // namespace fettle::cli

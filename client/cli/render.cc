@@ -1,0 +1,271 @@
+#include "client/cli/render.h"
+
+#include <fmt/format.h>
+#include <google/protobuf/util/json_util.h>
+
+#include <cmath>
+#include <map>
+#include <vector>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_replace.h"
+#include "absl/time/time.h"
+#include "client/cli/failure.h"
+#include "client/cli/terminal.h"
+
+namespace fettle::cli {
+namespace {
+
+std::string Number(double number) {
+  const bool large = std::abs(number) >= 1e5 && std::abs(number) < 1e15;
+  return large ? fmt::format("{:.0f}", number) : fmt::format("{:.5g}", number);
+}
+
+// "STOP_REASON_TIME_LIMIT" after its prefix, as "time limit".
+std::string Words(const std::string& constant, std::string_view prefix) {
+  const std::string rest = constant.substr(std::min(prefix.size(), constant.size()));
+  return absl::StrReplaceAll(absl::AsciiStrToLower(rest), {{"_", " "}});
+}
+
+std::string Words(v1::StopReason reason) { return Words(StopReason_Name(reason), "STOP_REASON_"); }
+std::string Words(v1::Job::State state) { return Words(v1::Job::State_Name(state), "STATE_"); }
+std::string Noun(v1::Terms terms) { return terms == v1::TERMS_REWARDS ? "reward" : "cost"; }
+
+std::string Time(const google::protobuf::Timestamp& time) {
+  return absl::FormatTime("%F %T UTC", absl::FromUnixSeconds(time.seconds()), absl::UTCTimeZone());
+}
+
+std::string Length(const google::protobuf::Duration& length) {
+  const double seconds = length.seconds() + length.nanos() * 1e-9;
+  for (const auto& [unit, size] : {std::pair("y", 31'557'600), {"d", 86'400}, {"h", 3'600}}) {
+    if (std::fmod(seconds, size) == 0) return fmt::format("{} {}", Number(seconds / size), unit);
+  }
+  return Number(seconds) + " s";
+}
+
+std::string Estimate(double mean, double standard_error, unsigned episodes) {
+  return fmt::format("{} ± {:.2g} (standard error, {} episodes)", Number(mean), standard_error,
+                     episodes);
+}
+
+std::string Value(double value, bool checked) {
+  return Number(value) + (checked ? "" : " (UNCHECKED)");
+}
+
+std::string TaskName(const v1::Task& task) {
+  if (task.has_solve()) return "solve " + task.solve().model();
+  return "simulate " + task.simulate().policy();
+}
+
+template <typename Map>
+std::map<std::string, double> Sorted(const Map& by_name) {
+  return {by_name.begin(), by_name.end()};
+}
+
+void AddRows(const v1::SolveResult& result, Table& table) {
+  table.Add({"Expected " + Noun(result.terms()), Value(result.value(), result.value_checked())});
+  if (result.has_lower() && result.has_upper()) {
+    table.Add({"Optimum",
+               fmt::format("proven between {:.9g} and {:.9g}", result.lower(), result.upper())});
+  }
+  if (result.has_check()) {
+    const v1::SolveResult::Check& check = result.check();
+    table.Add({"Simulated", Estimate(check.mean(), check.standard_error(), check.episodes())});
+  }
+  table.Add({"Stopped",
+             fmt::format("{}, after {:.3g} s", Words(result.stop_reason()), result.seconds())});
+  table.Add({"Method", result.method() + ": " + result.resolution()});
+  table.Add({"Policy", result.policy()});
+}
+
+void AddRows(const v1::SimulateResult& result, Table& table) {
+  table.Add({"Mean " + Noun(result.terms()),
+             Estimate(result.mean(), result.standard_error(), result.episodes())});
+  table.Add({"Out of range", fmt::format("{:.2f}% of steps", 100 * result.out_of_range())});
+  if (result.stop_reason() != v1::STOP_REASON_CONVERGED) {
+    table.Add({"Stopped", Words(result.stop_reason())});
+  }
+  table.Add({"Policy", result.policy()});
+}
+
+void AddRows(const v1::ModelOutline& outline, Table& table) {
+  const auto add_list = [&](std::string heading, const std::vector<std::string>& lines) {
+    for (const std::string& line : lines) table.Add({std::exchange(heading, ""), line});
+  };
+  table.Add({"Discount", fmt::format("{}", outline.discount())});
+  table.Add(
+      {"Horizon", outline.has_horizon() ? fmt::format("{} steps", outline.horizon()) : "no end"});
+  if (outline.has_step_length()) table.Add({"Step length", Length(outline.step_length())});
+
+  std::vector<std::string> lines;
+  for (const auto& [name, value] : Sorted(outline.parameters())) {
+    lines.push_back(fmt::format("{} = {}", name, value));
+  }
+  add_list("Parameters", std::exchange(lines, {}));
+  for (const auto& variable : outline.variables()) {
+    lines.push_back(fmt::format("{}: {} to {} {}", variable.name(), Number(variable.min()),
+                                Number(variable.max()), variable.unit()));
+  }
+  add_list("Variables", std::exchange(lines, {}));
+  if (!outline.actions().empty())
+    table.Add({"Actions", fmt::format("{}", fmt::join(outline.actions(), ", "))});
+  for (const auto& inspection : outline.inspections()) {
+    std::string shows = fmt::format("{}", fmt::join(inspection.results(), ", "));
+    if (shows.empty()) shows = inspection.gives_reading() ? "a reading" : "nothing";
+    lines.push_back(fmt::format("{}: shows {}", inspection.name(), shows));
+  }
+  add_list("Inspections", lines);
+}
+
+template <typename Result>
+std::string TableOf(const Result& result) {
+  Table table;
+  AddRows(result, table);
+  return table.Text();
+}
+
+void PrintWarning(std::string_view warning) {
+  fmt::print(stderr, "warning: {}\n", Printable(warning));
+}
+
+}  // namespace
+
+std::string ToJson(const google::protobuf::Message& message) {
+  google::protobuf::util::JsonPrintOptions options;
+  options.always_print_primitive_fields = true;
+  options.preserve_proto_field_names = true;
+  std::string json;
+  const auto status = google::protobuf::util::MessageToJsonString(message, &json, options);
+  if (!status.ok()) throw Failure(absl::InternalError(status.ToString()));
+  return json + "\n";
+}
+
+std::string Render(const v1::SolveResult& result) { return TableOf(result); }
+
+std::string Render(const v1::SimulateResult& result) { return TableOf(result); }
+
+std::string Render(const v1::Answer& answer) {
+  Table advice;
+  advice.Add({"Action", answer.action()});
+  advice.Add({"Inspection", answer.inspection()});
+  advice.Add({"Expected " + Noun(answer.terms()), Value(answer.value(), answer.value_checked())});
+  advice.Add({"Policy", answer.policy()});
+
+  Table alternatives;
+  alternatives.Add(
+      {"ACTION", "INSPECTION", absl::AsciiStrToUpper(Noun(answer.terms())), "WORSE BY"});
+  for (const v1::Answer::Alternative& other : answer.alternatives()) {
+    alternatives.Add({other.action(), other.inspection(), Number(other.value()),
+                      Number(std::abs(other.value() - answer.value()))});
+  }
+  return advice.Text() + "\n" + alternatives.Text() +
+         (answer.has_update() ? "\n" + Render(answer.update()) : "");
+}
+
+std::string Render(const v1::UpdatedBelief& updated) {
+  Table table;
+  table.Add({"VARIABLE", "MEAN", "SD"});
+  for (const auto& [name, mean] : Sorted(updated.mean())) {
+    table.Add({name, Number(mean), Number(updated.sd().at(name))});
+  }
+  const char* failure = updated.belief().failed() ? ", with a failure announced" : "";
+  return fmt::format("Belief at step {}{}:\n{}", updated.belief().step(), failure, table.Text());
+}
+
+std::string Render(const v1::StoredModel& model) {
+  Table table;
+  table.Add({"Model", model.name() + (model.has_create_time() ? "" : " (valid; not stored)")});
+  if (model.has_create_time()) table.Add({"Created", Time(model.create_time())});
+  table.Add({"Kind", fmt::format("{}, in {}s", model.kind(), Noun(model.outline().terms()))});
+  AddRows(model.outline(), table);
+  return table.Text();
+}
+
+std::string Render(const v1::Policy& policy) {
+  Table table;
+  AddRows(policy.result(), table);
+  table.Add({"Model hash", policy.model_hash()});
+  table.Add({"Seed", std::to_string(policy.options().seed())});
+  v1::SolveOptions others = policy.options();
+  others.clear_seed();
+  table.Add({"Options", others.ByteSizeLong() == 0 ? "the defaults" : others.ShortDebugString()});
+  table.Add({"Created", Time(policy.create_time()) + ", by Fettle " + policy.fettle_version()});
+  return table.Text();
+}
+
+std::string Render(const v1::Job& job) {
+  Table table;
+  table.Add({"Job", job.name()});
+  table.Add({"Task", TaskName(job.task())});
+  table.Add({"Created", Time(job.create_time())});
+  table.Add({"State", Words(job.state())});
+  if (job.state() == v1::Job::STATE_RUNNING) table.Add({"Progress", ProgressLabel(job)});
+  if (job.has_error()) table.Add({"Error", job.error().message()});
+  if (job.result().has_solve()) AddRows(job.result().solve(), table);
+  if (job.result().has_simulate()) AddRows(job.result().simulate(), table);
+  return table.Text();
+}
+
+std::string Render(const v1::ListModelsResponse& list) {
+  Table table;
+  table.Add({"NAME", "KIND", "CREATED"});
+  for (const v1::StoredModel& model : list.models()) {
+    table.Add({model.name(), model.kind(), Time(model.create_time())});
+  }
+  return table.Text();
+}
+
+std::string Render(const v1::ListPoliciesResponse& list) {
+  Table table;
+  table.Add({"NAME", "VALUE", "STOPPED", "CREATED"});
+  for (const v1::Policy& policy : list.policies()) {
+    const v1::SolveResult& result = policy.result();
+    table.Add({policy.name(), Value(result.value(), result.value_checked()),
+               Words(result.stop_reason()), Time(policy.create_time())});
+  }
+  return table.Text();
+}
+
+std::string Render(const v1::ListJobsResponse& list) {
+  Table table;
+  table.Add({"NAME", "STATE", "SECONDS", "CREATED", "TASK"});
+  for (const v1::Job& job : list.jobs()) {
+    table.Add({job.name(), Words(job.state()), fmt::format("{:.2f}", job.seconds()),
+               Time(job.create_time()), TaskName(job.task())});
+  }
+  return table.Text();
+}
+
+void Warn(const v1::SolveResult& result) {
+  for (const std::string& warning : result.warnings()) PrintWarning(warning);
+}
+
+void Warn(const v1::Answer& answer) {
+  for (const std::string& warning : answer.warnings()) PrintWarning(warning);
+  Warn(answer.update());
+}
+
+void Warn(const v1::UpdatedBelief& updated) {
+  if (!updated.surprise()) return;
+  PrintWarning("A surprise: the belief all but ruled out what was seen. Check it, and the model.");
+}
+
+double FractionDone(const v1::Job& job) {
+  constexpr double kDefaultTimeLimit = 60;
+  if (job.progress().has_fraction()) return job.progress().fraction();
+  const v1::SolveOptions& options = job.task().solve().options();
+  return job.seconds() / (options.has_time_limit() ? options.time_limit() : kDefaultTimeLimit);
+}
+
+std::string ProgressLabel(const v1::Job& job) {
+  const v1::Progress& progress = job.progress();
+  std::string label = fmt::format("{:.1f} s, {}", job.seconds(),
+                                  progress.phase().empty() ? Words(job.state()) : progress.phase());
+  if (progress.has_value()) label += ", value " + Number(progress.value());
+  if (progress.has_lower() && progress.has_upper()) {
+    label += fmt::format(", gap {:.2g}", progress.upper() - progress.lower());
+  }
+  return label;
+}
+
+}  // namespace fettle::cli

@@ -1,0 +1,318 @@
+#include "fettle/client.h"
+
+#include <grpcpp/channel.h>
+#include <grpcpp/create_channel.h>
+#include <grpcpp/create_channel_posix.h>
+
+#include <random>
+#include <thread>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "fettle/v1/job.grpc.pb.h"
+#include "fettle/v1/model.grpc.pb.h"
+#include "fettle/v1/policy.grpc.pb.h"
+
+namespace fettle {
+namespace {
+
+using Models = v1::ModelService::Stub;
+using Policies = v1::PolicyService::Stub;
+using Jobs = v1::JobService::Stub;
+
+constexpr std::size_t kUploadPieceBytes = 1 << 20;
+constexpr int kPageSize = 1'000;
+
+grpc::ChannelArguments ChannelArguments(const ClientOptions& options) {
+  grpc::ChannelArguments arguments;
+  arguments.SetMaxReceiveMessageSize(-1);
+  // By default gRPC would wait a second or more to reconnect, and every retry would fail at once.
+  const int backoff = std::max(100, static_cast<int>(options.first_backoff.count()));
+  arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, backoff);
+  arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 5 * backoff);
+  arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);
+  // A web proxy named in the environment is not meant for this traffic.
+  arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
+  return arguments;
+}
+
+// Makes attempts until one gives anything but UNAVAILABLE, or the attempts or the time run out.
+absl::Status Retry(const ClientOptions& options,
+                   const std::function<grpc::Status(grpc::ClientContext&)>& attempt) {
+  const auto deadline = std::chrono::system_clock::now() + options.deadline;
+  std::chrono::milliseconds backoff = options.first_backoff;
+  for (int attempts = 1;; ++attempts, backoff *= 2) {
+    grpc::ClientContext context;
+    context.set_deadline(deadline);
+    const grpc::Status status = attempt(context);
+    if (status.error_code() != grpc::StatusCode::UNAVAILABLE || attempts >= options.max_attempts ||
+        std::chrono::system_clock::now() + backoff >= deadline) {
+      return {static_cast<absl::StatusCode>(status.error_code()), status.error_message()};
+    }
+    std::this_thread::sleep_for(backoff);
+  }
+}
+
+template <typename Stub, typename Request, typename Reply>
+using Method = grpc::Status (Stub::*)(grpc::ClientContext*, const Request&, Reply*);
+
+template <typename Stub, typename Request, typename Reply>
+absl::StatusOr<Reply> Call(const ClientOptions& options, Stub& stub,
+                           Method<Stub, Request, Reply> method, const Request& request) {
+  Reply reply;
+  absl::Status status = Retry(options, [&](grpc::ClientContext& context) {
+    return (stub.*method)(&context, request, &reply);
+  });
+  if (!status.ok()) return status;
+  return reply;
+}
+
+template <typename Stub, typename Request>
+absl::Status Delete(const ClientOptions& options, Stub& stub,
+                    Method<Stub, Request, google::protobuf::Empty> method, const Request& request) {
+  bool repeated = false;
+  return Retry(options, [&](grpc::ClientContext& context) {
+    google::protobuf::Empty reply;
+    const grpc::Status status = (stub.*method)(&context, request, &reply);
+    // The attempt whose reply was lost may have done it.
+    const bool done = std::exchange(repeated, true) && status.error_code() == grpc::NOT_FOUND;
+    return done ? grpc::Status::OK : status;
+  });
+}
+
+template <typename Stub, typename Request, typename Page>
+absl::StatusOr<Page> ListAll(const ClientOptions& options, Stub& stub,
+                             Method<Stub, Request, Page> method, Request request = {}) {
+  request.set_page_size(kPageSize);
+  Page all;
+  do {
+    absl::StatusOr<Page> page = Call(options, stub, method, request);
+    if (!page.ok()) return page;
+    request.set_page_token(page->next_page_token());
+    page->clear_next_page_token();
+    all.MergeFrom(*page);
+  } while (!request.page_token().empty());
+  return all;
+}
+
+template <typename Request>
+Request Named(const std::string& name) {
+  Request request;
+  request.set_name(name);
+  return request;
+}
+
+std::string NewRequestId() {
+  std::random_device random;
+  return absl::StrCat(random(), "-", random(), "-", random(), "-", random());
+}
+
+// Stops early if the daemon has already answered.
+void SendPieces(const v1::CreateModelRequest& request,
+                grpc::ClientWriter<v1::UploadModelRequest>& stream) {
+  v1::UploadModelRequest message;
+  *message.mutable_overrides() = request.overrides();
+  message.set_validate_only(request.validate_only());
+  for (const v1::File& file : request.files().files()) {
+    message.set_total_bytes(message.total_bytes() + file.content().size());
+  }
+  for (const v1::File& file : request.files().files()) {
+    std::size_t sent = 0;
+    do {
+      message.mutable_piece()->set_name(file.name());
+      message.mutable_piece()->set_content(file.content().substr(sent, kUploadPieceBytes));
+      if (!stream.Write(message)) return;
+      message.Clear();
+      sent += kUploadPieceBytes;
+    } while (sent < file.content().size());
+  }
+  stream.WritesDone();
+}
+
+}  // namespace
+
+struct Client::Stubs {
+  explicit Stubs(const std::shared_ptr<grpc::Channel>& channel)
+      : models(channel), policies(channel), jobs(channel) {}
+
+  Models models;
+  Policies policies;
+  Jobs jobs;
+};
+
+Client::Client(const std::string& address, const ClientOptions& options)
+    : Client(grpc::CreateCustomChannel(address, grpc::InsecureChannelCredentials(),
+                                       ChannelArguments(options)),
+             options) {}
+
+Client::Client(const std::shared_ptr<grpc::Channel>& channel, const ClientOptions& options)
+    : stubs_(std::make_shared<Stubs>(channel)), options_(options) {}
+
+Client Client::OverSocket(int socket, const ClientOptions& options) {
+  return Client(
+      grpc::CreateCustomInsecureChannelFromFd("fettled", socket, ChannelArguments(options)),
+      options);
+}
+
+absl::StatusOr<v1::StoredModel> Client::CreateModel(const v1::CreateModelRequest& request) const {
+  ClientOptions options = options_;
+  options.deadline = options.model_deadline;
+  if (request.files().ByteSizeLong() <= kUploadPieceBytes) {
+    return Call(options, stubs_->models, &Models::CreateModel, request);
+  }
+  v1::StoredModel model;
+  absl::Status status = Retry(options, [&](grpc::ClientContext& context) {
+    const auto stream = stubs_->models.UploadModel(&context, &model);
+    SendPieces(request, *stream);
+    return stream->Finish();
+  });
+  if (!status.ok()) return status;
+  return model;
+}
+
+absl::StatusOr<v1::StoredModel> Client::CreateModelFromFile(
+    const std::filesystem::path& path, const v1::ModelOverrides& overrides) const {
+  absl::StatusOr<v1::FileSet> files = ReadModelFiles(path);
+  if (!files.ok()) return files.status();
+  v1::CreateModelRequest request;
+  *request.mutable_files() = *std::move(files);
+  *request.mutable_overrides() = overrides;
+  return CreateModel(request);
+}
+
+absl::StatusOr<v1::StoredModel> Client::GetModel(const std::string& name) const {
+  return Call(options_, stubs_->models, &Models::GetModel, Named<v1::GetModelRequest>(name));
+}
+
+absl::StatusOr<v1::ListModelsResponse> Client::ListModels() const {
+  return ListAll(options_, stubs_->models, &Models::ListModels);
+}
+
+absl::Status Client::DeleteModel(const std::string& name, bool with_policies) const {
+  auto request = Named<v1::DeleteModelRequest>(name);
+  request.set_force(with_policies);
+  return Delete(options_, stubs_->models, &Models::DeleteModel, request);
+}
+
+absl::StatusOr<v1::UpdatedBelief> Client::UpdateBelief(const std::string& model,
+                                                       const v1::Update& update) const {
+  v1::UpdateBeliefRequest request;
+  request.set_model(model);
+  *request.mutable_update() = update;
+  return Call(options_, stubs_->models, &Models::UpdateBelief, request);
+}
+
+absl::StatusOr<v1::BatchUpdateBeliefsResponse> Client::BatchUpdateBeliefs(
+    const v1::BatchUpdateBeliefsRequest& request) const {
+  return Call(options_, stubs_->models, &Models::BatchUpdateBeliefs, request);
+}
+
+absl::StatusOr<v1::Policy> Client::GetPolicy(const std::string& name) const {
+  return Call(options_, stubs_->policies, &Policies::GetPolicy, Named<v1::GetPolicyRequest>(name));
+}
+
+absl::StatusOr<v1::ListPoliciesResponse> Client::ListPolicies(const std::string& model) const {
+  v1::ListPoliciesRequest request;
+  request.set_parent(model);
+  return ListAll(options_, stubs_->policies, &Policies::ListPolicies, request);
+}
+
+absl::Status Client::DeletePolicy(const std::string& name) const {
+  return Delete(options_, stubs_->policies, &Policies::DeletePolicy,
+                Named<v1::DeletePolicyRequest>(name));
+}
+
+absl::StatusOr<v1::Answer> Client::QueryPolicy(const std::string& policy,
+                                               const v1::Query& query) const {
+  v1::QueryPolicyRequest request;
+  request.set_policy(policy);
+  *request.mutable_query() = query;
+  return Call(options_, stubs_->policies, &Policies::QueryPolicy, request);
+}
+
+absl::StatusOr<v1::BatchQueryPolicyResponse> Client::BatchQueryPolicy(
+    const v1::BatchQueryPolicyRequest& request) const {
+  return Call(options_, stubs_->policies, &Policies::BatchQueryPolicy, request);
+}
+
+absl::StatusOr<v1::Job> Client::CreateJob(const v1::Task& task,
+                                          const std::string& request_id) const {
+  v1::CreateJobRequest request;
+  *request.mutable_task() = task;
+  request.set_request_id(request_id.empty() ? NewRequestId() : request_id);
+  return Call(options_, stubs_->jobs, &Jobs::CreateJob, request);
+}
+
+absl::StatusOr<v1::Job> Client::GetJob(const std::string& name) const {
+  return Call(options_, stubs_->jobs, &Jobs::GetJob, Named<v1::GetJobRequest>(name));
+}
+
+absl::StatusOr<v1::ListJobsResponse> Client::ListJobs() const {
+  return ListAll(options_, stubs_->jobs, &Jobs::ListJobs);
+}
+
+absl::StatusOr<v1::Job> Client::WatchJob(const std::string& name,
+                                         const JobObserver& observer) const {
+  v1::Job job;
+  while (true) {
+    bool heard = false;
+    absl::Status status = Retry(options_, [&](grpc::ClientContext& context) {
+      const auto stream = stubs_->jobs.WatchJob(&context, Named<v1::WatchJobRequest>(name));
+      while (stream->Read(&job)) {
+        heard = true;
+        if (observer) observer(job);
+      }
+      return stream->Finish();
+    });
+    if (job.has_end_time()) return job;
+    // A stream that spoke before its deadline or its connection went is simply opened again.
+    if (heard && (absl::IsDeadlineExceeded(status) || absl::IsUnavailable(status))) continue;
+    return status.ok() ? absl::InternalError("the stream ended before the job") : status;
+  }
+}
+
+absl::StatusOr<v1::Job> Client::CancelJob(const std::string& name) const {
+  return Call(options_, stubs_->jobs, &Jobs::CancelJob, Named<v1::CancelJobRequest>(name));
+}
+
+absl::Status Client::DeleteJob(const std::string& name) const {
+  return Delete(options_, stubs_->jobs, &Jobs::DeleteJob, Named<v1::DeleteJobRequest>(name));
+}
+
+absl::StatusOr<v1::SolveResult> Client::Solve(const std::string& model,
+                                              const v1::SolveOptions& options,
+                                              const JobObserver& observer) const {
+  v1::Task task;
+  task.mutable_solve()->set_model(model);
+  *task.mutable_solve()->mutable_options() = options;
+  const absl::StatusOr<v1::TaskResult> result = Run(task, observer);
+  if (!result.ok()) return result.status();
+  return result->solve();
+}
+
+absl::StatusOr<v1::SimulateResult> Client::Simulate(const std::string& policy,
+                                                    const v1::SimulateOptions& options,
+                                                    const JobObserver& observer) const {
+  v1::Task task;
+  task.mutable_simulate()->set_policy(policy);
+  *task.mutable_simulate()->mutable_options() = options;
+  const absl::StatusOr<v1::TaskResult> result = Run(task, observer);
+  if (!result.ok()) return result.status();
+  return result->simulate();
+}
+
+absl::StatusOr<v1::TaskResult> Client::Run(const v1::Task& task,
+                                           const JobObserver& observer) const {
+  absl::StatusOr<v1::Job> job = CreateJob(task);
+  if (job.ok()) job = WatchJob(job->name(), observer);
+  if (!job.ok()) return job.status();
+  return ResultOf(*job);
+}
+
+absl::StatusOr<v1::TaskResult> ResultOf(const v1::Job& job) {
+  if (job.has_result()) return job.result();
+  if (!job.has_error()) return absl::FailedPreconditionError(job.name() + " has not ended");
+  return absl::Status(static_cast<absl::StatusCode>(job.error().code()), job.error().message());
+}
+
+}  // namespace fettle

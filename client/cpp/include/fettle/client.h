@@ -1,0 +1,101 @@
+// The C++ SDK: the daemon's API with deadlines, safe retries and paging.
+
+#pragma once
+
+#include <chrono>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "fettle/v1/job.pb.h"
+#include "fettle/v1/model.pb.h"
+#include "fettle/v1/policy.pb.h"
+
+namespace grpc {
+class Channel;
+}  // namespace grpc
+
+namespace fettle {
+
+struct ClientOptions {
+  // For a call with all its retries. A job may take longer, as long as the daemon keeps reporting.
+  std::chrono::milliseconds deadline = std::chrono::seconds(30);
+  // The same for creating a model, which the daemon must read and check.
+  std::chrono::milliseconds model_deadline = std::chrono::minutes(5);
+  // Only UNAVAILABLE is retried. Every call is safe to repeat.
+  int max_attempts = 5;
+  // The wait before the second attempt, which doubles after each.
+  std::chrono::milliseconds first_backoff{100};
+};
+
+// Called with the job as it stands, about ten times a second, on the calling thread.
+using JobObserver = std::function<void(const v1::Job&)>;
+
+// Thread-safe. Copies share one connection. Errors carry the daemon's code and message.
+class Client {
+ public:
+  // `address` is HOST:PORT. The connection is made at the first call.
+  explicit Client(const std::string& address, const ClientOptions& options = {});
+  // For a channel with credentials or arguments of your own.
+  explicit Client(const std::shared_ptr<grpc::Channel>& channel, const ClientOptions& options = {});
+  // Takes over a connected, non-blocking socket, whose other end `fettled --connection` serves.
+  static Client OverSocket(int socket, const ClientOptions& options = {});
+
+  // Streams the request's files if they are large.
+  absl::StatusOr<v1::StoredModel> CreateModel(const v1::CreateModelRequest& request) const;
+  absl::StatusOr<v1::StoredModel> CreateModelFromFile(
+      const std::filesystem::path& path, const v1::ModelOverrides& overrides = {}) const;
+  absl::StatusOr<v1::StoredModel> GetModel(const std::string& name) const;
+  // Each list joins all its pages.
+  absl::StatusOr<v1::ListModelsResponse> ListModels() const;
+  absl::Status DeleteModel(const std::string& name, bool with_policies = false) const;
+
+  absl::StatusOr<v1::UpdatedBelief> UpdateBelief(const std::string& model,
+                                                 const v1::Update& update) const;
+  absl::StatusOr<v1::BatchUpdateBeliefsResponse> BatchUpdateBeliefs(
+      const v1::BatchUpdateBeliefsRequest& request) const;
+
+  absl::StatusOr<v1::Policy> GetPolicy(const std::string& name) const;
+  absl::StatusOr<v1::ListPoliciesResponse> ListPolicies(const std::string& model = "") const;
+  absl::Status DeletePolicy(const std::string& name) const;
+
+  absl::StatusOr<v1::Answer> QueryPolicy(const std::string& policy,
+                                         const v1::Query& query = {}) const;
+  absl::StatusOr<v1::BatchQueryPolicyResponse> BatchQueryPolicy(
+      const v1::BatchQueryPolicyRequest& request) const;
+
+  // Without a `request_id`, it makes one up for its own retries.
+  absl::StatusOr<v1::Job> CreateJob(const v1::Task& task, const std::string& request_id = "") const;
+  absl::StatusOr<v1::Job> GetJob(const std::string& name) const;
+  absl::StatusOr<v1::ListJobsResponse> ListJobs() const;
+  // Both return the job once it has ended.
+  absl::StatusOr<v1::Job> WatchJob(const std::string& name, const JobObserver& observer = {}) const;
+  absl::StatusOr<v1::Job> CancelJob(const std::string& name) const;
+  absl::Status DeleteJob(const std::string& name) const;
+
+  // Each creates a job and waits for its result.
+  absl::StatusOr<v1::SolveResult> Solve(const std::string& model,
+                                        const v1::SolveOptions& options = {},
+                                        const JobObserver& observer = {}) const;
+  absl::StatusOr<v1::SimulateResult> Simulate(const std::string& policy,
+                                              const v1::SimulateOptions& options = {},
+                                              const JobObserver& observer = {}) const;
+
+ private:
+  struct Stubs;
+
+  absl::StatusOr<v1::TaskResult> Run(const v1::Task& task, const JobObserver& observer) const;
+
+  std::shared_ptr<Stubs> stubs_;
+  ClientOptions options_;
+};
+
+// The result of a job that has ended, or its error.
+absl::StatusOr<v1::TaskResult> ResultOf(const v1::Job& job);
+
+// The bytes of the model file at `path`, for `CreateModelRequest.files`.
+absl::StatusOr<v1::FileSet> ReadModelFiles(const std::filesystem::path& path);
+
+}  // namespace fettle

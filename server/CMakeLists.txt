@@ -1,0 +1,48 @@
+find_package(CLI11 CONFIG REQUIRED)
+find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+find_package(spdlog CONFIG REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-0.1)
+
+find_path(GRPC_PROTO_DIR grpc/health/v1/health.proto PATHS /usr/share/grpc-proto REQUIRED)
+set(health ${CMAKE_CURRENT_BINARY_DIR}/generated/grpc/health/v1/health.pb)
+file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/generated)
+add_custom_command(
+  OUTPUT ${health}.h ${health}.cc
+  COMMAND protobuf::protoc -I${GRPC_PROTO_DIR} --cpp_out=generated grpc/health/v1/health.proto)
+add_custom_target(fettle_health_generated DEPENDS ${health}.h)
+add_dependencies(fettle_generated fettle_health_generated)
+
+add_library(fettle_server STATIC
+  daemon.cc
+  formats/model_files.cc
+  formats/scalars.cc
+  formats/yaml_message.cc
+  formats/yaml_tree.cc
+  jobs/job_runner.cc
+  jobs/tasks.cc
+  kinds/continuous_belief.cc
+  kinds/continuous_kind.cc
+  kinds/continuous_spec.cc
+  kinds/kind.cc
+  kinds/solver_messages.cc
+  log.cc
+  machine.cc
+  registry/entries.cc
+  registry/registry.cc
+  rpc/job_service.cc
+  rpc/model_service.cc
+  rpc/policy_service.cc
+  ${health}.cc)
+target_compile_definitions(fettle_server PUBLIC FETTLE_VERSION="${PROJECT_VERSION}")
+target_include_directories(fettle_server SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
+target_link_libraries(fettle_server
+  PUBLIC fettle_base fettle_proto
+  PRIVATE fettle_continuous fettle_grpc absl::strings absl::time gRPC::grpc++_reflection
+          OpenSSL::Crypto PkgConfig::yaml spdlog::spdlog)
+
+add_executable(fettled main.cc)
+target_link_libraries(fettled PRIVATE fettle_server CLI11::CLI11)
+# Flags are parsed once, and optimising the parser would triple this file's build time.
+target_compile_options(fettled PRIVATE -O0)
+install(TARGETS fettled COMPONENT programs)

@@ -1,0 +1,184 @@
+#include "server/kinds/continuous_belief.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <limits>
+#include <string>
+
+#include "core/base/errors.h"
+#include "server/formats/scalars.h"
+
+namespace fettle::server {
+namespace {
+
+// Turns names into the model's positions, and sees that each variable comes exactly once.
+class VariableRoll {
+ public:
+  explicit VariableRoll(const ContinuousModel& model) : names_(model.variable_names) {}
+
+  absl::StatusOr<int> Call(const std::string& name) {
+    FETTLE_ASSIGN_OR_RETURN(const int position, FindName("variable", name, names_));
+    if (std::exchange(called_[position], true)) {
+      return absl::InvalidArgumentError(fmt::format("the variable '{}' is given twice", name));
+    }
+    return position;
+  }
+
+  absl::Status Finish() const {
+    for (int i = 0; i < names_.size(); ++i) {
+      if (called_[i]) continue;
+      return absl::InvalidArgumentError(fmt::format("the variable '{}' is missing", names_[i]));
+    }
+    return absl::OkStatus();
+  }
+
+ private:
+  const std::vector<std::string>& names_;
+  std::array<bool, kMaxVariables> called_{};
+};
+
+absl::StatusOr<Mixture> FromProto(const ContinuousModel& model,
+                                  const v1::IndependentNormals& normals) {
+  Gaussian gaussian{.size = model.size()};
+  VariableRoll roll(model);
+  for (const auto& [name, normal] : normals.variables()) {
+    FETTLE_ASSIGN_OR_RETURN(const int i, roll.Call(name));
+    if (normal.sd() < 0) return FieldError(name + ".sd", "must not be negative");
+    gaussian.mean[i] = normal.mean();
+    gaussian.covariance[i][i] = normal.sd() * normal.sd();
+  }
+  FETTLE_RETURN_IF_ERROR(roll.Finish());
+  return Mixture{gaussian};
+}
+
+absl::StatusOr<Mixture> FromProto(const ContinuousModel& model, const v1::GaussianMixture& sent) {
+  std::array<int, kMaxVariables> positions{};
+  VariableRoll roll(model);
+  for (int i = 0; i < sent.variables_size(); ++i) {
+    FETTLE_ASSIGN_OR_RETURN(const int position, roll.Call(sent.variables(i)));
+    positions[i] = position;
+  }
+  FETTLE_RETURN_IF_ERROR(roll.Finish());
+  if (sent.components_size() > kMaxSentComponents) {
+    return FieldError("components", fmt::format("past the limit of {}", kMaxSentComponents));
+  }
+
+  const int size = model.size();
+  Mixture mixture;
+  mixture.reserve(sent.components_size());
+  for (const v1::GaussianMixture::Component& component : sent.components()) {
+    if (component.mean_size() != size || component.covariance_size() != size * size) {
+      return FieldError(
+          fmt::format("components[{}]", mixture.size()),
+          fmt::format("needs a mean of {} numbers and a covariance of {}", size, size * size));
+    }
+    Gaussian& gaussian = mixture.emplace_back(Gaussian{.size = size, .weight = component.weight()});
+    for (int i = 0; i < size; ++i) {
+      gaussian.mean[positions[i]] = component.mean(i);
+      for (int j = 0; j < size; ++j) {
+        gaussian.covariance[positions[i]][positions[j]] = component.covariance(i * size + j);
+      }
+    }
+  }
+  return mixture;
+}
+
+absl::StatusOr<Mixture> DistributionOf(const ContinuousModel& model, const v1::Belief& belief) {
+  if (belief.has_mixture()) return FromProto(model, belief.mixture());
+  if (belief.has_normals()) return FromProto(model, belief.normals());
+  if (belief.distribution_case() == v1::Belief::DISTRIBUTION_NOT_SET) return model.initial;
+  return absl::InvalidArgumentError("this model needs a mean and an sd for each variable");
+}
+
+absl::StatusOr<Observation> ObservationOf(const Inspection& inspection,
+                                          const v1::StepReport& report) {
+  const bool seen = report.seen_case() != v1::StepReport::SEEN_NOT_SET;
+  if (inspection.kind == Inspection::Kind::kBlind) {
+    if (!seen) return Observation{};
+    return absl::InvalidArgumentError(
+        fmt::format("the inspection '{}' sees nothing", report.inspection()));
+  }
+  if (inspection.kind == Inspection::Kind::kReading) {
+    if (report.has_reading()) return Observation{.reading = report.reading()};
+    if (!seen) {
+      return absl::InvalidArgumentError(fmt::format(
+          "the inspection '{}' gives a number, and none was sent", report.inspection()));
+    }
+    FETTLE_ASSIGN_OR_RETURN(const double reading, ParseNumber(report.result()));
+    return Observation{.reading = reading};
+  }
+  if (!report.has_result()) {
+    return absl::InvalidArgumentError(fmt::format("the inspection '{}' shows one of {}",
+                                                  report.inspection(),
+                                                  fmt::join(inspection.result_names, ", ")));
+  }
+  const char* kind = inspection.kind == Inspection::Kind::kGrades ? "grade" : "outcome";
+  FETTLE_ASSIGN_OR_RETURN(const int result,
+                          FindName(kind, report.result(), inspection.result_names));
+  return Observation{.result = result};
+}
+
+}  // namespace
+
+absl::StatusOr<Belief> FromProto(const ContinuousModel& model, const v1::Belief& belief) {
+  if (belief.step() < 0 || belief.step() == std::numeric_limits<int>::max()) {
+    return FieldError("step", "must be at least 0 and below 2^31 - 1");
+  }
+  Belief result{.step = belief.step(), .failed = belief.failed()};
+  FETTLE_ASSIGN_OR_RETURN(result.mixture, DistributionOf(model, belief));
+  FETTLE_RETURN_IF_ERROR(AdmitBelief(model, result));
+  return result;
+}
+
+absl::StatusOr<StepReport> FromProto(const ContinuousModel& model, const v1::StepReport& report) {
+  if (report.action().empty()) {
+    return FieldError("action",
+                      fmt::format("is needed; one of {}", fmt::join(model.action_names, ", ")));
+  }
+  StepReport result{.failed = report.failed()};
+  FETTLE_ASSIGN_OR_RETURN(result.action, FindName("action", report.action(), model.action_names));
+  if (!report.inspection().empty()) {
+    FETTLE_ASSIGN_OR_RETURN(result.inspection,
+                            FindName("inspection", report.inspection(), model.inspection_names));
+    const absl::StatusOr<Observation> seen =
+        ObservationOf(model.inspections[*result.inspection], report);
+    if (!seen.ok()) return WithinField("reading", seen.status());
+    result.observation = *seen;
+  } else if (report.seen_case() != v1::StepReport::SEEN_NOT_SET) {
+    return FieldError("inspection", "is needed, to say what gave the reading");
+  }
+  FETTLE_RETURN_IF_ERROR(ValidateReport(model, result));
+  return result;
+}
+
+void ToProto(const ContinuousModel& model, const UpdatedBelief& updated,
+             v1::UpdatedBelief& message) {
+  const int size = model.size();
+  message.set_surprise(updated.surprise);
+  v1::Belief& belief = *message.mutable_belief();
+  belief.set_step(updated.belief.step);
+  belief.set_failed(updated.belief.failed);
+  v1::GaussianMixture& mixture = *belief.mutable_mixture();
+  for (const Gaussian& gaussian : updated.belief.mixture) {
+    v1::GaussianMixture::Component& component = *mixture.add_components();
+    component.set_weight(gaussian.weight);
+    component.mutable_mean()->Add(gaussian.mean.begin(), gaussian.mean.begin() + size);
+    component.mutable_covariance()->Reserve(size * size);
+    for (int i = 0; i < size; ++i) {
+      const Vector& row = gaussian.covariance[i];
+      component.mutable_covariance()->Add(row.begin(), row.begin() + size);
+    }
+  }
+  const Gaussian moments = Moments(updated.belief.mixture);
+  for (int i = 0; i < size; ++i) {
+    const std::string& name = model.variable_names[i];
+    mixture.add_variables(name);
+    (*message.mutable_mean())[name] = moments.mean[i];
+    (*message.mutable_sd())[name] = std::sqrt(std::max(0.0, moments.covariance[i][i]));
+  }
+}
+
+}  // namespace fettle::server

@@ -1,0 +1,199 @@
+#include "server/kinds/continuous_kind.h"
+
+#include <fmt/format.h>
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "core/base/errors.h"
+#include "core/continuous/solve.h"
+#include "server/kinds/continuous_belief.h"
+#include "server/kinds/continuous_spec.h"
+#include "server/kinds/solver_messages.h"
+
+namespace fettle::server {
+namespace {
+
+// The belief that was sent, moved on by `report` unless that is null.
+absl::StatusOr<UpdatedBelief> Follow(const ContinuousModel& model, const v1::Belief& sent,
+                                     const v1::StepReport* report) {
+  absl::StatusOr<Belief> belief = FromProto(model, sent);
+  if (!belief.ok()) return WithinField("belief", belief.status());
+  if (report == nullptr) return UpdatedBelief{.belief = *std::move(belief)};
+  const absl::StatusOr<StepReport> step = FromProto(model, *report);
+  if (!step.ok()) return WithinField("report", step.status());
+  return UpdateBelief(model, *belief, *step);
+}
+
+void WarnIfOutOfRange(const ContinuousModel& model, const Mixture& mixture, v1::Answer& answer) {
+  for (int i = 0; i < model.size(); ++i) {
+    double mean = 0;
+    for (const Gaussian& gaussian : mixture) mean += gaussian.weight * gaussian.mean[i];
+    if (mean >= model.range.min[i] && mean <= model.range.max[i]) continue;
+    answer.add_warnings(fmt::format(
+        "The mean of '{}', {:.4g}, is outside the range {:.4g} to {:.4g} that was solved for.",
+        model.variable_names[i], mean, model.range.min[i], model.range.max[i]));
+  }
+}
+
+absl::StatusOr<SimulateOptions> FromProto(const v1::SimulateOptions& options, WorkerPool* pool) {
+  SimulateOptions result{.seed = options.seed()};
+  if (options.has_episodes()) result.episodes = options.episodes();
+  FETTLE_ASSIGN_OR_RETURN(result.limits, LimitsOf(options, pool));
+  FETTLE_RETURN_IF_ERROR(result.Validate());
+  return result;
+}
+
+v1::SolveResult ResultOf(const ContinuousSolution& solution) {
+  v1::SolveResult result;
+  result.set_value(solution.value);
+  result.set_terms(TermsOf(solution.policy->model().in_rewards));
+  result.set_value_checked(solution.value_checked);
+  if (solution.check) {
+    result.mutable_check()->set_mean(solution.check->mean);
+    result.mutable_check()->set_standard_error(solution.check->standard_error);
+    result.mutable_check()->set_episodes(ToCount(solution.check->episodes));
+  }
+  result.set_stop_reason(ToProto(solution.stop_reason));
+  result.set_seconds(solution.seconds);
+  result.set_method(solution.method);
+  result.set_resolution(solution.resolution);
+  result.set_backups(ToCount(solution.backups));
+  for (const std::string& warning : solution.warnings) result.add_warnings(warning);
+  return result;
+}
+
+class ContinuousPolicyAdapter final : public CompiledPolicy {
+ public:
+  explicit ContinuousPolicyAdapter(std::shared_ptr<const ContinuousPolicy> policy)
+      : policy_(std::move(policy)) {}
+
+  std::size_t bytes() const override { return policy_->bytes(); }
+
+  absl::Status Query(const v1::Query& query, v1::Answer& answer) const override {
+    const ContinuousModel& model = policy_->model();
+    const v1::StepReport* report = query.has_report() ? &query.report() : nullptr;
+    FETTLE_ASSIGN_OR_RETURN(const UpdatedBelief now, Follow(model, query.belief(), report));
+    FETTLE_ASSIGN_OR_RETURN(const std::vector<Choice> choices, policy_->Query(now.belief));
+
+    if (report != nullptr) ToProto(model, now, *answer.mutable_update());
+    answer.set_action(model.action_names[choices.front().action]);
+    answer.set_inspection(model.inspection_names[choices.front().inspection]);
+    answer.set_value(choices.front().value);
+    answer.mutable_alternatives()->Reserve(static_cast<int>(choices.size()));
+    for (const Choice& choice : choices) {
+      v1::Answer::Alternative& alternative = *answer.add_alternatives();
+      alternative.set_action(model.action_names[choice.action]);
+      alternative.set_inspection(model.inspection_names[choice.inspection]);
+      alternative.set_value(choice.value);
+    }
+    WarnIfOutOfRange(model, now.belief.mixture, answer);
+    return absl::OkStatus();
+  }
+
+  absl::Status ValidateSimulate(const v1::SimulateOptions& options) const override {
+    return FromProto(options, nullptr).status();
+  }
+
+  absl::StatusOr<v1::SimulateResult> Simulate(const v1::SimulateOptions& sent,
+                                              const JobContext& job) const override {
+    FETTLE_ASSIGN_OR_RETURN(const SimulateOptions options, FromProto(sent, &job.pool));
+    const auto report = [&](const Simulation& so_far) {
+      v1::Progress progress;
+      progress.set_phase("simulating");
+      progress.set_value(so_far.mean);
+      progress.set_fraction(static_cast<double>(so_far.episodes) / options.episodes);
+      job.report(progress);
+    };
+    FETTLE_ASSIGN_OR_RETURN(const Simulation simulation,
+                            fettle::Simulate(*policy_, options, job.stop, report));
+    v1::SimulateResult result;
+    result.set_mean(simulation.mean);
+    result.set_standard_error(simulation.standard_error);
+    result.set_terms(TermsOf(policy_->model().in_rewards));
+    result.set_episodes(ToCount(simulation.episodes));
+    result.set_out_of_range(simulation.out_of_range);
+    result.set_stop_reason(ToProto(simulation.stop_reason));
+    return result;
+  }
+
+ private:
+  std::shared_ptr<const ContinuousPolicy> policy_;
+};
+
+class ContinuousModelAdapter final : public CompiledModel {
+ public:
+  ContinuousModelAdapter(std::shared_ptr<const ContinuousModel> model,
+                         const v1::ContinuousPomdp& definition)
+      : model_(std::move(model)), definition_bytes_(definition.SpaceUsedLong()) {
+    for (const auto& variable : definition.variables()) units_.push_back(variable.unit());
+  }
+
+  // An estimate: a parsed expression takes a node of 16 bytes for every few characters.
+  std::size_t bytes() const override { return sizeof(ContinuousModel) + 4 * definition_bytes_; }
+
+  v1::ModelOutline Outline() const override {
+    v1::ModelOutline outline;
+    outline.set_terms(TermsOf(model_->in_rewards));
+    outline.set_discount(model_->discount);
+    if (model_->horizon) outline.set_horizon(*model_->horizon);
+    for (int i = 0; i < model_->size(); ++i) {
+      v1::ModelOutline::Variable& variable = *outline.add_variables();
+      variable.set_name(model_->variable_names[i]);
+      variable.set_unit(units_[i]);
+      variable.set_min(model_->range.min[i]);
+      variable.set_max(model_->range.max[i]);
+    }
+    for (const std::string& name : model_->action_names) outline.add_actions(name);
+    for (int i = 0; i < model_->inspections.size(); ++i) {
+      v1::ModelOutline::Inspection& inspection = *outline.add_inspections();
+      inspection.set_name(model_->inspection_names[i]);
+      inspection.set_gives_reading(model_->inspections[i].kind == Inspection::Kind::kReading);
+      for (const std::string& name : model_->inspections[i].result_names)
+        inspection.add_results(name);
+    }
+    return outline;
+  }
+
+  absl::Status Update(const v1::Update& update, v1::UpdatedBelief& updated) const override {
+    FETTLE_ASSIGN_OR_RETURN(const UpdatedBelief now,
+                            Follow(*model_, update.belief(), &update.report()));
+    ToProto(*model_, now, updated);
+    return absl::OkStatus();
+  }
+
+  absl::Status ValidateSolve(const v1::SolveOptions& sent) const override {
+    FETTLE_ASSIGN_OR_RETURN(const SolveOptions options, server::FromProto(sent, nullptr));
+    return fettle::ValidateSolve(*model_, options);
+  }
+
+  absl::StatusOr<Solution> Solve(const v1::SolveOptions& sent,
+                                 const JobContext& job) const override {
+    FETTLE_ASSIGN_OR_RETURN(const SolveOptions options, server::FromProto(sent, &job.pool));
+    const auto report = [&](const Progress& progress) { job.report(ToProto(progress)); };
+    FETTLE_ASSIGN_OR_RETURN(const ContinuousSolution solution,
+                            fettle::Solve(model_, options, job.stop, report));
+    return Solution{.policy = std::make_shared<ContinuousPolicyAdapter>(solution.policy),
+                    .result = ResultOf(solution)};
+  }
+
+ private:
+  std::shared_ptr<const ContinuousModel> model_;
+  std::size_t definition_bytes_;
+  std::vector<std::string> units_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::shared_ptr<const CompiledModel>> CompileContinuous(const v1::Model& model) {
+  auto compiled = CompileModel(ToContinuousSpec(model));
+  if (!compiled.ok()) {
+    // The parameters stand beside the kind, not inside it.
+    const bool outside = FieldOf(compiled.status()).value_or("").starts_with("parameters");
+    return outside ? compiled.status() : WithinField("continuous_pomdp", compiled.status());
+  }
+  return std::make_shared<ContinuousModelAdapter>(*std::move(compiled), model.continuous_pomdp());
+}
+
+}  // namespace fettle::server

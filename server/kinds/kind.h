@@ -1,0 +1,68 @@
+// What the daemon needs of a kind of model. Handlers and jobs see only this; each kind's adapter
+// converts between the API's messages and its part of the core.
+//
+// Errors about a request are `FieldError`s whose path starts inside the message that was passed.
+
+#pragma once
+
+#include <cstddef>
+#include <memory>
+
+#include "absl/status/statusor.h"
+#include "fettle/v1/model.pb.h"
+#include "fettle/v1/policy.pb.h"
+#include "fettle/v1/simulation.pb.h"
+#include "server/kinds/job_context.h"
+
+namespace fettle::server {
+
+// Immutable and thread-safe. It keeps alive all that it needs of its model.
+class CompiledPolicy {
+ public:
+  virtual ~CompiledPolicy() = default;
+
+  // The memory that it keeps.
+  virtual std::size_t bytes() const = 0;
+
+  // Fills in the advice. The caller adds what the policy's record says.
+  virtual absl::Status Query(const v1::Query& query, v1::Answer& answer) const = 0;
+
+  // Refuses at once the options that `Simulate` would refuse.
+  virtual absl::Status ValidateSimulate(const v1::SimulateOptions& options) const = 0;
+
+  // The caller adds the policy's name.
+  virtual absl::StatusOr<v1::SimulateResult> Simulate(const v1::SimulateOptions& options,
+                                                      const JobContext& job) const = 0;
+};
+
+struct Solution {
+  std::shared_ptr<const CompiledPolicy> policy;
+  v1::SolveResult result;  // Without the policy's name.
+};
+
+// Immutable and thread-safe.
+class CompiledModel {
+ public:
+  virtual ~CompiledModel() = default;
+
+  // The memory that it keeps.
+  virtual std::size_t bytes() const = 0;
+
+  // The caller adds the step length and the parameters, which every kind has.
+  virtual v1::ModelOutline Outline() const = 0;
+
+  // The caller adds the model's name.
+  virtual absl::Status Update(const v1::Update& update, v1::UpdatedBelief& updated) const = 0;
+
+  // Refuses at once the options that `Solve` would refuse.
+  virtual absl::Status ValidateSolve(const v1::SolveOptions& options) const = 0;
+
+  // A limit or a cancellation gives the best policy so far.
+  virtual absl::StatusOr<Solution> Solve(const v1::SolveOptions& options,
+                                         const JobContext& job) const = 0;
+};
+
+// Checks a model by the rules of its kind: the only place that asks which kind it is.
+absl::StatusOr<std::shared_ptr<const CompiledModel>> Compile(const v1::Model& model);
+
+}  // namespace fettle::server

@@ -1,0 +1,165 @@
+#include "server/registry/entries.h"
+
+#include <fmt/format.h>
+#include <google/protobuf/io/coded_stream.h>
+#include <google/protobuf/io/zero_copy_stream_impl_lite.h>
+#include <google/protobuf/util/time_util.h>
+#include <openssl/sha.h>
+
+#include <array>
+#include <cmath>
+#include <set>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/ascii.h"
+#include "core/base/errors.h"
+#include "server/registry/clock.h"
+
+namespace fettle::server {
+namespace {
+
+using google::protobuf::FieldDescriptor;
+using google::protobuf::Message;
+
+constexpr std::size_t kMaxSlugLength = 40;
+constexpr std::size_t kHashDigitsInName = 12;
+
+// Null if the model states no kind.
+const FieldDescriptor* KindField(const v1::Model& model) {
+  return v1::Model::descriptor()->FindFieldByNumber(model.kind_case());
+}
+
+// Returns the paths of the fields that it set. Every kind calls its horizon and its discount by
+// those names, so reflection serves them all.
+absl::StatusOr<std::set<std::string>> Override(const v1::ModelOverrides& overrides,
+                                               v1::Model& model) {
+  std::set<std::string> paths;
+  std::vector<std::string> parameters;
+  for (const auto& [name, value] : model.parameters()) parameters.push_back(name);
+  std::ranges::sort(parameters);
+  for (const auto& [name, value] : overrides.parameters()) {
+    FETTLE_RETURN_IF_ERROR(FindName("parameter", name, parameters).status());
+    (*model.mutable_parameters())[name] = value;
+    paths.insert("parameters." + name);
+  }
+
+  const FieldDescriptor* kind = KindField(model);
+  if (kind == nullptr) return paths;
+  Message& problem = *v1::Model::GetReflection()->MutableMessage(&model, kind);
+  const auto set = [&](const std::string& name, auto setter, auto value) {
+    const FieldDescriptor* field = problem.GetDescriptor()->FindFieldByName(name);
+    if (field == nullptr) return FieldError(name, "this kind of model has none");
+    (problem.GetReflection()->*setter)(&problem, field, value);
+    paths.insert(kind->name() + "." + name);
+    return absl::OkStatus();
+  };
+  using google::protobuf::Reflection;
+  if (overrides.has_horizon()) {
+    FETTLE_RETURN_IF_ERROR(set("horizon", &Reflection::SetInt32, overrides.horizon()));
+  }
+  if (overrides.has_discount()) {
+    FETTLE_RETURN_IF_ERROR(set("discount", &Reflection::SetDouble, overrides.discount()));
+  }
+  return paths;
+}
+
+// The fields that stand beside the kind, and then the kind.
+absl::StatusOr<std::shared_ptr<const CompiledModel>> Check(const v1::Model& model) {
+  for (const auto& [name, value] : model.parameters()) {
+    if (!std::isfinite(value)) return FieldError("parameters." + name, "must be finite");
+  }
+  if (model.has_step_length()) {
+    const google::protobuf::Duration& length = model.step_length();
+    const bool valid = length.seconds() >= 0 && length.nanos() >= 0 && length.nanos() < 1e9 &&
+                       length.seconds() <= google::protobuf::util::TimeUtil::kDurationMaxSeconds;
+    if (!valid || length.seconds() + length.nanos() == 0) {
+      return FieldError("step_length", "must be above 0 and at most 10,000 years");
+    }
+  }
+  return Compile(model);
+}
+
+std::string Hash(const v1::Model& model) {
+  std::string bytes;
+  {
+    google::protobuf::io::StringOutputStream sink(&bytes);
+    google::protobuf::io::CodedOutputStream stream(&sink);
+    stream.SetSerializationDeterministic(true);  // Otherwise a map's order varies.
+    model.SerializeToCodedStream(&stream);
+  }
+  std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
+  SHA256(reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size(), digest.data());
+  return fmt::format("{:02x}", fmt::join(digest, ""));
+}
+
+// Lower-case letters and digits, each run of them followed by a dash.
+std::string Slug(const std::string& name) {
+  std::string slug;
+  for (const char c : name.substr(0, kMaxSlugLength) + ' ') {
+    if (absl::ascii_isalnum(c)) {
+      slug += absl::ascii_tolower(c);
+    } else if (!slug.empty() && slug.back() != '-') {
+      slug += '-';
+    }
+  }
+  return slug;
+}
+
+}  // namespace
+
+absl::Status ModelEntry::Update(const v1::Update& update, v1::UpdatedBelief& updated) const {
+  updated.set_model(record.name());
+  return compiled->Update(update, updated);
+}
+
+absl::Status PolicyEntry::Query(const v1::Query& query, v1::Answer& answer) const {
+  FETTLE_RETURN_IF_ERROR(compiled->Query(query, answer));
+  answer.set_policy(record.name());
+  answer.set_terms(record.result().terms());
+  answer.set_value_checked(record.result().value_checked());
+  if (answer.has_update()) answer.mutable_update()->set_model(record.model());
+  return absl::OkStatus();
+}
+
+absl::StatusOr<ModelEntry> MakeModelEntry(ModelDraft draft, const v1::ModelOverrides& overrides) {
+  v1::Model& model = draft.model;
+  FETTLE_ASSIGN_OR_RETURN(const std::set<std::string> overridden, Override(overrides, model));
+  auto compiled = Check(model);
+  if (!compiled.ok()) {
+    const bool in_file =
+        draft.locate && !overridden.contains(FieldOf(compiled.status()).value_or(""));
+    return in_file ? draft.locate(compiled.status()) : compiled.status();
+  }
+
+  ModelEntry entry{.compiled = *std::move(compiled)};
+  v1::StoredModel& record = entry.record;
+  record.set_hash(Hash(model));
+  record.set_name("models/" + Slug(model.name()) + record.hash().substr(0, kHashDigitsInName));
+  record.set_kind(KindField(model)->name());
+  v1::ModelOutline& outline = *record.mutable_outline() = entry.compiled->Outline();
+  if (model.has_step_length()) *outline.mutable_step_length() = model.step_length();
+  *outline.mutable_parameters() = model.parameters();
+  entry.bytes = record.SpaceUsedLong() + model.SpaceUsedLong() + entry.compiled->bytes();
+  entry.definition = std::move(model);
+  return entry;
+}
+
+PolicyEntry MakePolicyEntry(const ModelEntry& model, const std::string& id,
+                            const v1::SolveOptions& options, Solution solution) {
+  PolicyEntry entry{.compiled = std::move(solution.policy)};
+  v1::Policy& record = entry.record;
+  record.set_name(model.record.name() + "/policies/" + id);
+  record.set_model(model.record.name());
+  record.set_model_hash(model.record.hash());
+  *record.mutable_options() = options;
+  record.set_fettle_version(FETTLE_VERSION);
+  *record.mutable_create_time() = Now();
+  solution.result.set_policy(record.name());
+  *record.mutable_result() = std::move(solution.result);
+  entry.bytes = record.SpaceUsedLong() + entry.compiled->bytes();
+  return entry;
+}
+
+}  // namespace fettle::server

@@ -1,0 +1,135 @@
+#include <utility>
+
+#include "fettle/v1/model.grpc.pb.h"
+#include "server/registry/registry.h"
+#include "server/rpc/handler.h"
+#include "server/rpc/services.h"
+
+namespace fettle::server {
+namespace {
+
+using grpc::ServerContext;
+
+constexpr int kMaxUploadFiles = 16;
+
+// Joins an upload's pieces into the request that would have carried them whole.
+absl::StatusOr<v1::CreateModelRequest> Gather(grpc::ServerReader<v1::UploadModelRequest>& stream) {
+  v1::UploadModelRequest message;
+  if (!stream.Read(&message)) return FieldError("piece", "no file was sent");
+  const std::uint64_t total = message.total_bytes();
+  if (total > kMaxUploadBytes) {
+    return absl::InvalidArgumentError(
+        fmt::format("the files are past the limit of {} MB", kMaxUploadBytes / 1'000'000));
+  }
+  v1::CreateModelRequest request;
+  *request.mutable_overrides() = message.overrides();
+  request.set_validate_only(message.validate_only());
+
+  auto& files = *request.mutable_files()->mutable_files();
+  std::uint64_t received = 0;
+  do {
+    const v1::File& piece = message.piece();
+    received += piece.content().size();
+    if (received > total) break;
+    if (files.empty() || files.rbegin()->name() != piece.name()) {
+      if (files.size() == kMaxUploadFiles) {
+        return FieldError("piece", fmt::format("past the limit of {} files", kMaxUploadFiles));
+      }
+      files.Add()->set_name(piece.name());
+    }
+    files.rbegin()->mutable_content()->append(piece.content());
+  } while (stream.Read(&message));
+  if (received != total) {
+    return FieldError("total_bytes", fmt::format("is {}, but {} arrived", total, received));
+  }
+  return request;
+}
+
+class ModelService final : public v1::ModelService::Service {
+ public:
+  explicit ModelService(Registry& registry) : registry_(registry) {}
+
+  grpc::Status CreateModel(ServerContext* /*context*/, const v1::CreateModelRequest* request,
+                           v1::StoredModel* reply) override {
+    return loads_.Handle([&] { return Create(*request, *reply); });
+  }
+
+  grpc::Status UploadModel(ServerContext* /*context*/,
+                           grpc::ServerReader<v1::UploadModelRequest>* stream,
+                           v1::StoredModel* reply) override {
+    return loads_.Handle([&] {
+      FETTLE_ASSIGN_OR_RETURN(const v1::CreateModelRequest request, Gather(*stream));
+      return Create(request, *reply);
+    });
+  }
+
+  grpc::Status GetModel(ServerContext* /*context*/, const v1::GetModelRequest* request,
+                        v1::StoredModel* reply) override {
+    return Handle([&] {
+      FETTLE_ASSIGN_OR_RETURN(const auto model, registry_.FindModel(request->name()));
+      *reply = model->record;
+      *reply->mutable_definition() = model->definition;
+      return absl::OkStatus();
+    });
+  }
+
+  grpc::Status ListModels(ServerContext* /*context*/, const v1::ListModelsRequest* request,
+                          v1::ListModelsResponse* reply) override {
+    return Handle([&] { return registry_.ListModels(*request, *reply); });
+  }
+
+  grpc::Status DeleteModel(ServerContext* /*context*/, const v1::DeleteModelRequest* request,
+                           google::protobuf::Empty* /*reply*/) override {
+    return Handle([&] { return registry_.DeleteModel(request->name(), request->force()); });
+  }
+
+  grpc::Status UpdateBelief(ServerContext* /*context*/, const v1::UpdateBeliefRequest* request,
+                            v1::UpdatedBelief* reply) override {
+    return Handle([&] {
+      FETTLE_ASSIGN_OR_RETURN(const auto model, registry_.FindModel(request->model()));
+      return model->Update(request->update(), *reply);
+    });
+  }
+
+  grpc::Status BatchUpdateBeliefs(ServerContext* context,
+                                  const v1::BatchUpdateBeliefsRequest* request,
+                                  v1::BatchUpdateBeliefsResponse* reply) override {
+    return Handle([&] {
+      FETTLE_ASSIGN_OR_RETURN(const auto model, registry_.FindModel(request->model()));
+      return AnswerBatch(*context, "updates", request->updates(), *reply->mutable_beliefs(),
+                         std::bind_front(&ModelEntry::Update, model));
+    });
+  }
+
+ private:
+  absl::StatusOr<ModelDraft> DraftOf(const v1::CreateModelRequest& request) const {
+    if (request.has_model()) return ModelDraft{.model = request.model()};
+    if (request.has_files()) return ReadModelFiles(request.files());
+    if (!request.has_base_model()) return FieldError("source", "no model was sent");
+    FETTLE_ASSIGN_OR_RETURN(const auto base, registry_.FindModel(request.base_model()));
+    return ModelDraft{.model = base->definition};
+  }
+
+  absl::Status Create(const v1::CreateModelRequest& request, v1::StoredModel& reply) {
+    FETTLE_ASSIGN_OR_RETURN(ModelDraft draft, DraftOf(request));
+    FETTLE_ASSIGN_OR_RETURN(ModelEntry model,
+                            MakeModelEntry(std::move(draft), request.overrides()));
+    if (request.validate_only()) {
+      reply = std::move(model.record);
+    } else {
+      FETTLE_ASSIGN_OR_RETURN(reply, registry_.AddModel(std::move(model)));
+    }
+    return absl::OkStatus();
+  }
+
+  Registry& registry_;
+  CallLimit loads_{"models being read", kMaxModelLoads};
+};
+
+}  // namespace
+
+std::unique_ptr<grpc::Service> NewModelService(Registry& registry) {
+  return std::make_unique<ModelService>(registry);
+}
+
+}  // namespace fettle::server

@@ -1,0 +1,61 @@
+#include "fettle/v1/policy.grpc.pb.h"
+#include "server/registry/registry.h"
+#include "server/rpc/handler.h"
+#include "server/rpc/services.h"
+
+namespace fettle::server {
+namespace {
+
+using grpc::ServerContext;
+
+class PolicyService final : public v1::PolicyService::Service {
+ public:
+  explicit PolicyService(Registry& registry) : registry_(registry) {}
+
+  grpc::Status GetPolicy(ServerContext* /*context*/, const v1::GetPolicyRequest* request,
+                         v1::Policy* reply) override {
+    return Handle([&] {
+      FETTLE_ASSIGN_OR_RETURN(const auto policy, registry_.FindPolicy(request->name()));
+      *reply = policy->record;
+      return absl::OkStatus();
+    });
+  }
+
+  grpc::Status ListPolicies(ServerContext* /*context*/, const v1::ListPoliciesRequest* request,
+                            v1::ListPoliciesResponse* reply) override {
+    return Handle([&] { return registry_.ListPolicies(*request, *reply); });
+  }
+
+  grpc::Status DeletePolicy(ServerContext* /*context*/, const v1::DeletePolicyRequest* request,
+                            google::protobuf::Empty* /*reply*/) override {
+    return Handle([&] { return registry_.DeletePolicy(request->name()); });
+  }
+
+  grpc::Status QueryPolicy(ServerContext* /*context*/, const v1::QueryPolicyRequest* request,
+                           v1::Answer* reply) override {
+    return Handle([&] {
+      FETTLE_ASSIGN_OR_RETURN(const auto policy, registry_.FindPolicy(request->policy()));
+      return policy->Query(request->query(), *reply);
+    });
+  }
+
+  grpc::Status BatchQueryPolicy(ServerContext* context, const v1::BatchQueryPolicyRequest* request,
+                                v1::BatchQueryPolicyResponse* reply) override {
+    return Handle([&] {
+      FETTLE_ASSIGN_OR_RETURN(const auto policy, registry_.FindPolicy(request->policy()));
+      return AnswerBatch(*context, "queries", request->queries(), *reply->mutable_answers(),
+                         std::bind_front(&PolicyEntry::Query, policy));
+    });
+  }
+
+ private:
+  Registry& registry_;
+};
+
+}  // namespace
+
+std::unique_ptr<grpc::Service> NewPolicyService(Registry& registry) {
+  return std::make_unique<PolicyService>(registry);
+}
+
+}  // namespace fettle::server
