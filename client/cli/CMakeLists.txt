@@ -10,7 +10,8 @@ add_executable(fettle
   render.cc
   resource_commands.cc
   session.cc
-  terminal.cc)
+  terminal.cc
+  warnings.cc)
 target_compile_definitions(fettle PRIVATE FETTLE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(fettle PRIVATE fettle_client absl::strings absl::time CLI11::CLI11 fmt::fmt)
 # All the work is the daemon's, so optimising this would only slow the build.

@@ -107,7 +107,8 @@ class Grammar {
              "Then take the best policy so far (default: 60)");
     AddField(command, "--memory-limit", "MB", options, &Options::set_memory_limit,
              "Likewise (default: half of the memory)");
-    AddField(command, "--threads", "N", options, &Options::set_threads, "(default: every core)");
+    AddField(command, "--threads", "N", options, &Options::set_threads,
+             "The most to use (default: every core)");
     AddField(command, "--seed", "N", options, &Options::set_seed,
              "The same seed gives the same policy (default: 0)");
   }
@@ -116,7 +117,7 @@ class Grammar {
     command.option_defaults()->group("What is known");
     command
         .add_option("--belief", arguments_.belief,
-                    "NAME=MEAN:SD,... or an earlier answer's JSON, as @FILE or - for standard "
+                    "NAME=MEAN:SD,... or an earlier answer's JSON, as @FILE or - for\nstandard "
                     "input (default: the model's first belief)")
         ->type_name("BELIEF");
     command.add_option("--step", arguments_.step, "How many moves lie behind the belief")

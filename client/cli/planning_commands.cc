@@ -60,7 +60,7 @@ std::string PolicyName(const Arguments& arguments, const v1::SolveOptions& solve
                        Session& session) {
   if (!NamesPolicy(arguments.subject)) {
     const v1::SolveResult result = session.Run(SolveTask(arguments, session)).solve();
-    Warn(result);
+    session.Warn(WarningsOf(result));
     return result.policy();
   }
   session.server(arguments.subject);

@@ -124,10 +124,6 @@ std::string TableOf(const Result& result) {
   return table.Text();
 }
 
-void PrintWarning(std::string_view warning) {
-  fmt::print(stderr, "warning: {}\n", Printable(warning));
-}
-
 }  // namespace
 
 std::string ToJson(const google::protobuf::Message& message) {
@@ -234,20 +230,6 @@ std::string Render(const v1::ListJobsResponse& list) {
                Time(job.create_time()), TaskName(job.task())});
   }
   return table.Text();
-}
-
-void Warn(const v1::SolveResult& result) {
-  for (const std::string& warning : result.warnings()) PrintWarning(warning);
-}
-
-void Warn(const v1::Answer& answer) {
-  for (const std::string& warning : answer.warnings()) PrintWarning(warning);
-  Warn(answer.update());
-}
-
-void Warn(const v1::UpdatedBelief& updated) {
-  if (!updated.surprise()) return;
-  PrintWarning("A surprise: the belief all but ruled out what was seen. Check it, and the model.");
 }
 
 double FractionDone(const v1::Job& job) {

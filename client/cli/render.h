@@ -25,14 +25,6 @@ std::string Render(const v1::ListPoliciesResponse& list);
 std::string Render(const v1::ListJobsResponse& list);
 inline std::string Render(const google::protobuf::Empty& /*nothing*/) { return ""; }
 
-// Prints on standard error what a user should know before acting on an answer.
-void Warn(const v1::SolveResult& result);
-void Warn(const v1::Answer& answer);
-void Warn(const v1::UpdatedBelief& updated);
-inline void Warn(const v1::Policy& policy) { Warn(policy.result()); }
-inline void Warn(const v1::Job& job) { Warn(job.result().solve()); }
-inline void Warn(const google::protobuf::Message& /*any other answer*/) {}
-
 // For a progress bar. A solve's end is not known ahead, so its bar shows the time that it has used.
 double FractionDone(const v1::Job& job);
 std::string ProgressLabel(const v1::Job& job);

@@ -64,6 +64,13 @@ v1::Job Session::Watch(const std::string& name) {
       name, [&](const v1::Job& job) { bar.Draw(FractionDone(job), ProgressLabel(job)); }));
 }
 
+void Session::Warn(const Warnings& warnings) {
+  for (const std::string& warning : warnings) {
+    if (warned_.insert(warning).second)
+      std::fprintf(stderr, "warning: %s\n", Printable(warning).c_str());
+  }
+}
+
 void Session::Write(const std::string& text) {
   if (std::fputs(text.c_str(), stdout) < 0 || std::fflush(stdout) != 0) {
     throw std::system_error(errno, std::generic_category(), "cannot write the answer");

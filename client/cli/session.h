@@ -3,11 +3,13 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 
 #include "client/cli/arguments.h"
 #include "client/cli/private_daemon.h"
 #include "client/cli/render.h"
+#include "client/cli/warnings.h"
 #include "fettle/client.h"
 
 namespace fettle::cli {
@@ -29,12 +31,15 @@ class Session {
   // Waits for a job to end, with a progress bar.
   v1::Job Watch(const std::string& name);
 
-  // Prints the command's one answer, for a person or as JSON, after its warnings.
+  // Prints the command's one answer, for a person or as JSON, and then its warnings.
   template <typename Answer>
-  void Print(const Answer& answer) const {
-    Warn(answer);
+  void Print(const Answer& answer) {
     Write(arguments_.json ? ToJson(answer) : Render(answer));
+    Warn(WarningsOf(answer));
   }
+
+  // Prints on standard error those that have not been printed yet.
+  void Warn(const Warnings& warnings);
 
  private:
   static void Write(const std::string& text);
@@ -42,6 +47,7 @@ class Session {
   const Arguments& arguments_;
   std::optional<PrivateDaemon> daemon_;
   std::optional<Client> client_;
+  std::set<std::string> warned_;
 };
 
 }  // namespace fettle::cli

@@ -1,0 +1,38 @@
+#include "client/cli/warnings.h"
+
+namespace fettle::cli {
+namespace {
+
+constexpr char kUnchecked[] =
+    "The value is unchecked: nothing has shown that the policy achieves it.";
+
+}  // namespace
+
+Warnings WarningsOf(const v1::SolveResult& result) {
+  Warnings warnings(result.warnings().begin(), result.warnings().end());
+  if (result.stop_reason() != v1::STOP_REASON_CONVERGED) {
+    warnings.emplace_back("The solve stopped before it converged, so a better policy may exist.");
+  }
+  if (!result.value_checked()) warnings.emplace_back(kUnchecked);
+  return warnings;
+}
+
+Warnings WarningsOf(const v1::Answer& answer) {
+  Warnings warnings = WarningsOf(answer.update());
+  warnings.insert(warnings.end(), answer.warnings().begin(), answer.warnings().end());
+  if (!answer.value_checked()) warnings.emplace_back(kUnchecked);
+  return warnings;
+}
+
+Warnings WarningsOf(const v1::UpdatedBelief& updated) {
+  if (!updated.surprise()) return {};
+  return {"A surprise: the belief all but ruled out what was seen. Check it, and the model."};
+}
+
+Warnings WarningsOf(const v1::Policy& policy) { return WarningsOf(policy.result()); }
+
+Warnings WarningsOf(const v1::Job& job) {
+  return job.result().has_solve() ? WarningsOf(job.result().solve()) : Warnings();
+}
+
+}  // namespace fettle::cli

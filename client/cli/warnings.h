@@ -1,0 +1,22 @@
+// What a user should know before acting on an answer, in whole sentences.
+
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "fettle/v1/job.pb.h"
+#include "fettle/v1/policy.pb.h"
+
+namespace fettle::cli {
+
+using Warnings = std::vector<std::string>;
+
+Warnings WarningsOf(const v1::SolveResult& result);
+Warnings WarningsOf(const v1::Answer& answer);
+Warnings WarningsOf(const v1::UpdatedBelief& updated);
+Warnings WarningsOf(const v1::Policy& policy);
+Warnings WarningsOf(const v1::Job& job);
+inline Warnings WarningsOf(const google::protobuf::Message& /*any other answer*/) { return {}; }
+
+}  // namespace fettle::cli

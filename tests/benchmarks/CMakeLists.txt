@@ -1,0 +1,5 @@
+if(FETTLE_SERVICE)
+  add_executable(rpc_benchmark rpc_benchmark.cc)
+  target_link_libraries(rpc_benchmark PRIVATE fettle_client fettle_test_support fmt::fmt)
+  add_dependencies(rpc_benchmark fettled)
+endif()

@@ -1,0 +1,217 @@
+// `fettle` as a user or a script sees it.
+
+#include <gmock/gmock.h>
+#include <google/protobuf/struct.pb.h>
+#include <google/protobuf/util/json_util.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#include <cmath>
+#include <csignal>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "tests/support/models.h"
+#include "tests/support/process.h"
+
+namespace fettle {
+namespace {
+
+using Words = std::vector<std::string>;
+using google::protobuf::Value;
+using testing::AwaitCondition;
+using testing::Example;
+using ::testing::HasSubstr;
+using testing::kWearModel;
+using ::testing::Not;
+using testing::Process;
+
+// The model file of most tests is their standard input.
+constexpr char kInput[] = "/dev/stdin";
+
+class Json {
+ public:
+  explicit Json(const std::string& text) {
+    if (!google::protobuf::util::JsonStringToMessage(text, &value_).ok()) {
+      throw std::runtime_error("not JSON: " + text);
+    }
+  }
+
+  bool Has(const std::string& key) const { return value_.struct_value().fields().contains(key); }
+  Json operator[](const std::string& key) const {
+    if (!Has(key)) throw std::runtime_error("no key " + key);
+    return Json(value_.struct_value().fields().at(key));
+  }
+  Json operator[](int index) const { return Json(value_.list_value().values().at(index)); }
+  int size() const { return value_.list_value().values_size(); }
+  double number() const { return value_.has_number_value() ? value_.number_value() : NAN; }
+  std::string text() const { return value_.string_value(); }
+  bool is_false() const { return value_.has_bool_value() && !value_.bool_value(); }
+
+ private:
+  explicit Json(Value value) : value_(std::move(value)) {}
+
+  Value value_;
+};
+
+std::string Printed(const Words& arguments, const std::string& input = kWearModel) {
+  Process fettle("fettle", arguments, {.input = input});
+  if (fettle.Wait() != 0) throw std::runtime_error(fettle.Errors());
+  return fettle.Output();
+}
+
+Json Answer(Words arguments, const std::string& input = kWearModel) {
+  arguments.emplace_back("--json");
+  return Json(Printed(arguments, input));
+}
+
+// What a run that must be refused said.
+std::string Refusal(const Words& arguments, const std::string& input = kWearModel) {
+  Process fettle("fettle", arguments, {.input = input});
+  EXPECT_EQ(fettle.Wait(), 2);
+  EXPECT_EQ(fettle.Output(), "");
+  return fettle.Errors();
+}
+
+// A simulation on a private daemon, which has got as far as drawing its progress.
+class EndlessRun : public Process {
+ public:
+  EndlessRun()
+      : Process(
+            "fettle",
+            {"simulate", kInput, "--json", "--episodes", std::to_string(testing::kEndlessEpisodes)},
+            {.input = kWearModel, .errors_to_terminal = true}) {
+    AwaitCondition([&] { return Errors().find("simulating") != std::string::npos; });
+  }
+};
+
+TEST(CommandLine, SolveAndSimulateAgreeAndPrintTheKeysThatScriptsRead) {
+  const Json solved = Answer({"solve", kInput});
+  EXPECT_EQ(solved["stop_reason"].text(), "STOP_REASON_CONVERGED");
+  EXPECT_THAT(solved["policy"].text(), HasSubstr("/policies/"));
+  EXPECT_GT(solved["seconds"].number(), 0);
+  EXPECT_FALSE(solved.Has("lower"));
+  const Json simulated = Answer({"simulate", kInput, "--episodes", "5000"});
+  EXPECT_EQ(simulated["episodes"].number(), 5000);
+  EXPECT_NEAR(simulated["mean"].number(), solved["value"].number(),
+              0.015 * solved["value"].number() + 4 * simulated["standard_error"].number());
+}
+
+TEST(CommandLine, AValueThatALimitLeftUncheckedSaysSo) {
+  Process fettle("fettle", {"solve", Example("laser.yaml"), "--time-limit", "0.000001"});
+  EXPECT_EQ(fettle.Wait(), 0);
+  EXPECT_THAT(fettle.Output(), HasSubstr("UNCHECKED"));
+  EXPECT_THAT(fettle.Output(), HasSubstr("time limit"));
+  EXPECT_THAT(fettle.Errors(), HasSubstr("warning: "));
+}
+
+TEST(CommandLine, UpdatePrintsMomentsAndZeros) {
+  const Json updated = Answer({"update", kInput, "--belief", "wear=0:0", "--set", "drift=0.3",
+                               "--action", "run", "--inspection", "gauge", "--reading", "-0.1"});
+  EXPECT_NEAR(updated["mean"]["wear"].number(), 0.1, 1e-12);
+  EXPECT_NEAR(updated["sd"]["wear"].number(), std::sqrt(0.005), 1e-12);
+  EXPECT_TRUE(updated["surprise"].is_false());
+}
+
+TEST(CommandLine, AGradeMayBeNamedLikeANumber) {
+  const auto mean_after = [](const std::string& grade) {
+    return Answer({"update", kInput, "--action", "run", "--inspection", "look", "--reading",
+                   grade})["mean"]["wear"]
+        .number();
+  };
+  EXPECT_LT(mean_after("1"), 0.2);
+  EXPECT_GT(mean_after("2"), 0.3);
+}
+
+TEST(CommandLine, AnUpdatesAnswerCarriesItsCorrelationsIntoTheNext) {
+  const std::string pipe = Example("pipe.yaml");
+  const std::string first = Printed({"update", pipe, "--action", "wait", "--json"});
+  const Json second = Answer({"update", pipe, "--belief", "-", "--action", "wait"}, first);
+  // Two steps add 1.95 times the first rate, the rate's noise once and the loss's twice.
+  const double variance = 0.03 * 0.03 * 3 + std::pow(1.95 * 0.02, 2) + 0.006 * 0.006;
+  EXPECT_NEAR(second["sd"]["loss"].number(), std::sqrt(variance), 1e-12);
+  EXPECT_EQ(second["belief"]["step"].number(), 2);
+}
+
+TEST(CommandLine, AnAnnouncedFailureForcesItsAction) {
+  const Json answer = Answer({"query", Example("laser.yaml"), "--time-limit", "0.05", "--belief",
+                              "increase=9:0.5,rate=2:0.1", "--action", "run", "--failed"});
+  EXPECT_EQ(answer["action"].text(), "replace");
+  EXPECT_GT(answer["update"]["mean"]["increase"].number(), 10);
+}
+
+TEST(CommandLine, BadInputExitsWith2AndNamesTheCause) {
+  EXPECT_THAT(Refusal({"check", kInput, "--json"}, testing::WearModelWith("+ drift", "+ drfit")),
+              ::testing::ContainsRegex("stdin, line 14: .*mean: .*did you mean 'drift'"));
+  EXPECT_THAT(Refusal({"solve", Example("missing.yaml")}), HasSubstr("No such file"));
+  EXPECT_THAT(Refusal({"solve", Example("")}), HasSubstr("Is a directory"));
+  EXPECT_THAT(Refusal({"solve", kInput, "--time-limit", "0"}), HasSubstr("time_limit"));
+  EXPECT_THAT(Refusal({"solve", kInput, "--seed", "-1"}), HasSubstr("--seed"));
+  EXPECT_THAT(Refusal({"solve", kInput, "--set", "drift"}), HasSubstr("NAME=X"));
+  EXPECT_THAT(Refusal({"query", kInput, "--belief", "wear=1"}), HasSubstr("MEAN:SD"));
+  EXPECT_THAT(Refusal({"query", kInput, "--horizon", "3", "--step", "3"}), HasSubstr("horizon"));
+  EXPECT_THAT(Refusal({"query", kInput, "--belief", "-"}, R"({"value": 1})"), HasSubstr("value"));
+  EXPECT_THAT(Refusal({"model", "list"}), HasSubstr("--server"));
+  EXPECT_THAT(Refusal({}), HasSubstr("Examples:"));
+}
+
+TEST(CommandLine, AModelsTextCannotDriveTheTerminal) {
+  const std::string hostile = R"("\e[2J\u009b")";
+  EXPECT_THAT(Printed({"check", kInput}, testing::WearModelWith("mm", hostile)),
+              HasSubstr(R"(\x1b[2J\x9b)"));
+  EXPECT_THAT(Refusal({"check", kInput}, hostile + ": 1"), Not(HasSubstr("\x1b")));
+}
+
+TEST(CommandLine, ResourcesOnAServerOutliveTheCommand) {
+  const testing::RunningDaemon daemon({"--job-priority", "normal"});
+  const auto on_server = [&](Words words) {
+    words.insert(words.begin(), {"--server", daemon.address()});
+    return words;
+  };
+  const std::string model = Answer(on_server({"model", "create", kInput}))["name"].text();
+  const std::string job = Answer(on_server({"solve", model, "--detach"}))["name"].text();
+  const std::string policy =
+      Answer(on_server({"job", "watch", job}))["result"]["solve"]["policy"].text();
+  EXPECT_EQ(Answer(on_server({"query", policy, "--belief", "wear=1.2:0"}))["action"].text(),
+            "renew");
+  EXPECT_THAT(Refusal(on_server({"query", policy, "--gap", "0.1"})), HasSubstr("already solved"));
+
+  for (const auto& [kind, name] : {std::pair("job", job), {"policy", policy}, {"model", model}}) {
+    EXPECT_THAT(Printed(on_server({kind, "list"})), HasSubstr(name));
+    EXPECT_THAT(Printed(on_server({kind, "show", name})), HasSubstr(name));
+    Printed(on_server({kind, "delete", name}));
+    EXPECT_THAT(Refusal(on_server({kind, "show", name})), HasSubstr("there is no"));
+  }
+  EXPECT_EQ(Answer(on_server({"model", "list"}))["models"].size(), 0);
+}
+
+TEST(CommandLine, ADaemonThatHasGoneExitsWith1) {
+  testing::RunningDaemon daemon;
+  daemon.Signal(SIGTERM);
+  daemon.Wait();
+  Process fettle("fettle", {"job", "list", "--server", daemon.address()});
+  EXPECT_EQ(fettle.Wait(), 1);
+  EXPECT_THAT(fettle.Errors(), HasSubstr("no answer from " + daemon.address()));
+}
+
+TEST(CommandLine, CtrlCCancelsTheJobAndPrintsItsResultSoFar) {
+  EndlessRun fettle;
+  fettle.Signal(SIGINT);
+  EXPECT_EQ(fettle.Wait(), 1);
+  EXPECT_EQ(Json(fettle.Output())["stop_reason"].text(), "STOP_REASON_CANCELLED");
+}
+
+TEST(CommandLine, ThePrivateDaemonDiesWithAParentThatIsKilled) {
+  // The orphan then becomes a child of this test, which can wait for it.
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
+  EndlessRun fettle;
+  fettle.Signal(SIGKILL);
+  fettle.Wait();
+  int status = 0;
+  AwaitCondition([&] { return waitpid(-1, &status, WNOHANG) > 0; });
+  EXPECT_EQ(WTERMSIG(status), SIGKILL);
+}
+
+}  // namespace
+}  // namespace fettle
