@@ -1,0 +1,54 @@
+// A row of an interval MDP whose bounds depend on the controls.
+
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "core/imdp/controls/control_set.h"
+#include "core/imdp/controls/spec.h"
+
+namespace fettle {
+
+// What makes a row's robust backup tractable, if anything, with the control cost counted.
+enum class ControlCase {
+  kListed,   // Every control is listed: each combination is tried.
+  kLinear,   // Linear bounds on a polytope: the vertices suffice.
+  kConvex,   // Lower bounds convex and upper concave, on a polytope: the vertices suffice.
+  kConcave,  // Lower bounds concave and upper convex: each pivot is a convex program.
+  kGeneral,  // Branch and bound.
+};
+
+// "listed", "linear", "convex", "concave" or "general".
+std::string_view NameOf(ControlCase control_case);
+
+// For messages.
+struct RowNames {
+  std::string_view state;
+  std::function<std::string(int)> successor;  // By position in the row.
+};
+
+// At every control of its set, the bounds admit a distribution to within 1e-9. Immutable.
+class ControlledRow {
+ public:
+  // Errors name the field `to.SUCCESSOR`, or `to` for a fault of the whole row, with the state and
+  // a control in the message. Takes over the spec's coefficients without a copy. Thread-safe.
+  static absl::StatusOr<ControlledRow> Compile(std::shared_ptr<const ControlSet> controls,
+                                               BoundsSpec spec, const RowNames& names);
+
+  int size() const;  // Successors.
+  const ControlSet& controls() const;
+  ControlCase control_case() const;
+  std::size_t memory_bytes() const;
+
+  // The constant bounds at one control, clipped to 0 <= lower <= upper <= 1.
+  void BoundsAt(std::span<const double> control, std::span<double> lower,
+                std::span<double> upper) const;
+};
+
+}  // namespace fettle
