@@ -79,10 +79,6 @@ class Benchmark {
     return steps;
   }
 
-  void Sample(const std::function<void(int)>& call, std::vector<double>& microseconds) const {
-    for (int i = 0; i < kCallsInRound; ++i) microseconds.push_back(1e6 * Seconds([&] { call(i); }));
-  }
-
   // Solves that keep every thread of the pool busy for longer than a round.
   std::vector<std::string> StartSolves() const {
     v1::Task task;
@@ -108,23 +104,27 @@ class Benchmark {
     return seconds;
   }
 
-  // The three kinds of round take turns, so that drift in the machine touches all alike.
+  // What is compared takes turns, so that drift in the machine touches all alike.
   void TimeQueries() const {
     std::vector<v1::Query> queries = steps_;
     for (v1::Query& query : queries) query.clear_report();
-    const auto query = [&](int i) {
-      client_.QueryPolicy(policy_, queries[i % queries.size()]).value();
-    };
     v1::BatchQueryPolicyRequest nothing;
     nothing.set_policy(policy_);
     std::vector<double> empty;
     std::vector<double> idle;
     std::vector<double> loaded;
+    const auto sample = [&](std::vector<double>& microseconds, bool with_empty) {
+      for (int i = 0; i < kCallsInRound; ++i) {
+        const v1::Query& query = queries[i % queries.size()];
+        microseconds.push_back(1e6 * Seconds([&] { client_.QueryPolicy(policy_, query).value(); }));
+        if (!with_empty) continue;
+        empty.push_back(1e6 * Seconds([&] { client_.BatchQueryPolicy(nothing).value(); }));
+      }
+    };
     for (int round = 0; round < kRounds; ++round) {
-      Sample([&](int /*i*/) { client_.BatchQueryPolicy(nothing).value(); }, empty);
-      Sample(query, idle);
+      sample(idle, /*with_empty=*/true);
       const std::vector<std::string> jobs = StartSolves();
-      Sample(query, loaded);
+      sample(loaded, /*with_empty=*/false);
       Cancel(jobs);
     }
     fmt::print("  median: query {:.0f} us, empty RPC {:.0f} us, ratio {:.2f} (at most 1.5)\n",
