@@ -30,6 +30,7 @@ add_library(fettle_server STATIC
   machine.cc
   registry/entries.cc
   registry/registry.cc
+  rpc/batch.cc
   rpc/job_service.cc
   rpc/model_service.cc
   rpc/policy_service.cc
@@ -38,8 +39,8 @@ target_compile_definitions(fettle_server PUBLIC FETTLE_VERSION="${PROJECT_VERSIO
 target_include_directories(fettle_server SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_link_libraries(fettle_server
   PUBLIC fettle_base fettle_proto
-  PRIVATE fettle_continuous fettle_grpc absl::strings absl::time gRPC::grpc++_reflection
-          OpenSSL::Crypto PkgConfig::yaml spdlog::spdlog)
+  PRIVATE fettle_continuous fettle_grpc absl::strings absl::synchronization absl::time
+          gRPC::grpc++_reflection OpenSSL::Crypto PkgConfig::yaml spdlog::spdlog)
 
 add_executable(fettled main.cc)
 target_link_libraries(fettled PRIVATE fettle_server CLI11::CLI11)

@@ -14,6 +14,7 @@
 #include <chrono>
 
 #include "absl/strings/numbers.h"
+#include "absl/synchronization/mutex.h"
 #include "core/base/errors.h"
 #include "grpc/health/v1/health.pb.h"
 #include "server/jobs/job_runner.h"
@@ -21,6 +22,7 @@
 #include "server/log.h"
 #include "server/machine.h"
 #include "server/registry/registry.h"
+#include "server/rpc/batch.h"
 #include "server/rpc/services.h"
 
 namespace fettle::server {
@@ -71,12 +73,14 @@ struct Daemon::Parts {
         registry(BytesOr(options.registry_megabytes, memory / 4)),
         jobs({.max_running = options.max_running_jobs, .max_queued = options.max_queued_jobs},
              pool),
-        services{NewModelService(registry), NewPolicyService(registry),
+        batches(pool.threads() - 1),
+        services{NewModelService(registry, batches), NewPolicyService(registry, batches),
                  NewJobService(jobs, registry)} {}
 
   WorkerPool pool;
   Registry registry;
   JobRunner jobs;
+  BatchRunner batches;
   std::array<std::unique_ptr<grpc::Service>, 3> services;
   std::unique_ptr<grpc::Server> server;
 };
@@ -87,6 +91,8 @@ Daemon::Daemon(const DaemonOptions& options)
 absl::StatusOr<std::unique_ptr<Daemon>> Daemon::Start(const DaemonOptions& options) {
   FETTLE_ASSIGN_OR_RETURN(const std::string host, HostOf(options.listen));
   const std::string wanted = host + options.listen.substr(options.listen.rfind(':'));
+  // Debian's Abseil tracks the order of all locks, which slows every call.
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
   grpc::EnableDefaultHealthCheckService(true);
   // Reflection can describe the health service only if its messages are linked in.
   google::protobuf::LinkMessageReflection<grpc::health::v1::HealthCheckRequest>();

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <fmt/format.h>
-#include <grpcpp/server_context.h>
 #include <grpcpp/support/status.h>
 
 #include <atomic>
@@ -15,8 +14,6 @@
 #include "core/base/errors.h"
 
 namespace fettle::server {
-
-inline constexpr int kMaxBatchSize = 10'000;
 
 // Runs a handler's body, and turns its `absl::Status` into gRPC's. gRPC itself answers UNKNOWN for
 // any other exception.
@@ -31,23 +28,6 @@ grpc::Status Handle(Body body) {
   } catch (const std::bad_alloc&) {
     return {grpc::StatusCode::RESOURCE_EXHAUSTED, "the machine ran out of memory"};
   }
-}
-
-// Calls `answer(item, reply)` for each item of the request's field `field`.
-template <typename Items, typename Replies, typename Answer>
-absl::Status AnswerBatch(const grpc::ServerContext& context, std::string_view field,
-                         const Items& items, Replies& replies, Answer answer) {
-  constexpr int kItemsBetweenChecks = 256;
-  if (items.size() > kMaxBatchSize) {
-    return FieldError(field, fmt::format("past the limit of {} in a batch", kMaxBatchSize));
-  }
-  replies.Reserve(items.size());
-  for (int i = 0; i < items.size(); ++i) {
-    if ((i + 1) % kItemsBetweenChecks == 0 && context.IsCancelled()) return absl::CancelledError();
-    const absl::Status status = answer(items[i], *replies.Add());
-    if (!status.ok()) return WithinField(fmt::format("{}[{}]", field, i), status);
-  }
-  return absl::OkStatus();
 }
 
 // Bounds how many long calls of one kind run at once, so that they cannot take the threads or the

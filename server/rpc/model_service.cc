@@ -2,6 +2,7 @@
 
 #include "fettle/v1/model.grpc.pb.h"
 #include "server/registry/registry.h"
+#include "server/rpc/batch.h"
 #include "server/rpc/handler.h"
 #include "server/rpc/services.h"
 
@@ -47,7 +48,7 @@ absl::StatusOr<v1::CreateModelRequest> Gather(grpc::ServerReader<v1::UploadModel
 
 class ModelService final : public v1::ModelService::Service {
  public:
-  explicit ModelService(Registry& registry) : registry_(registry) {}
+  ModelService(Registry& registry, BatchRunner& batches) : registry_(registry), batches_(batches) {}
 
   grpc::Status CreateModel(ServerContext* /*context*/, const v1::CreateModelRequest* request,
                            v1::StoredModel* reply) override {
@@ -96,8 +97,8 @@ class ModelService final : public v1::ModelService::Service {
                                   v1::BatchUpdateBeliefsResponse* reply) override {
     return Handle([&] {
       FETTLE_ASSIGN_OR_RETURN(const auto model, registry_.FindModel(request->model()));
-      return AnswerBatch(*context, "updates", request->updates(), *reply->mutable_beliefs(),
-                         std::bind_front(&ModelEntry::Update, model));
+      return batches_.Run(*context, "updates", request->updates(), *reply->mutable_beliefs(),
+                          std::bind_front(&ModelEntry::Update, model));
     });
   }
 
@@ -123,13 +124,14 @@ class ModelService final : public v1::ModelService::Service {
   }
 
   Registry& registry_;
+  BatchRunner& batches_;
   CallLimit loads_{"models being read", kMaxModelLoads};
 };
 
 }  // namespace
 
-std::unique_ptr<grpc::Service> NewModelService(Registry& registry) {
-  return std::make_unique<ModelService>(registry);
+std::unique_ptr<grpc::Service> NewModelService(Registry& registry, BatchRunner& batches) {
+  return std::make_unique<ModelService>(registry, batches);
 }
 
 }  // namespace fettle::server

@@ -1,5 +1,6 @@
 #include "fettle/v1/policy.grpc.pb.h"
 #include "server/registry/registry.h"
+#include "server/rpc/batch.h"
 #include "server/rpc/handler.h"
 #include "server/rpc/services.h"
 
@@ -10,7 +11,8 @@ using grpc::ServerContext;
 
 class PolicyService final : public v1::PolicyService::Service {
  public:
-  explicit PolicyService(Registry& registry) : registry_(registry) {}
+  PolicyService(Registry& registry, BatchRunner& batches)
+      : registry_(registry), batches_(batches) {}
 
   grpc::Status GetPolicy(ServerContext* /*context*/, const v1::GetPolicyRequest* request,
                          v1::Policy* reply) override {
@@ -43,19 +45,20 @@ class PolicyService final : public v1::PolicyService::Service {
                                 v1::BatchQueryPolicyResponse* reply) override {
     return Handle([&] {
       FETTLE_ASSIGN_OR_RETURN(const auto policy, registry_.FindPolicy(request->policy()));
-      return AnswerBatch(*context, "queries", request->queries(), *reply->mutable_answers(),
-                         std::bind_front(&PolicyEntry::Query, policy));
+      return batches_.Run(*context, "queries", request->queries(), *reply->mutable_answers(),
+                          std::bind_front(&PolicyEntry::Query, policy));
     });
   }
 
  private:
   Registry& registry_;
+  BatchRunner& batches_;
 };
 
 }  // namespace
 
-std::unique_ptr<grpc::Service> NewPolicyService(Registry& registry) {
-  return std::make_unique<PolicyService>(registry);
+std::unique_ptr<grpc::Service> NewPolicyService(Registry& registry, BatchRunner& batches) {
+  return std::make_unique<PolicyService>(registry, batches);
 }
 
 }  // namespace fettle::server

@@ -173,6 +173,20 @@ TEST_F(ApiTest, AQueryWithAReportIsAnUpdateAndThenAQuery) {
   EXPECT_THAT(client_.BatchQueryPolicy(queries), IsRefused("limit of 10000"));
 }
 
+TEST(Api, ABatchSplitOverThreadsKeepsItsOrderAndNamesTheFirstItemRefused) {
+  const testing::RunningDaemon daemon({"--threads", "4"});
+  const Client client(daemon.address());
+  v1::BatchUpdateBeliefsRequest batch;
+  batch.set_model(ValueOf(client.CreateModel(FileRequest(kWearModel))).name());
+  for (int i = 0; i < 2'000; ++i) *batch.add_updates() = Measured(i * 1e-4);
+  const auto beliefs = ValueOf(client.BatchUpdateBeliefs(batch)).beliefs();
+  for (int i = 0; i < 2'000; ++i) {
+    ASSERT_NEAR(beliefs.at(i).mean().at("wear"), 0.2 + (i * 1e-4 - 0.2) * 2 / 3, 1e-12);
+  }
+  for (int i = 1'500; i < 2'000; ++i) batch.mutable_updates(i)->clear_report();
+  EXPECT_THAT(client.BatchUpdateBeliefs(batch), IsRefused("updates[1500].report.action: "));
+}
+
 TEST_F(ApiTest, APolicyRecordsHowItWasMadeAndClaimsNoBounds) {
   v1::SolveOptions options;
   options.set_seed(7);

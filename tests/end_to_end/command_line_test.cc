@@ -150,7 +150,7 @@ TEST(CommandLine, BadInputExitsWith2AndNamesTheCause) {
   EXPECT_THAT(Refusal({"solve", kInput, "--seed", "-1"}), HasSubstr("--seed"));
   EXPECT_THAT(Refusal({"solve", kInput, "--set", "drift"}), HasSubstr("NAME=X"));
   EXPECT_THAT(Refusal({"query", kInput, "--belief", "wear=1"}), HasSubstr("MEAN:SD"));
-  EXPECT_THAT(Refusal({"query", kInput, "--horizon", "3", "--step", "3"}), HasSubstr("horizon"));
+  EXPECT_THAT(Refusal({"query", kInput, "--horizon", "1", "--step", "1"}), HasSubstr("horizon"));
   EXPECT_THAT(Refusal({"query", kInput, "--belief", "-"}, R"({"value": 1})"), HasSubstr("value"));
   EXPECT_THAT(Refusal({"model", "list"}), HasSubstr("--server"));
   EXPECT_THAT(Refusal({}), HasSubstr("Examples:"));
