@@ -74,7 +74,7 @@ struct Daemon::Parts {
         jobs({.max_running = options.max_running_jobs, .max_queued = options.max_queued_jobs},
              pool),
         batches(pool.threads() - 1),
-        services{NewModelService(registry, batches), NewPolicyService(registry, batches),
+        services{NewModelService(registry, batches, memory), NewPolicyService(registry, batches),
                  NewJobService(jobs, registry)} {}
 
   WorkerPool pool;

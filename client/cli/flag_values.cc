@@ -6,6 +6,7 @@
 
 #include <cmath>
 #include <fstream>
+#include <iostream>
 #include <map>
 #include <string>
 #include <vector>
@@ -67,10 +68,8 @@ void RequireJson(const google::protobuf::util::Status& status) {
 }
 
 // Takes a Belief, or the reply of an update or a query that has one inside.
-v1::Belief ReadJsonBelief(const std::string& path) {
+v1::Belief ReadJsonBelief(std::istream& file) {
   constexpr std::size_t kMaxBytes = 64'000'000;
-  std::ifstream file(path);
-  if (!file) Refuse("--belief: cannot read " + path);
   std::string json;
   for (char c = 0; json.size() < kMaxBytes && file.get(c);) json += c;
 
@@ -80,7 +79,7 @@ v1::Belief ReadJsonBelief(const std::string& path) {
   for (const char* key : {"update", "belief"}) {
     if (part->fields().contains(key)) part = &part->fields().at(key).struct_value();
   }
-  if (part->fields().empty()) Refuse("--belief: there is no belief in " + path);
+  if (part->fields().empty()) Refuse("--belief: the JSON holds no belief");
   json.clear();
   RequireJson(google::protobuf::util::MessageToJsonString(*part, &json));
   v1::Belief belief;
@@ -89,8 +88,11 @@ v1::Belief ReadJsonBelief(const std::string& path) {
 }
 
 v1::Belief ParseBelief(const std::string& text) {
-  if (text == "-") return ReadJsonBelief("/dev/stdin");
-  return text.starts_with('@') ? ReadJsonBelief(text.substr(1)) : ParseNormals(text);
+  if (text == "-") return ReadJsonBelief(std::cin);
+  if (!text.starts_with('@')) return ParseNormals(text);
+  std::ifstream file(text.substr(1));
+  if (!file) Refuse("--belief: cannot read " + text.substr(1));
+  return ReadJsonBelief(file);
 }
 
 }  // namespace

@@ -1,5 +1,8 @@
 #include "server/formats/model_files.h"
 
+#include <fmt/core.h>
+
+#include <charconv>
 #include <filesystem>
 #include <memory>
 #include <string>
@@ -12,8 +15,33 @@
 namespace fettle::server {
 namespace {
 
+// The code of the escape \uXXXX at the start of `text`, or else 0.
+unsigned EscapedCode(std::string_view text) {
+  unsigned code = 0;
+  if (text.size() >= 6 && text.starts_with("\\u"))
+    std::from_chars(&text[2], text.data() + 6, code, 16);
+  return code;
+}
+
+// JSON is YAML but for one thing: it escapes a character past U+FFFF as a pair of surrogates.
+std::string JsonAsYaml(std::string_view json) {
+  std::string yaml;
+  for (std::size_t slash = 0; (slash = json.find('\\')) != std::string_view::npos;) {
+    const unsigned high = EscapedCode(json.substr(slash)) - 0xd800;
+    const unsigned low = high < 0x400 ? EscapedCode(json.substr(slash + 6)) - 0xdc00 : high;
+    const bool pair = low < 0x400;
+    yaml += json.substr(0, pair ? slash : slash + 2);
+    if (pair) yaml += fmt::format("\\U{:08x}", 0x10000 + (high << 10) + low);
+    json.remove_prefix(std::min(json.size(), slash + (pair ? 12 : 2)));
+  }
+  return yaml.append(json);
+}
+
 absl::StatusOr<ModelDraft> ReadYaml(const v1::File& file) {
-  FETTLE_ASSIGN_OR_RETURN(YamlTree parsed, YamlTree::Parse(file.name(), file.content()));
+  FETTLE_ASSIGN_OR_RETURN(YamlTree parsed,
+                          file.name().ends_with(".json")
+                              ? YamlTree::Parse(file.name(), JsonAsYaml(file.content()))
+                              : YamlTree::Parse(file.name(), file.content()));
   const auto tree = std::make_shared<const YamlTree>(std::move(parsed));
   ModelDraft draft;
   FETTLE_RETURN_IF_ERROR(FillMessage(file.name(), *tree, draft.model));

@@ -24,24 +24,32 @@ std::string_view View(const yaml_char_t* text) {
   return text == nullptr ? "" : reinterpret_cast<const char*>(text);
 }
 
-// The line with the parser's problem, counting from 1.
-std::size_t ProblemLine(const yaml_parser_t& parser, std::string_view text) {
-  if (parser.error != YAML_READER_ERROR) return parser.problem_mark.line + 1;
-  return 1 + std::ranges::count(text.substr(0, parser.problem_offset), '\n');
+std::size_t LineAt(std::string_view text, std::size_t offset) {
+  return 1 + std::ranges::count(text.substr(0, offset), '\n');
 }
 
-std::string DescribeProblem(const yaml_parser_t& parser) {
+// What is most likely wrong, where the parser's own words would not tell a user.
+std::string Hint(const yaml_parser_t& parser, std::string_view text) {
+  const yaml_char_t* next = parser.buffer.pointer;
+  if (next < parser.buffer.last && *next == '\t') return "; use spaces, not tabs";
+  if (next < parser.buffer.last && *next == '`') return "; remove the backticks";
+  const std::size_t no_break_space = text.find("\u00a0");
+  if (no_break_space == std::string_view::npos) return "";
+  return fmt::format("; line {} has a no-break space, which is no space to YAML",
+                     LineAt(text, no_break_space));
+}
+
+absl::Status SyntaxError(std::string_view file, std::string_view text,
+                         const yaml_parser_t& parser) {
   if (parser.error == YAML_READER_ERROR) {
-    return fmt::format("{}; save the file as UTF-8 text", parser.problem);
+    return LineError(file, LineAt(text, parser.problem_offset),
+                     fmt::format("{}; save the file as UTF-8 text", parser.problem));
   }
-  std::string problem = fmt::format("not valid YAML: {}", parser.problem);
+  std::string cause = fmt::format("not valid YAML: {}", parser.problem);
   if (parser.context != nullptr) {
-    problem += fmt::format(" ({} from line {})", parser.context, parser.context_mark.line + 1);
+    cause += fmt::format(" ({} from line {})", parser.context, parser.context_mark.line + 1);
   }
-  if (parser.buffer.pointer < parser.buffer.last && *parser.buffer.pointer == '\t') {
-    problem += "; use spaces, not tabs";
-  }
-  return problem;
+  return LineError(file, parser.problem_mark.line + 1, cause + Hint(parser, text));
 }
 
 bool StartsWithKey(std::string_view path, std::string_view key) {
@@ -250,7 +258,7 @@ absl::StatusOr<YamlTree> YamlTree::Parse(std::string_view file, std::string_view
     yaml_event_t event;
     if (yaml_parser_parse(&parser, &event) == 0) {
       if (parser.error == YAML_MEMORY_ERROR) throw std::bad_alloc();
-      return LineError(file, ProblemLine(parser, text), DescribeProblem(parser));
+      return SyntaxError(file, text, parser);
     }
     const std::unique_ptr<yaml_event_t, decltype(&yaml_event_delete)> event_guard(
         &event, yaml_event_delete);

@@ -23,6 +23,7 @@ namespace {
 using google::protobuf::FieldDescriptor;
 using google::protobuf::Message;
 
+constexpr std::size_t kMaxParameters = 1'000;
 constexpr std::size_t kMaxSlugLength = 40;
 constexpr std::size_t kHashDigitsInName = 12;
 
@@ -31,16 +32,20 @@ const FieldDescriptor* KindField(const v1::Model& model) {
   return v1::Model::descriptor()->FindFieldByNumber(model.kind_case());
 }
 
+absl::Status UnknownParameter(const std::string& name, const v1::Model& model) {
+  std::vector<std::string> known;
+  for (const auto& parameter : model.parameters()) known.push_back(parameter.first);
+  std::ranges::sort(known);
+  return absl::InvalidArgumentError(UnknownName("parameter", name, known));
+}
+
 // Returns the paths of the fields that it set. Every kind calls its horizon and its discount by
 // those names, so reflection serves them all.
 absl::StatusOr<std::set<std::string>> Override(const v1::ModelOverrides& overrides,
                                                v1::Model& model) {
   std::set<std::string> paths;
-  std::vector<std::string> parameters;
-  for (const auto& [name, value] : model.parameters()) parameters.push_back(name);
-  std::ranges::sort(parameters);
   for (const auto& [name, value] : overrides.parameters()) {
-    FETTLE_RETURN_IF_ERROR(FindName("parameter", name, parameters).status());
+    if (!model.parameters().contains(name)) return UnknownParameter(name, model);
     (*model.mutable_parameters())[name] = value;
     paths.insert("parameters." + name);
   }
@@ -67,6 +72,9 @@ absl::StatusOr<std::set<std::string>> Override(const v1::ModelOverrides& overrid
 
 // The fields that stand beside the kind, and then the kind.
 absl::StatusOr<std::shared_ptr<const CompiledModel>> Check(const v1::Model& model) {
+  if (model.parameters().size() > kMaxParameters) {
+    return FieldError("parameters", fmt::format("past the limit of {}", kMaxParameters));
+  }
   for (const auto& [name, value] : model.parameters()) {
     if (!std::isfinite(value)) return FieldError("parameters." + name, "must be finite");
   }

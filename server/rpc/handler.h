@@ -8,7 +8,7 @@
 #include <atomic>
 #include <new>
 #include <string>
-#include <string_view>
+#include <utility>
 
 #include "absl/cleanup/cleanup.h"
 #include "core/base/errors.h"
@@ -30,26 +30,24 @@ grpc::Status Handle(Body body) {
   }
 }
 
-// Bounds how many long calls of one kind run at once, so that they cannot take the threads or the
+// Something that the calls in progress share, so that long ones cannot take the threads or the
 // memory that queries need. Thread-safe.
-class CallLimit {
+class Allowance {
  public:
-  CallLimit(std::string_view calls, int limit) : calls_(calls), limit_(limit) {}
+  Allowance(std::size_t total, std::string refusal) : total_(total), refusal_(std::move(refusal)) {}
 
+  // Runs `body` while holding `share`, or gives RESOURCE_EXHAUSTED.
   template <typename Body>
-  grpc::Status Handle(Body body) {
-    const absl::Cleanup leave = [this] { --active_; };
-    if (++active_ > limit_) {
-      return {grpc::StatusCode::RESOURCE_EXHAUSTED,
-              fmt::format("at the limit of {} {} at once; try again later", limit_, calls_)};
-    }
-    return server::Handle(body);
+  absl::Status Using(std::size_t share, Body body) {
+    const absl::Cleanup give_back = [&] { used_ -= share; };
+    if ((used_ += share) > total_) return absl::ResourceExhaustedError(refusal_);
+    return body();
   }
 
  private:
-  std::string_view calls_;
-  int limit_;
-  std::atomic<int> active_ = 0;
+  const std::size_t total_;
+  const std::string refusal_;
+  std::atomic<std::size_t> used_ = 0;
 };
 
 }  // namespace fettle::server

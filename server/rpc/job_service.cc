@@ -41,13 +41,8 @@ class JobService final : public v1::JobService::Service {
 
   grpc::Status WatchJob(ServerContext* /*context*/, const v1::WatchJobRequest* request,
                         grpc::ServerWriter<v1::Job>* stream) override {
-    return watches_.Handle([&] {
-      for (auto patience = kAtOnce;; patience = kReportInterval) {
-        FETTLE_ASSIGN_OR_RETURN(const v1::Job job, jobs_.Await(request->name(), patience));
-        if (!stream->Write(job)) return absl::CancelledError();
-        if (HasEnded(job)) return absl::OkStatus();
-      }
-    });
+    return Handle(
+        [&] { return watches_.Using(1, [&] { return Watch(request->name(), *stream); }); });
   }
 
   grpc::Status CancelJob(ServerContext* context, const v1::CancelJobRequest* request,
@@ -68,9 +63,17 @@ class JobService final : public v1::JobService::Service {
   }
 
  private:
+  absl::Status Watch(const std::string& name, grpc::ServerWriter<v1::Job>& stream) const {
+    for (auto patience = kAtOnce;; patience = kReportInterval) {
+      FETTLE_ASSIGN_OR_RETURN(const v1::Job job, jobs_.Await(name, patience));
+      if (!stream.Write(job)) return absl::CancelledError();
+      if (HasEnded(job)) return absl::OkStatus();
+    }
+  }
+
   JobRunner& jobs_;
   Registry& registry_;
-  CallLimit watches_{"watches", kMaxWatches};
+  Allowance watches_{kMaxWatches, fmt::format("at the limit of {} watches at once", kMaxWatches)};
 };
 
 }  // namespace

@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <functional>
 #include <utility>
 
 #include "fettle/v1/model.grpc.pb.h"
@@ -11,17 +13,16 @@ namespace {
 
 using grpc::ServerContext;
 
+constexpr std::size_t kMaxUploadMegabytes = 256;
 constexpr int kMaxUploadFiles = 16;
+constexpr int kMaxModelsInReading = 32;
+// Reading a model takes about 16 times its size, and may have half of the memory.
+constexpr int kMemoryPerByteRead = 32;
 
-// Joins an upload's pieces into the request that would have carried them whole.
-absl::StatusOr<v1::CreateModelRequest> Gather(grpc::ServerReader<v1::UploadModelRequest>& stream) {
-  v1::UploadModelRequest message;
-  if (!stream.Read(&message)) return FieldError("piece", "no file was sent");
+// Joins an upload's pieces, from `message` on, into the request that would have carried them whole.
+absl::StatusOr<v1::CreateModelRequest> Gather(v1::UploadModelRequest& message,
+                                              grpc::ServerReader<v1::UploadModelRequest>& stream) {
   const std::uint64_t total = message.total_bytes();
-  if (total > kMaxUploadBytes) {
-    return absl::InvalidArgumentError(
-        fmt::format("the files are past the limit of {} MB", kMaxUploadBytes / 1'000'000));
-  }
   v1::CreateModelRequest request;
   *request.mutable_overrides() = message.overrides();
   request.set_validate_only(message.validate_only());
@@ -37,6 +38,7 @@ absl::StatusOr<v1::CreateModelRequest> Gather(grpc::ServerReader<v1::UploadModel
         return FieldError("piece", fmt::format("past the limit of {} files", kMaxUploadFiles));
       }
       files.Add()->set_name(piece.name());
+      files.rbegin()->mutable_content()->reserve(total - received + piece.content().size());
     }
     files.rbegin()->mutable_content()->append(piece.content());
   } while (stream.Read(&message));
@@ -48,19 +50,31 @@ absl::StatusOr<v1::CreateModelRequest> Gather(grpc::ServerReader<v1::UploadModel
 
 class ModelService final : public v1::ModelService::Service {
  public:
-  ModelService(Registry& registry, BatchRunner& batches) : registry_(registry), batches_(batches) {}
+  ModelService(Registry& registry, BatchRunner& batches, std::size_t memory_bytes)
+      : registry_(registry),
+        batches_(batches),
+        least_share_(memory_bytes / kMemoryPerByteRead / kMaxModelsInReading),
+        reading_(
+            least_share_ * kMaxModelsInReading,
+            fmt::format("with its memory, the daemon can read at most {} models or {} MB at once",
+                        kMaxModelsInReading, memory_bytes / kMemoryPerByteRead / 1'000'000)) {}
 
   grpc::Status CreateModel(ServerContext* /*context*/, const v1::CreateModelRequest* request,
                            v1::StoredModel* reply) override {
-    return loads_.Handle([&] { return Create(*request, *reply); });
+    return Handle(
+        [&] { return Reading(request->ByteSizeLong(), [&] { return Create(*request, *reply); }); });
   }
 
   grpc::Status UploadModel(ServerContext* /*context*/,
                            grpc::ServerReader<v1::UploadModelRequest>* stream,
                            v1::StoredModel* reply) override {
-    return loads_.Handle([&] {
-      FETTLE_ASSIGN_OR_RETURN(const v1::CreateModelRequest request, Gather(*stream));
-      return Create(request, *reply);
+    return Handle([&] {
+      v1::UploadModelRequest first;
+      if (!stream->Read(&first)) return FieldError("piece", "no file was sent");
+      return Reading(first.total_bytes(), [&] {
+        FETTLE_ASSIGN_OR_RETURN(const v1::CreateModelRequest request, Gather(first, *stream));
+        return Create(request, *reply);
+      });
     });
   }
 
@@ -103,6 +117,14 @@ class ModelService final : public v1::ModelService::Service {
   }
 
  private:
+  absl::Status Reading(std::size_t bytes, const std::function<absl::Status()>& read) {
+    if (bytes > kMaxUploadMegabytes * 1'000'000) {
+      return absl::InvalidArgumentError(
+          fmt::format("the files are past the limit of {} MB", kMaxUploadMegabytes));
+    }
+    return reading_.Using(std::max(bytes, least_share_), read);
+  }
+
   absl::StatusOr<ModelDraft> DraftOf(const v1::CreateModelRequest& request) const {
     if (request.has_model()) return ModelDraft{.model = request.model()};
     if (request.has_files()) return ReadModelFiles(request.files());
@@ -125,13 +147,15 @@ class ModelService final : public v1::ModelService::Service {
 
   Registry& registry_;
   BatchRunner& batches_;
-  CallLimit loads_{"models being read", kMaxModelLoads};
+  const std::size_t least_share_;
+  Allowance reading_;
 };
 
 }  // namespace
 
-std::unique_ptr<grpc::Service> NewModelService(Registry& registry, BatchRunner& batches) {
-  return std::make_unique<ModelService>(registry, batches);
+std::unique_ptr<grpc::Service> NewModelService(Registry& registry, BatchRunner& batches,
+                                               std::size_t memory_bytes) {
+  return std::make_unique<ModelService>(registry, batches, memory_bytes);
 }
 
 }  // namespace fettle::server

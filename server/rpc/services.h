@@ -15,11 +15,11 @@ class BatchRunner;
 class JobRunner;
 class Registry;
 
-inline constexpr std::size_t kMaxUploadBytes = 256'000'000;
-inline constexpr int kMaxModelLoads = 16;
 inline constexpr int kMaxWatches = 256;
 
-std::unique_ptr<grpc::Service> NewModelService(Registry& registry, BatchRunner& batches);
+// `memory_bytes` is the machine's, which bounds the models that are read at once.
+std::unique_ptr<grpc::Service> NewModelService(Registry& registry, BatchRunner& batches,
+                                               std::size_t memory_bytes);
 std::unique_ptr<grpc::Service> NewPolicyService(Registry& registry, BatchRunner& batches);
 std::unique_ptr<grpc::Service> NewJobService(JobRunner& jobs, Registry& registry);
 

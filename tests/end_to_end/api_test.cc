@@ -55,8 +55,8 @@ TEST_F(ApiTest, ATypedModelAndAStreamedFileAreTheSameModel) {
   v1::CreateModelRequest typed;
   *typed.mutable_model() = ValueOf(client_.GetModel(model_)).definition();
   EXPECT_EQ(ValueOf(client_.CreateModel(typed)).name(), model_);
-  const std::string past_one_message = "#" + std::string(70'000'000, '-') + "\n" + kWearModel;
-  EXPECT_EQ(ValueOf(client_.CreateModel(FileRequest(past_one_message))).name(), model_);
+  const std::string in_pieces = "#" + std::string(5'000'000, '-') + "\n" + kWearModel;
+  EXPECT_EQ(ValueOf(client_.CreateModel(FileRequest(in_pieces))).name(), model_);
 }
 
 TEST_F(ApiTest, NeitherABadModelNorAValidatedOneIsStored) {

@@ -1,3 +1,3 @@
 fettle_test(server_test
-  SOURCES formats_test.cc job_runner_test.cc log_test.cc machine_test.cc registry_test.cc
-  LIBRARIES fettle_server)
+  SOURCES formats_test.cc handler_test.cc job_runner_test.cc log_test.cc machine_test.cc registry_test.cc
+  LIBRARIES fettle_server gRPC::grpc++)

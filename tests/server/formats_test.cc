@@ -49,6 +49,12 @@ TEST(ModelFile, ProtobufsOwnJsonReadsBack) {
   EXPECT_EQ(Meaning(json), Meaning(kWearModel));
 }
 
+TEST(ModelFile, JsonMayEscapeACharacterAsAPairOfSurrogates) {
+  v1::FileSet files = testing::FileRequest(R"({"name": "\ud83d\udd27 \\ud83d \u00e4"})").files();
+  files.mutable_files(0)->set_name("m.json");
+  EXPECT_EQ(ValueOf(ReadModelFiles(files)).model.name(), "\U0001f527 \\ud83d \u00e4");
+}
+
 TEST(ModelFile, WindowsLineEndsAndByteOrderMarksChangeNothing) {
   std::string utf8 = "\xef\xbb\xbf";
   std::string utf16 = "\xff\xfe";
@@ -120,6 +126,7 @@ TEST(ModelFile, EachMistakeIsRefusedWithItsLineFieldAndCause) {
        "Sch\xe4"
        "ft",
        "line 1: invalid trailing UTF-8 octet; save the file as UTF-8"},
+      {"name: Shaft", "name:\u00a0Shaft", "line 1 has a no-break space"},
       {"step_length", "---\nstep_length", "line 3: a second document"},
   };
   for (const auto& [from, to, message] : mistakes) {
