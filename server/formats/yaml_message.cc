@@ -266,7 +266,7 @@ class Filler {
 
 absl::Status FillMessage(std::string_view file, const YamlTree& tree, Message& message) {
   Filler filler(tree);
-  const absl::Status status = filler.FillMessage(tree.root(), message);
+  absl::Status status = filler.FillMessage(tree.root(), message);
   if (status.ok()) return status;
   return LineError(file, filler.error_line(), std::string(status.message()));
 }

@@ -18,7 +18,7 @@ namespace fettle::server {
 // Runs a handler's body, and turns its `absl::Status` into gRPC's. gRPC itself answers UNKNOWN for
 // any other exception.
 template <typename Body>
-grpc::Status Handle(Body body) {
+grpc::Status Handle(const Body& body) {
   // A longer message, once escaped, could pass the 8 KiB that clients accept.
   constexpr std::size_t kMaxMessageBytes = 2'000;
   try {
@@ -38,7 +38,7 @@ class Allowance {
 
   // Runs `body` while holding `share`, or gives RESOURCE_EXHAUSTED.
   template <typename Body>
-  absl::Status Using(std::size_t share, Body body) {
+  absl::Status Using(std::size_t share, const Body& body) {
     const absl::Cleanup give_back = [&] { used_ -= share; };
     if ((used_ += share) > total_) return absl::ResourceExhaustedError(refusal_);
     return body();
