@@ -1,0 +1,17 @@
+// Checks a model that is written as a table.
+
+#pragma once
+
+#include <memory>
+
+#include "absl/status/status.h"
+#include "core/imdp/compile_row.h"
+
+namespace fettle {
+
+// `controls` may be null. Paths start inside the table: a fault of one transition names
+// `successors[i]`, and one of a whole row `successor_counts[i]`.
+absl::Status CompileTable(TableSpec table, const std::shared_ptr<const ControlSet>& controls,
+                          IntervalModel& model);
+
+}  // namespace fettle

@@ -1,0 +1,90 @@
+#include "core/imdp/iteration/accelerator.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/imdp/iteration/elimination.h"
+#include "core/imdp/iteration/krylov.h"
+
+namespace fettle {
+namespace {
+
+// A sweep that leaves more than this share of the change is slow.
+constexpr double kSlowSweep = 0.6;
+
+// Elimination is cheap for so few states, whatever links them.
+constexpr int kFewStates = 64;
+
+// The decisions may change at the next sweep, so a rough solution serves.
+constexpr double kKrylovGoal = 1e-4;
+constexpr int kBriefKrylovSteps = 20;
+constexpr int kLongKrylovSteps = 500;
+
+// The room that elimination may use, beside that of the chain itself.
+constexpr std::int64_t kFillPerState = 32;
+
+}  // namespace
+
+std::size_t Accelerator::Bytes(std::size_t states, std::size_t moves) {
+  constexpr std::size_t kBytesPerState = 200;
+  constexpr std::size_t kBytesPerFill = sizeof(Move) + sizeof(int);
+  const std::size_t fill = std::min(states * states, moves + kFillPerState * states);
+  return states * kBytesPerState + moves * sizeof(Move) + fill * kBytesPerFill;
+}
+
+bool Accelerator::ShouldJump(double change) {
+  const bool slow = change > kSlowSweep * pace_.last_change;
+  pace_.last_change = change;
+  if (!pace_.jumping) {
+    pace_.jumping = --pace_.wait < 0 && slow;
+    pace_.least_change = std::numeric_limits<double>::infinity();
+    pace_.failures = 0;
+  } else if (change < kSlowSweep * pace_.least_change) {
+    pace_.least_change = change;
+    pace_.failures = 0;
+  } else if (++pace_.failures > pace_.patience) {
+    pace_.jumping = false;
+    pace_.wait = pace_.pause;
+    pace_.pause *= 4;
+    pace_.patience *= 2;
+  }
+  return pace_.jumping;
+}
+
+void Accelerator::Jump(const Backup& backup, const double* values, double discount,
+                       std::span<const char> pinned, std::vector<double>& changes) {
+  if (!chain_.Build(region_, backup, values, discount, pinned, budget_)) return;
+  right_.resize(changes.size());
+  for (int i = 0; i < region_.size(); ++i) right_[i] = changes[i] * chain_.stay(i);
+  const auto finite = [](double change) { return std::isfinite(change); };
+  if (Solve(right_) && std::ranges::all_of(solution_, finite)) changes.swap(solution_);
+}
+
+// Neither method suits every chain, and nothing cheap tells which will. So each is given about as
+// much work as the other has had.
+bool Accelerator::Solve(std::span<const double> right) {
+  if (region_.size() <= kFewStates) {
+    return Eliminate(right, std::numeric_limits<std::int64_t>::max());
+  }
+  const auto step_work = static_cast<std::int64_t>(2 * chain_.move_count() + 10 * right.size());
+  const auto iterate = [&](int steps) {
+    const double left = SolveByKrylov(chain_, right, steps, kKrylovGoal, budget_, solution_);
+    if (left > kKrylovGoal) pace_.krylov_work += steps * step_work;
+    return left;
+  };
+  if (pace_.eliminate_first && Eliminate(right, 2 * pace_.krylov_work)) return true;
+  if (iterate(kBriefKrylovSteps) <= kKrylovGoal) return true;
+  if (pace_.krylov_work > 2 * pace_.wasted_work && Eliminate(right, pace_.krylov_work)) return true;
+  return iterate(kLongKrylovSteps) < 1;
+}
+
+bool Accelerator::Eliminate(std::span<const double> right, std::int64_t max_work) {
+  const auto max_moves =
+      static_cast<std::int64_t>(chain_.move_count() + kFillPerState * right.size());
+  pace_.eliminate_first = SolveByElimination(
+      chain_, right, max_work, max_moves + kFewStates * kFewStates, budget_, solution_);
+  if (!pace_.eliminate_first) pace_.wasted_work = max_work;
+  return pace_.eliminate_first;
+}
+
+}  // namespace fettle
