@@ -32,6 +32,7 @@ void DefineFlags(CLI::App& app, Flags& flags) {
   CLI::Option* listen =
       app.add_option("--listen", daemon.listen, "Where to serve; port 0 takes a free one")
           ->type_name("HOST:PORT")
+          ->take_last()
           ->capture_default_str();
   app.add_option("--connection", daemon.connection, "Serve only this inherited, connected socket")
       ->type_name("FD")

@@ -8,6 +8,13 @@
 namespace fettle::cli {
 namespace {
 
+// The parser would take "010" for eight.
+std::string WithoutLeadingZeros(std::string number) {
+  while (number.size() > 1 && number[0] == '0' && number[1] >= '0' && number[1] <= '9')
+    number.erase(0, 1);
+  return number;
+}
+
 class Grammar {
  public:
   explicit Grammar(Arguments& arguments)
@@ -49,7 +56,9 @@ class Grammar {
                                Message& message, void (Message::*set)(Value),
                                const std::string& help) {
     const auto store = [&message, set](const Value& value) { (message.*set)(value); };
-    return command.add_option_function<Value>(flag, store, help)->type_name(type);
+    return command.add_option_function<Value>(flag, store, help)
+        ->type_name(type)
+        ->transform(WithoutLeadingZeros);
   }
 
   void AddGlobalFlags(CLI::App& command) {
@@ -121,7 +130,8 @@ class Grammar {
                     "input (default: the model's first belief)")
         ->type_name("BELIEF");
     command.add_option("--step", arguments_.step, "How many moves lie behind the belief")
-        ->type_name("N");
+        ->type_name("N")
+        ->transform(WithoutLeadingZeros);
   }
 
   // Returns the flag for the action, which the others need.

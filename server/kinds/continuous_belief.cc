@@ -89,7 +89,10 @@ absl::StatusOr<Mixture> FromProto(const ContinuousModel& model, const v1::Gaussi
 absl::StatusOr<Mixture> DistributionOf(const ContinuousModel& model, const v1::Belief& belief) {
   if (belief.has_mixture()) return FromProto(model, belief.mixture());
   if (belief.has_normals()) return FromProto(model, belief.normals());
-  if (belief.distribution_case() == v1::Belief::DISTRIBUTION_NOT_SET) return model.initial;
+  // A form that only a newer client knows must not pass for one left out.
+  const bool left_out = belief.distribution_case() == v1::Belief::DISTRIBUTION_NOT_SET &&
+                        v1::Belief::GetReflection()->GetUnknownFields(belief).empty();
+  if (left_out) return model.initial;
   return absl::InvalidArgumentError("this model needs a mean and an sd for each variable");
 }
 

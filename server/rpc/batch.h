@@ -2,6 +2,8 @@
 
 #pragma once
 
+#include <atomic>
+#include <cstddef>
 #include <functional>
 #include <semaphore>
 #include <string_view>
@@ -14,8 +16,6 @@ class ServerContext;
 }  // namespace grpc
 
 namespace fettle::server {
-
-inline constexpr int kMaxBatchSize = 10'000;
 
 // Thread-safe. It does not use the worker pool, where a batch would wait behind the solves.
 class BatchRunner {
@@ -30,12 +30,17 @@ class BatchRunner {
                    Replies& replies, const Answer& answer) {
     FETTLE_RETURN_IF_ERROR(CheckSize(field, items.size()));
     while (replies.size() < items.size()) replies.Add();
-    return WithinField(
-        field, ForEach(context, items.size(), [&](int i) { return answer(items[i], replies[i]); }));
+    std::atomic<std::size_t> reply_bytes = 0;
+    const auto answer_item = [&](int i) {
+      FETTLE_RETURN_IF_ERROR(answer(items[i], replies[i]));
+      return CheckReplyBytes(reply_bytes += replies[i].ByteSizeLong());
+    };
+    return WithinField(field, ForEach(context, items.size(), answer_item));
   }
 
  private:
   static absl::Status CheckSize(std::string_view field, int size);
+  static absl::Status CheckReplyBytes(std::size_t bytes);
   absl::Status ForEach(const grpc::ServerContext& context, int count,
                        const std::function<absl::Status(int)>& answer);
 

@@ -48,6 +48,14 @@ absl::StatusOr<v1::CreateModelRequest> Gather(v1::UploadModelRequest& message,
   return request;
 }
 
+// A newer client may send a field that changes the model's meaning, and dropping it would be wrong.
+absl::StatusOr<ModelDraft> DraftOfMessage(const v1::Model& model) {
+  ModelDraft draft{.model = model};
+  draft.model.DiscardUnknownFields();
+  if (draft.model.ByteSizeLong() == model.ByteSizeLong()) return draft;
+  return FieldError("model", "has fields that Fettle " FETTLE_VERSION " does not know");
+}
+
 class ModelService final : public v1::ModelService::Service {
  public:
   ModelService(Registry& registry, BatchRunner& batches, std::size_t memory_bytes)
@@ -126,7 +134,7 @@ class ModelService final : public v1::ModelService::Service {
   }
 
   absl::StatusOr<ModelDraft> DraftOf(const v1::CreateModelRequest& request) const {
-    if (request.has_model()) return ModelDraft{.model = request.model()};
+    if (request.has_model()) return DraftOfMessage(request.model());
     if (request.has_files()) return ReadModelFiles(request.files());
     if (!request.has_base_model()) return FieldError("source", "no model was sent");
     FETTLE_ASSIGN_OR_RETURN(const auto base, registry_.FindModel(request.base_model()));

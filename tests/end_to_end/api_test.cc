@@ -69,6 +69,17 @@ TEST_F(ApiTest, NeitherABadModelNorAValidatedOneIsStored) {
   EXPECT_EQ(ValueOf(client_.ListModels()).models_size(), 1);
 }
 
+TEST_F(ApiTest, WhatOnlyANewerClientKnowsIsRefusedAndNotDropped) {
+  const std::string field_1000 = "\xc0\x3e\x01";
+  v1::CreateModelRequest request;
+  *request.mutable_model() = ValueOf(client_.GetModel(model_)).definition();
+  ASSERT_TRUE(request.mutable_model()->mutable_continuous_pomdp()->MergeFromString(field_1000));
+  EXPECT_THAT(client_.CreateModel(request), IsRefused("does not know"));
+  v1::Update update = Measured(0.2);
+  ASSERT_TRUE(update.mutable_belief()->MergeFromString(field_1000));
+  EXPECT_THAT(client_.UpdateBelief(model_, update), IsRefused("belief: this model needs"));
+}
+
 TEST_F(ApiTest, UpdatesFedBackFollowTheKalmanFilter) {
   double mean = 0.1;
   double variance = 0.01;

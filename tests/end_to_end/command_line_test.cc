@@ -114,6 +114,12 @@ TEST(CommandLine, UpdatePrintsMomentsAndZeros) {
   EXPECT_TRUE(updated["surprise"].is_false());
 }
 
+TEST(CommandLine, ALeadingZeroDoesNotMeanOctal) {
+  EXPECT_EQ(
+      Answer({"update", kInput, "--step", "010", "--action", "run"})["belief"]["step"].number(),
+      11);
+}
+
 TEST(CommandLine, AGradeMayBeNamedLikeANumber) {
   const auto mean_after = [](const std::string& grade) {
     return Answer({"update", kInput, "--action", "run", "--inspection", "look", "--reading",
