@@ -18,6 +18,7 @@ target_link_libraries(fettle_continuous_model
   PRIVATE absl::inlined_vector)
 
 add_subdirectory(lattice)
+add_subdirectory(mixture)
 
 add_library(fettle_continuous STATIC solve.cc)
-target_link_libraries(fettle_continuous PUBLIC fettle_continuous_model PRIVATE fettle_lattice)
+target_link_libraries(fettle_continuous PUBLIC fettle_continuous_model PRIVATE fettle_lattice fettle_mixture)

@@ -10,6 +10,7 @@
 #include "core/continuous/check.h"
 #include "core/continuous/lattice/lattice_method.h"
 #include "core/continuous/method.h"
+#include "core/continuous/mixture/mixture_method.h"
 
 namespace fettle {
 namespace {
@@ -83,8 +84,9 @@ class Solver {
   void StartMethod() {
     ReserveTimeForCheck();
     const MethodOptions options = {options_.gap.value_or(kDefaultGap), options_.seed};
-    method_name_ = "lattice";
-    method_ = NewLatticeMethod(model_, options, budget_);
+    method_name_ = options_.method;
+    if (method_name_.empty()) method_name_ = LatticeSuits(*model_) ? "lattice" : "mixture";
+    method_ = (method_name_ == "lattice" ? NewLatticeMethod : NewMixtureMethod)(model_, options, budget_);
   }
 
   void ReserveTimeForCheck() {

@@ -1,0 +1,119 @@
+#include "core/continuous/mixture/sampling.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/continuous/episode.h"
+#include "core/continuous/filter.h"
+#include "core/continuous/mixture/tune.h"
+
+namespace fettle::mixture {
+namespace {
+
+const float kNearSlack = T("NEAR", 2);
+const float kDisplacedSlack = T("DISP", 4);
+
+int DrawAction(const ContinuousModel& model, Random& random) {
+  return random.Below(static_cast<int>(model.actions.size()));
+}
+int DrawInspection(const ContinuousModel& model, Random& random) {
+  return random.Below(static_cast<int>(model.inspections.size()));
+}
+
+}  // namespace
+
+std::vector<Visit> Walk(const ContinuousPolicy& policy, Belief start, int length,
+                        Exploration exploration, Random& random, Budget& budget) {
+  const ContinuousModel& model = policy.model();
+  const std::unique_ptr<Pilot> pilot = policy.NewPilot();
+  Episode episode(model, std::move(start), random);
+  std::vector<Visit> visits;
+  while (std::ssize(visits) < length && !episode.ended() && !budget.Spent()) {
+    Choice choice = pilot->Choose(episode.belief());
+    visits.push_back({episode.belief(), choice});
+    if (random.Uniform() < exploration.action && !episode.belief().failed) {
+      choice.action = DrawAction(model, random);
+    }
+    if (random.Uniform() < exploration.inspection) choice.inspection = DrawInspection(model, random);
+    episode.Step(choice.action, choice.inspection, random);
+  }
+  return visits;
+}
+
+Point BeliefSampler::DrawProbe(int index, Random& random) const {
+  constexpr int kFailedEvery = 32;
+  if (model_.announces_failure() && index % kFailedEvery == 0) return DrawFailed(random);
+  switch (index % 8) {
+    case 0:
+    case 1:
+    case 2:
+      return {Pick(visits_, random).belief};
+    case 3:
+    case 4:
+      return {DrawSuccessor(random), kNearSlack};
+    case 5:
+      return {DrawDisplaced(random), kDisplacedSlack};
+    default:
+      return DrawRemote(random);
+  }
+}
+
+// A lookahead meets the successors of every choice, the unlikely ones included.
+Belief BeliefSampler::DrawSuccessor(Random& random) const {
+  constexpr double kNoiseFactor = 1.5;
+  const Visit& visit = Pick(visits_, random);
+  const int action = random.Uniform() < 0.5 ? visit.choice.action : DrawAction(model_, random);
+  const int inspection = DrawInspection(model_, random);
+  Noise noise = DrawNoise(model_.size(), random);
+  noise.move = Scaled(noise.move, kNoiseFactor);
+  noise.inspection *= kNoiseFactor;
+  const Vector state = DrawState(visit.belief.mixture, random);
+  const Arrival arrival = Arrive(model_, model_.Land(state, action), inspection, noise);
+  return UpdateBelief(model_, visit.belief, {action, inspection, arrival.seen, arrival.failed}).belief;
+}
+
+Belief BeliefSampler::DrawDisplaced(Random& random) const {
+  constexpr double kJitter = 0.02;  // Of the domain.
+  Belief belief = {.mixture = Pick(visits_, random).belief.mixture};
+  Gaussian gaussian = Pick(belief.mixture, random);
+  gaussian.weight = 1;
+  gaussian.mean = Moved(Scaled(DrawState({gaussian}, random), 1.5), -0.5, gaussian.mean);
+  const double factor = LogUniform(0.05, 2, random);
+  for (int i = 0; i < gaussian.size; ++i) {
+    gaussian.mean[i] += kJitter * domain_.width(i) * random.Normal();
+    gaussian.covariance[i] = Scaled(gaussian.covariance[i], factor);
+  }
+  gaussian.mean = domain_.Nearest(gaussian.mean);
+  belief.mixture = {gaussian};
+  return belief;
+}
+
+Point BeliefSampler::DrawRemote(Random& random) const {
+  Gaussian gaussian = Moments(Pick(visits_, random).belief.mixture);
+  const bool everywhere = random.Uniform() < 0.5;
+  const int only = random.Below(gaussian.size);
+  for (int i = 0; i < gaussian.size; ++i) {
+    if (!everywhere && i != only) continue;
+    // A little beyond each end, so that the ends themselves get probes.
+    gaussian.mean[i] = domain_.min[i] + (1.1 * random.Uniform() - 0.05) * domain_.width(i);
+    for (int j = 0; j < gaussian.size; ++j) gaussian.covariance[i][j] = gaussian.covariance[j][i] = 0;
+    const double widest = random.Uniform() < 0.25 ? 0.5 : 0.1;
+    gaussian.covariance[i][i] = std::pow(LogUniform(0.005, widest, random) * domain_.width(i), 2);
+  }
+  gaussian.mean = domain_.Nearest(gaussian.mean);
+  return {{.mixture = {gaussian}}, kRemoteSlack};
+}
+
+Point BeliefSampler::DrawFailed(Random& random) const {
+  constexpr int kTries = 8;
+  const auto margin = [&](const Visit* visit) {
+    return model_.failure->margin(Moments(visit->belief.mixture).mean);
+  };
+  std::array<const Visit*, kTries> tried;
+  for (const Visit*& visit : tried) visit = &Pick(visits_, random);
+  const Visit& nearest = *std::ranges::max(tried, {}, margin);
+  const StepReport report = {.action = DrawAction(model_, random), .failed = true};
+  return {UpdateBelief(model_, nearest.belief, report).belief, kDisplacedSlack};
+}
+
+}  // namespace fettle::mixture

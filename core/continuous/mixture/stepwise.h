@@ -1,0 +1,31 @@
+// Sparse non-negative least squares, by stepwise regression on the normal equations.
+
+#pragma once
+
+#include <span>
+#include <vector>
+
+namespace fettle::mixture {
+
+struct NormalEquations {
+  std::vector<std::vector<double>> products;  // Of each column with those up to itself.
+  std::vector<double> with_target;
+  double target_square = 0;
+
+  // The equations of some of the columns, given in rising order.
+  NormalEquations Among(std::span<const int> columns) const;
+};
+
+struct Selection {
+  std::vector<int> columns;  // In rising order.
+  std::vector<double> weights;
+  double error = 0;  // The sum of squares.
+};
+
+// Column 0 is always chosen, with a weight of either sign. The others get positive weights, and are
+// chosen only if they take a noticeable share off the error, of which 1 counts as little. `start`
+// has the weights of an earlier selection among the first columns, or is empty.
+Selection SelectStepwise(const NormalEquations& equations, std::span<const double> start,
+                         int max_columns);
+
+}  // namespace fettle::mixture
