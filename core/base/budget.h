@@ -61,6 +61,7 @@ class Budget {
   void ParallelFor(int count, const std::function<void(int)>& task);
 
   double elapsed_seconds() const;
+  double seconds_left() const { return deadline_seconds_ - elapsed_seconds(); }
 
  private:
   using Clock = std::chrono::steady_clock;

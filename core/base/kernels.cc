@@ -1,5 +1,7 @@
 #include "core/base/kernels.h"
 
+#include <cstdint>
+#include <cstring>
 #include <limits>
 
 // Highway compiles the rest of this file once for each instruction set.
@@ -74,6 +76,38 @@ Least LeastOfSumKernel(const Rows& rows, std::span<const Entry> entries, const f
   return {hn::GetLane(overall), static_cast<int>(columns[lane]) + lane};
 }
 
+int SelectSignificantKernel(std::span<const float> values, const float* floors, int first_index,
+                            Entry* entries) {
+  const Tag tag;
+  const hn::RebindToUnsigned<Tag> bits;
+  const std::size_t lanes = hn::Lanes(tag);
+  Vec peak = hn::Zero(tag);
+  for (std::size_t i = 0; i < values.size(); i += lanes)
+    peak = hn::Max(peak, hn::LoadU(tag, &values[i]));
+  peak = hn::MaxOfLanes(tag, peak);
+  const auto significant = [&](std::size_t i) HWY_ATTR {
+    return hn::Gt(hn::LoadU(tag, &values[i]), hn::Mul(peak, hn::LoadU(tag, floors + i)));
+  };
+  Vec total = hn::Zero(tag);
+  for (std::size_t i = 0; i < values.size(); i += lanes) {
+    total = hn::Add(total, hn::IfThenElseZero(significant(i), hn::LoadU(tag, &values[i])));
+  }
+  const Vec scale = hn::Div(hn::Set(tag, 1), hn::SumOfLanes(tag, total));
+  std::size_t count = 0;
+  for (std::size_t i = 0; i < values.size(); i += lanes) {
+    const auto kept = significant(i);
+    const Vec indices =
+        hn::BitCast(tag, hn::Iota(bits, static_cast<std::uint32_t>(first_index + i)));
+    const Vec weights = hn::Mul(scale, hn::LoadU(tag, &values[i]));
+    HWY_ALIGN std::uint32_t pairs[2 * kBlock];
+    hn::StoreInterleaved2(hn::BitCast(bits, hn::Compress(indices, kept)),
+                          hn::BitCast(bits, hn::Compress(weights, kept)), bits, pairs);
+    std::memcpy(entries + count, pairs, lanes * sizeof(Entry));
+    count += hn::CountTrue(tag, kept);
+  }
+  return static_cast<int>(count);
+}
+
 void ApplyDiagonalsKernel(const Diagonals& diagonals, int first, int last, const float* input,
                           float* output) {
   const Tag tag;
@@ -97,6 +131,7 @@ namespace fettle {
 
 HWY_EXPORT(SumRowsKernel);
 HWY_EXPORT(LeastOfSumKernel);
+HWY_EXPORT(SelectSignificantKernel);
 HWY_EXPORT(ApplyDiagonalsKernel);
 
 void SumRows(const Rows& rows, std::span<const Entry> entries, bool add, float* sum) {
@@ -105,6 +140,11 @@ void SumRows(const Rows& rows, std::span<const Entry> entries, bool add, float* 
 
 Least LeastOfSum(const Rows& rows, std::span<const Entry> entries, const float* penalty) {
   return HWY_DYNAMIC_DISPATCH(LeastOfSumKernel)(rows, entries, penalty);
+}
+
+int SelectSignificant(std::span<const float> values, const float* floors, int first_index,
+                      Entry* entries) {
+  return HWY_DYNAMIC_DISPATCH(SelectSignificantKernel)(values, floors, first_index, entries);
 }
 
 void ApplyDiagonals(const Diagonals& diagonals, int first, int last, const float* input,

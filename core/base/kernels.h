@@ -42,6 +42,12 @@ void SumRows(const Rows& rows, std::span<const Entry> entries, bool add, float* 
 // past the last from winning, up to the end of the block.
 Least LeastOfSum(const Rows& rows, std::span<const Entry> entries, const float* penalty);
 
+// Lists the values that are above `floors` times the greatest, numbered from `first_index`, and
+// scaled to a sum of 1. Returns how many. Both inputs are whole blocks, and `entries` has room for
+// all.
+int SelectSignificant(std::span<const float> values, const float* floors, int first_index,
+                      Entry* entries);
+
 // For each block b from `first` to before `last`, and each of its diagonals d from `starts[b]` to
 // before `starts[b + 1]`, sums block d of `weights` times the floats at `input + sources[d]`, lane
 // by lane, into block b of `output`.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <limits>
 #include <numbers>
 #include <numeric>
@@ -21,14 +22,18 @@ constexpr int kMinBatch = 128;
 constexpr int kMaxBatch = 16'384;
 
 constexpr int kProbePairs = 6;
+constexpr int kProbes = 2 * kProbePairs;
 constexpr int kOpeningStates = 16;
+
+// A lighter path is too rare to say where the policy goes.
+constexpr double kTypicalWeight = 0.01;
 
 // Keeps these episodes apart from those that `Simulate` runs for the same seed.
 constexpr std::uint64_t kStreams = std::uint64_t{1} << 62;
 
 // Antithetic pairs on a Latin hypercube. Each probe by itself is standard normal.
-std::array<Noise, 2 * kProbePairs> DrawProbes(int size, Random& random) {
-  std::array<Noise, 2 * kProbePairs> probes;
+std::array<Noise, kProbes> DrawNoises(int size, Random& random) {
+  std::array<Noise, kProbes> probes;
   std::array<int, kProbePairs> strata;
   std::iota(strata.begin(), strata.end(), 0);
   for (int axis = 0; axis <= size; ++axis) {
@@ -36,7 +41,7 @@ std::array<Noise, 2 * kProbePairs> DrawProbes(int size, Random& random) {
     std::uint64_t signs = random();
     for (int pair = 0; pair < kProbePairs; ++pair, signs >>= 1) {
       std::swap(strata[pair], strata[pair + random.Below(kProbePairs - pair)]);
-      const double draw = NormalQuantile((strata[pair] + offset) / (2 * kProbePairs));
+      const double draw = NormalQuantile((strata[pair] + offset) / kProbes);
       for (const int side : {0, 1}) {
         Noise& probe = probes[2 * pair + side];
         (axis < size ? probe.move[axis] : probe.inspection) = (signs & 1) == side ? draw : -draw;
@@ -56,8 +61,8 @@ void Widen(Range& box, const Vector& min, const Vector& max) {
 struct Sample {
   double cost = 0;
   double gross_cost = 0;
-  int steps = 0;
-  int steps_out_of_range = 0;
+  double steps = 0;
+  double steps_out_of_range = 0;
   Range visited;
 };
 
@@ -73,24 +78,38 @@ class Sampler {
   std::optional<Sample> Run(double survival, Budget& budget) {
     Episode episode(model_, model_.InitialBelief(), random_);
     Sample sample = {.visited = {model_.size(), episode.state(), episode.state()}};
+    double weight = 1;
     double guess = 0;
-    for (double chance = 1; !episode.ended() && chance >= survival; chance *= model_.discount) {
+    for (double chance = 1; chance >= survival; chance *= model_.discount) {
       if (budget.Spent()) return std::nullopt;
       const Vector state = episode.state();
+      const bool first = episode.belief().step == 0;
       choice_ = pilot_.Choose(episode.belief());
       last_ = model_.horizon == episode.belief().step + 1;
-      sample.cost += sample.steps++ == 0 ? ExpectOpening() : ExpectStep(state) - guess;
-      sample.gross_cost += std::abs(model_.RunningCost(state, choice_.action, choice_.inspection)) +
-                           std::abs(model_.FailureCost(state));
-      sample.steps_out_of_range += episode.in_range() ? 0 : 1;
-      Widen(sample.visited, state, state);
-      const Arrival& arrival = episode.Step(choice_.action, choice_.inspection, random_);
-      if (!last_) guess = pilot_.GuessCostToGo(arrival.state, arrival.failed, arrival.seen);
+      if (first) sample.cost = ExpectOpening();
+      const double expected = ExpectStep(state);
+      if (!first) sample.cost += weight * (expected - guess);
+      sample.gross_cost +=
+          weight * (std::abs(model_.RunningCost(state, choice_.action, choice_.inspection)) +
+                    std::abs(model_.FailureCost(state)));
+      sample.steps += weight;
+      sample.steps_out_of_range += episode.in_range() ? 0 : weight;
+      if (weight > kTypicalWeight) Widen(sample.visited, state, state);
+      if (last_) break;
+      size_ = std::max(size_, std::abs(choice_.value));
+      const Probe& next = PickProbe(weight);
+      guess = next.guess;
+      episode.Advance(choice_.action, choice_.inspection, next.arrival);
     }
     return sample;
   }
 
  private:
+  struct Probe {
+    Arrival arrival;
+    double guess = 0;
+  };
+
   // The first choice is the same whatever the state, so it can be tried on many.
   double ExpectOpening() {
     double total = 0;
@@ -109,17 +128,33 @@ class Sampler {
     // The closed form also counts failures too rare for any probe to meet.
     const bool closed_form =
         model_.failure && model_.failure->margin.affine() && model_.failure->cost.affine();
+    const std::array<Noise, kProbes> noises = DrawNoises(model_.size(), random_);
     double ahead = 0;
-    for (const Noise& probe : DrawProbes(model_.size(), random_)) {
-      const Arrival arrival =
-          Arrive(model_, landing, choice_.inspection, probe, Chances::kInterpolated);
-      ahead += pilot_.GuessCostToGo(arrival.state, arrival.failed, arrival.seen);
-      if (!closed_form) ahead += model_.FailureCost(arrival.state);
+    for (int i = 0; i < kProbes; ++i) {
+      auto& [arrival, guess] = probes_[i];
+      arrival = Arrive(model_, landing, choice_.inspection, noises[i], Chances::kInterpolated);
+      guess = pilot_.GuessCostToGo(arrival.state, arrival.failed, arrival.seen);
+      ahead += (guess + (closed_form ? 0 : model_.FailureCost(arrival.state))) / kProbes;
     }
-    ahead /= 2 * kProbePairs;
     if (closed_form)
       ahead += ExpectedFailureCost(*model_.failure, AsGaussian(landing, model_.size()));
     return running + model_.discount * ahead;
+  }
+
+  // The episode goes on from one of the probes. Favouring those that the guess fears, and lowering
+  // the weight to match, visits the rare paths to a dear failure often, and each for a small stake.
+  const Probe& PickProbe(double& weight) {
+    std::array<double, kProbes> cumulative;
+    const auto appeal = [&](const Probe& probe) {
+      return std::max(size_ / 2, probe.guess - choice_.value) + std::numeric_limits<double>::min();
+    };
+    std::transform_inclusive_scan(probes_.begin(), probes_.end(), cumulative.begin(), std::plus(),
+                                  appeal);
+    const double mark = random_.Uniform() * cumulative.back();
+    const Probe& picked = probes_[std::lower_bound(cumulative.begin(), cumulative.end() - 1, mark) -
+                                  cumulative.begin()];
+    weight *= cumulative.back() / (kProbes * appeal(picked));
+    return picked;
   }
 
   const ContinuousModel& model_;
@@ -127,6 +162,8 @@ class Sampler {
   Random random_;
   Choice choice_;
   bool last_ = false;
+  double size_ = 0;  // Of the policy's values so far.
+  std::array<Probe, kProbes> probes_;
 };
 
 }  // namespace

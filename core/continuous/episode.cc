@@ -68,10 +68,15 @@ Episode::Episode(const ContinuousModel& model, Belief start, Random& random)
 
 const Arrival& Episode::Step(int action, int inspection, Random& random) {
   const Noise noise = DrawNoise(model_.size(), random);
-  arrival_ = Arrive(model_, model_.Land(arrival_.state, action), inspection, noise);
-  const StepReport report = {action, inspection, arrival_.seen, arrival_.failed};
-  belief_ = UpdateBelief(model_, belief_, report).belief;
+  Advance(action, inspection,
+          Arrive(model_, model_.Land(arrival_.state, action), inspection, noise));
   return arrival_;
+}
+
+void Episode::Advance(int action, int inspection, const Arrival& arrival) {
+  arrival_ = arrival;
+  belief_ =
+      UpdateBelief(model_, belief_, {action, inspection, arrival.seen, arrival.failed}).belief;
 }
 
 }  // namespace fettle

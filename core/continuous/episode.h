@@ -36,6 +36,9 @@ class Episode {
   // Takes as many random numbers whatever the choice, so that two policies can share them.
   const Arrival& Step(int action, int inspection, Random& random);
 
+  // The same, with an arrival that the caller has drawn.
+  void Advance(int action, int inspection, const Arrival& arrival);
+
   const Vector& state() const { return arrival_.state; }
   const Belief& belief() const { return belief_; }
   bool ended() const { return model_.horizon && belief_.step >= *model_.horizon; }

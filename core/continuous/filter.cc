@@ -14,59 +14,90 @@ namespace {
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
-// A component is split while more than this share of a variable's next variance comes from the
-// move's curvature or from the unevenness of its noise.
+// One Gaussian cannot carry the skew that a curved move or uneven noise adds, and over many steps
+// that skew makes the tail in which failures happen. A component is split while it would lose more
+// than this of the whole belief's skewness, or more than this share of its variance would be
+// curvature.
+constexpr double kLostSkew = 0.04;
 constexpr double kCurvedShare = 0.01;
 constexpr int kMaxMoveSplits = 3;
 
 // What a merge may cost, in nats: after an exact step only twins merge.
 constexpr double kExactTolerance = 1e-12;
-constexpr double kApproximateTolerance = 3e-3;
+constexpr double kApproximateTolerance = 5e-3;
 
-// Appends what becomes of one component. Returns whether that is exact.
-bool MoveComponent(const Gaussian& from, const Action& action, const Range& range, int depth,
-                   Mixture& moved) {
-  Lineariser linearise(from);
-  std::array<Linearisation, kMaxVariables> lines;
-  Gaussian to = {.size = from.size, .weight = from.weight};
-  bool exact = true;
-  for (int i = 0; i < from.size; ++i) {
-    const Linearisation& line = lines[i] = linearise(action.moves[i].mean);
-    const Linearisation sd = linearise(action.moves[i].sd);
-    const double sd_variance = linearise.Variance(sd);
-    const Vector covariance = CovarianceWith(from, line.slope);
-    to.mean[i] = line.mean;
-    to.covariance[i][i] = linearise.Variance(line) + sd.mean * sd.mean + sd_variance;
-    for (int j = 0; j < i; ++j) {
-      to.covariance[i][j] = to.covariance[j][i] =
-          Dot(lines[j].slope, covariance) + (exact ? 0 : ResidualCovariance(line, lines[j]));
-    }
-    const double misfit = std::max(line.residual, sd_variance);
-    exact &= misfit == 0;
-    if (depth < kMaxMoveSplits && misfit > kCurvedShare * to.covariance[i][i]) {
-      const Vector axis =
-          misfit > sd_variance ? linearise.CurvedAxis(line) : linearise.SteepAxis(sd);
-      for (const Gaussian& part : Split(from, axis)) {
-        MoveComponent(part, action, range, depth + 1, moved);
+// Moves the components of one belief.
+class Mover {
+ public:
+  Mover(const Action& action, const Range& range, const Mixture& prior)
+      : action_(action), range_(range), prior_(prior) {}
+
+  // Appends what becomes of one component. Returns whether that is exact.
+  bool Move(const Gaussian& from, int depth, Mixture& moved) {
+    Lineariser linearise(from);
+    std::array<Linearisation, kMaxVariables> lines;
+    Gaussian to = {.size = from.size, .weight = from.weight};
+    bool exact = true;
+    for (int i = 0; i < from.size; ++i) {
+      const Linearisation& line = lines[i] = linearise(action_.moves[i].mean);
+      const Linearisation sd = linearise(action_.moves[i].sd);
+      const double sd_variance = linearise.Variance(sd);
+      const Vector covariance = CovarianceWith(from, line.slope);
+      to.mean[i] = line.mean;
+      to.covariance[i][i] = linearise.Variance(line) + sd.mean * sd.mean + sd_variance;
+      for (int j = 0; j < i; ++j) {
+        to.covariance[i][j] = to.covariance[j][i] =
+            Dot(lines[j].slope, covariance) + (exact ? 0 : ResidualCovariance(line, lines[j]));
       }
-      return false;
+      const double misfit = std::max(line.residual, sd_variance);
+      exact &= misfit == 0;
+      if (misfit == 0 || depth == kMaxMoveSplits) continue;
+
+      const double curved_third = 3 * Dot(line.slope, covariance) * std::sqrt(2 * line.residual);
+      const double uneven_third = 6 * std::abs(sd.mean * Dot(sd.slope, covariance));
+      const double whole = to.covariance[i][i] + SpreadBetweenComponents(i);
+      if (from.weight * (curved_third + uneven_third) > kLostSkew * whole * std::sqrt(whole) ||
+          from.weight * misfit > kCurvedShare * whole) {
+        const Vector axis =
+            misfit > sd_variance ? linearise.CurvedAxis(line) : linearise.SteepAxis(sd);
+        for (const Gaussian& part : Split(from, axis)) Move(part, depth + 1, moved);
+        return false;
+      }
     }
+    // A runaway model can overflow. The edge of the range is then the most that can be said.
+    if (!IsFinite(to))
+      to = {.size = from.size, .weight = from.weight, .mean = range_.Nearest(from.mean)};
+    moved.push_back(to);
+    return exact;
   }
-  // A runaway model can overflow. The edge of the range is then the most that can be said.
-  if (!IsFinite(to))
-    to = {.size = from.size, .weight = from.weight, .mean = range.Nearest(from.mean)};
-  moved.push_back(to);
-  return exact;
-}
+
+ private:
+  // The variance of a variable's next mean from one of the prior's components to another.
+  double SpreadBetweenComponents(int variable) {
+    std::optional<double>& spread = spreads_[variable];
+    if (!spread) {
+      Gaussian means = {.size = 1, .weight = 0};
+      for (const Gaussian& component : prior_) {
+        means = Merge(means, {1, component.weight, {action_.moves[variable].mean(component.mean)}});
+      }
+      spread = means.covariance[0][0];
+    }
+    return *spread;
+  }
+
+  const Action& action_;
+  const Range& range_;
+  const Mixture& prior_;
+  std::array<std::optional<double>, kMaxVariables> spreads_;
+};
 
 // One step's way from prior to posterior.
 class Filter {
  public:
   Filter(const ContinuousModel& model, const Mixture& prior, int action) : model_(model) {
     mixture_.reserve(prior.size());
-    for (const Gaussian& component : prior) {
-      exact_ &= MoveComponent(component, model.actions[action], model.range, 0, mixture_);
-    }
+    Mover mover(model.actions[action], model.range, prior);
+    for (const Gaussian& component : prior) exact_ &= mover.Move(component, 0, mixture_);
   }
 
   void HearOfFailure(bool failed) {

@@ -66,14 +66,13 @@ void OutcomeChances::Interpolate(const Vector& state, std::span<double> chances)
     Evaluate(state, chances);
     return;
   }
-  for (int o = 0; o < count(); ++o) {
-    chances[o] = place->row[o] + place->share * (place->row[o + count()] - place->row[o]);
-  }
+  for (int o = 0; o < count(); ++o) chances[o] = place->Read(o, count());
 }
 
 double OutcomeChances::Interpolate(const Vector& state, int outcome) const {
+  if (const std::optional<Place> place = Locate(state)) return place->Read(outcome, count());
   std::array<double, kMaxResults> chances;
-  Interpolate(state, chances);
+  Evaluate(state, chances);
   return chances[outcome];
 }
 

@@ -38,6 +38,10 @@ class OutcomeChances {
   struct Place {
     const double* row;  // The table's node below; the one above follows it.
     double share;       // Of the way to the node above.
+
+    double Read(int outcome, int outcomes) const {
+      return row[outcome] + share * (row[outcome + outcomes] - row[outcome]);
+    }
   };
 
   void Tabulate();

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "absl/container/inlined_vector.h"
+#include "core/gaussian/line_fit.h"
 #include "core/gaussian/unscented.h"
 
 namespace fettle {
@@ -43,106 +44,102 @@ Rule ChooseRule(const SquareRoot& root, const OutcomeChances& chances) {
   return {static_cast<int>(side), kReach / side};
 }
 
-// Works in the coordinates of the square root's axes, in which the prior is standard normal.
-class OutcomeUpdate {
+// The posterior on a grid over the square root's axes, in whose coordinates the prior is standard
+// normal. Nodes that agree on the first axis form a slice.
+class Quadrature {
  public:
-  OutcomeUpdate(const Gaussian& prior, const OutcomeChances& chances, int outcome)
-      : prior_(prior),
-        chances_(chances),
-        outcome_(outcome),
-        root_(FindSquareRoot(prior, chances.directions())),
-        rule_(ChooseRule(root_, chances)) {}
+  void Run(const Gaussian& prior, const SquareRoot& root, const OutcomeChances& chances,
+           int outcome) {
+    const Rule rule = ChooseRule(root, chances);
+    step_ = rule.step;
+    nodes_.clear();
+    slice_masses_.assign(2 * rule.side + 1, 0);
+    std::array<int, kMaxVariables> index;
+    index.fill(-rule.side);
+    while (index[0] <= rule.side) {
+      Node& node = nodes_.emplace_back();
+      Vector state = prior.mean;
+      for (int k = 0; k < root.rank; ++k) {
+        node.place[k] = index[k] * rule.step;
+        node.weight *= rule.weights[std::abs(index[k])];
+        state = Moved(state, node.place[k], root.axes[k]);
+      }
+      node.weight *= chances.Interpolate(state, outcome);
+      slice_masses_[index[0] + rule.side] += node.weight;
+      for (int k = root.rank - 1; ++index[k] > rule.side && k > 0; --k) index[k] = -rule.side;
+    }
+  }
 
-  void Run(Posterior& posterior) {
-    if (root_.rank == 0) {
-      const double chance = chances_.Interpolate(prior_.mean, outcome_);
-      posterior.Add(prior_, std::log(chance), chance);
-      return;
+  void AddPieces(const Gaussian& prior, const SquareRoot& root, Posterior& posterior) {
+    CutIntoBells(slice_masses_, ends_);
+    const std::size_t per_slice = nodes_.size() / slice_masses_.size();
+    int begin = 0;
+    for (const int end : ends_) {
+      AddPiece(prior, root, std::span(nodes_).subspan(begin * per_slice, (end - begin) * per_slice),
+               posterior);
+      begin = end;
     }
-    double last_slice = 0;
-    bool falling = false;
-    for (int j = -rule_.side; j <= rule_.side; ++j) {
-      nodes_.clear();
-      const double slice = Visit(0, j, prior_.mean, {}, 1);
-      if (falling && slice > last_slice) CloseHump(posterior);
-      falling = slice < last_slice || (falling && slice == last_slice);
-      last_slice = slice;
-      for (const Node& node : nodes_) Accumulate(node);
-    }
-    CloseHump(posterior);
   }
 
  private:
   struct Node {
-    Vector place;
-    double weight;
+    Vector place{};
+    double weight = 1;
   };
 
-  // Lists the nodes that have index `j` on this axis, and returns their posterior weight.
-  double Visit(int axis, int j, const Vector& base, Vector place, double weight) {
-    place[axis] = j * rule_.step;
-    weight *= rule_.weights[std::abs(j)];
-    const Vector state = Moved(base, place[axis], root_.axes[axis]);
-    if (axis + 1 == root_.rank) {
-      nodes_.push_back({place, weight * chances_.Interpolate(state, outcome_)});
-      return nodes_.back().weight;
-    }
-    double total = 0;
-    for (int k = -rule_.side; k <= rule_.side; ++k)
-      total += Visit(axis + 1, k, state, place, weight);
-    return total;
+  template <typename Function>
+  static double Integrate(std::span<const Node> nodes, const Function& function) {
+    double sum = 0;
+    for (const Node& node : nodes) sum += node.weight * function(node.place);
+    return sum;
   }
 
-  void Accumulate(const Node& node) {
-    mass_ += node.weight;
-    for (int k = 0; k < root_.rank; ++k) {
-      first_[k] += node.weight * node.place[k];
-      for (int l = 0; l < root_.rank; ++l)
-        second_[k][l] += node.weight * node.place[k] * node.place[l];
+  void AddPiece(Gaussian piece, const SquareRoot& root, std::span<const Node> nodes,
+                Posterior& posterior) const {
+    const double mass = Integrate(nodes, [](const Vector& /*place*/) { return 1; });
+    if (!std::isnormal(mass)) return;
+    Vector mean{};
+    for (int k = 0; k < root.rank; ++k) {
+      mean[k] = Integrate(nodes, [&](const Vector& place) { return place[k]; }) / mass;
+      piece.mean = Moved(piece.mean, mean[k], root.axes[k]);
     }
-  }
-
-  void CloseHump(Posterior& posterior) {
-    if (std::isnormal(mass_)) {
-      Gaussian piece = prior_;
-      const Vector mean = Scaled(first_, 1 / mass_);
-      for (int k = 0; k < root_.rank; ++k) {
-        piece.mean = Moved(piece.mean, mean[k], root_.axes[k]);
-        for (int l = 0; l < root_.rank; ++l) {
-          double change = second_[k][l] / mass_ - mean[k] * mean[l];
-          // A hump that one node holds is still as wide as that node's cell.
-          if (k == l) change = std::max(change, rule_.step * rule_.step / 12) - 1;
-          for (int i = 0; i < piece.size; ++i) {
-            piece.covariance[i] =
-                Moved(piece.covariance[i], change * root_.axes[k][i], root_.axes[l]);
-          }
+    for (int k = 0; k < root.rank; ++k) {
+      for (int l = 0; l < root.rank; ++l) {
+        double change = Integrate(nodes,
+                                  [&](const Vector& place) {
+                                    return (place[k] - mean[k]) * (place[l] - mean[l]);
+                                  }) /
+                        mass;
+        // A piece that one node holds is still as wide as that node's cell.
+        if (k == l) change = std::max(change, step_ * step_ / 12) - 1;
+        for (int i = 0; i < piece.size; ++i) {
+          piece.covariance[i] = Moved(piece.covariance[i], change * root.axes[k][i], root.axes[l]);
         }
       }
-      posterior.Add(piece, std::log(mass_), mass_);
     }
-    mass_ = 0;
-    first_ = {};
-    second_ = {};
+    posterior.Add(piece, std::log(mass), mass);
   }
 
-  const Gaussian& prior_;
-  const OutcomeChances& chances_;
-  int outcome_;
-  SquareRoot root_;
-  Rule rule_;
-  absl::InlinedVector<Node, 1> nodes_;
-  // The current hump's moments.
-  double mass_ = 0;
-  Vector first_{};
-  Matrix second_{};
+  double step_ = 0;
+  std::vector<Node> nodes_;
+  std::vector<double> slice_masses_;
+  std::vector<int> ends_;
 };
 
 }  // namespace
 
 void UpdateByOutcome(const Gaussian& prior, const OutcomeChances& chances, int outcome,
                      Posterior& posterior) {
+  const SquareRoot root = FindSquareRoot(prior, chances.directions());
+  if (root.rank == 0) {
+    const double chance = chances.Interpolate(prior.mean, outcome);
+    posterior.Add(prior, std::log(chance), chance);
+    return;
+  }
   posterior.MarkApproximate();
-  OutcomeUpdate(prior, chances, outcome).Run(posterior);
+  thread_local Quadrature quadrature;  // Only to reuse its memory.
+  quadrature.Run(prior, root, chances, outcome);
+  quadrature.AddPieces(prior, root, posterior);
 }
 
 }  // namespace fettle

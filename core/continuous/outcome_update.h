@@ -8,7 +8,7 @@
 namespace fettle {
 
 // Adds what becomes of one component: by quadrature over the directions that the chance depends on,
-// with one piece for each hump of the posterior along the first of them.
+// in as many pieces as the posterior's shape along the first of them needs.
 void UpdateByOutcome(const Gaussian& prior, const OutcomeChances& chances, int outcome,
                      Posterior& posterior);
 

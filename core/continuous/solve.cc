@@ -25,32 +25,54 @@ constexpr double kStandardErrors = 3;
 // is then taken of this much of their gross sum.
 constexpr double kGrossShare = 0.05;
 
+// No error matters that is this small beside the cheapest thing that the model prices.
+constexpr double kPettyShare = 1e-3;
+
 // A shorter time limit goes wholly to the policy. Of a longer one, a share is kept for the check.
 constexpr double kTightSeconds = 1;
 constexpr double kReservedShare = 0.2;
 
 constexpr double kNoticeablyOutOfRange = 0.01;
 
+double PettyCost(const ContinuousModel& model) {
+  std::vector<double> prices;
+  const auto list = [&](const StateFunction& price) {
+    if (const double size = std::abs(price.constant().value_or(0)); size > 0)
+      prices.push_back(size);
+  };
+  for (const Action& action : model.actions) list(action.cost);
+  for (const Inspection& inspection : model.inspections) list(inspection.cost);
+  // A failure may be far dearer than anything that the policy ever pays.
+  if (prices.empty() && model.failure)
+    prices.push_back(kPettyShare * kPettyShare * std::abs(model.failure->cost(model.range.max)));
+  if (prices.empty()) return 0;
+  return kPettyShare * std::ranges::min(prices);
+}
+
 // A policy, its own claim, and what simulation made of it. All in costs.
 struct Candidate {
   std::shared_ptr<const ContinuousPolicy> policy;
   std::string resolution;
+  double petty = 0;
   double claim = 0;
   Measurement measured;
 
   double tolerance() const {
     const double size = std::max(std::abs(measured.cost), kGrossShare * measured.gross_cost);
-    return kTolerance * size + std::numeric_limits<double>::min();
+    return std::max(kTolerance * size, petty);
   }
   double noise() const { return kStandardErrors * measured.standard_error; }
   double miss() const { return std::abs(claim - measured.cost); }
 
   bool simulated() const { return measured.episodes > 0 && std::isfinite(noise()); }
   bool precise() const { return simulated() && noise() <= tolerance(); }
-  bool passed() const { return simulated() && miss() + noise() <= tolerance(); }
-  // A claim near the edge of the tolerance would take endless episodes to pass.
-  bool belied() const { return simulated() && miss() - noise() > tolerance() / 2; }
-  bool decided() const { return passed() || belied(); }
+  bool confirmed() const { return simulated() && miss() + noise() <= tolerance(); }
+  bool belied() const { return simulated() && miss() - noise() > tolerance() * 2 / 3; }
+  // A claim near the edge of the tolerance would take endless episodes to confirm. Once the
+  // simulation is this sharp, its own mean serves as the value.
+  bool sharp() const { return simulated() && noise() <= tolerance() * 0.6; }
+  bool decided() const { return confirmed() || belied() || sharp(); }
+  bool passed() const { return confirmed() || (sharp() && miss() <= tolerance()); }
 };
 
 class Solver {
@@ -107,7 +129,7 @@ class Solver {
   }
 
   absl::StatusOr<Candidate> TakeSnapshot() {
-    Candidate candidate = {method_->Snapshot(), method_->Resolution()};
+    Candidate candidate = {method_->Snapshot(), method_->Resolution(), PettyCost(*model_)};
     const auto choices = candidate.policy->Query(model_->InitialBelief());
     if (!choices.ok()) return absl::OutOfRangeError("the model's costs are too large to add up");
     candidate.claim = model_->InOwnTerms(choices->front().value);
@@ -153,11 +175,11 @@ class Solver {
 
   ContinuousSolution Conclude(const Candidate& candidate, StopReason reason) const {
     const Measurement& measured = candidate.measured;
-    const bool trust_claim = candidate.passed() || !(candidate.precise() || candidate.belied());
+    const bool trust_claim = candidate.confirmed() || !(candidate.precise() || candidate.belied());
     ContinuousSolution solution = {
         .policy = candidate.policy,
         .value = model_->InOwnTerms(trust_claim ? candidate.claim : measured.cost),
-        .value_checked = candidate.passed() || candidate.precise(),
+        .value_checked = candidate.precise(),
         .stop_reason = reason,
         .method = method_name_,
         .resolution = candidate.resolution,
@@ -166,7 +188,7 @@ class Solver {
     if (!candidate.simulated()) return solution;
     solution.check = {model_->InOwnTerms(measured.cost), measured.standard_error, measured.episodes,
                       measured.out_of_range};
-    if (candidate.belied() && !candidate.passed()) {
+    if (!trust_claim && candidate.miss() > candidate.tolerance()) {
       solution.warnings.push_back(fmt::format(
           "The value is the simulated one. The policy's own estimate is {:.4g}, so the values that "
           "queries give are off by about as much.",

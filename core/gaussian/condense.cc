@@ -4,6 +4,7 @@
 #include <cmath>
 #include <functional>
 #include <limits>
+#include <span>
 #include <vector>
 
 namespace fettle {
@@ -16,6 +17,7 @@ constexpr double kRidge = 1e-6;
 constexpr std::size_t kMaxSearched = 96;
 
 constexpr double kNever = std::numeric_limits<double>::infinity();
+constexpr double kDearest = std::numeric_limits<double>::max();  // Also stands for an overflow.
 
 class MergeCosts {
  public:
@@ -71,46 +73,91 @@ void AbsorbLightest(const MergeCosts& costs, Mixture& mixture) {
   }
 }
 
+// The cost of merging each pair, and each component's cheapest partner among the earlier ones.
+class MergeQueue {
+ public:
+  MergeQueue(const MergeCosts& costs, Mixture& mixture)
+      : costs_(costs),
+        mixture_(mixture),
+        size_(static_cast<int>(mixture.size())),
+        pairs_(mixture.size() * mixture.size()) {
+    for (int i = 0; i < size_; ++i) {
+      entries_[i] = {.spread = costs.Spread(mixture[i])};
+      for (int j = 0; j < i; ++j) Price(i, j);
+      FindPartner(i);
+    }
+  }
+
+  // Makes the cheapest merge, unless it costs more than `limit`.
+  bool MergeCheapest(double limit) {
+    const auto cheapest =
+        std::ranges::min_element(std::span(entries_).first(size_), {}, &Entry::cost);
+    if (cheapest->cost > limit) return false;
+    const int gone = static_cast<int>(&*cheapest - entries_.data());
+    const int host = cheapest->partner;
+    mixture_[host] = Merge(mixture_[host], mixture_[gone]);
+    entries_[host].spread = costs_.Spread(mixture_[host]);
+    entries_[gone] = {.merged = true};
+    for (int i = 0; i < size_; ++i) {
+      Entry& entry = entries_[i];
+      if (entry.merged || i == host) continue;
+      const double cost = Price(std::max(i, host), std::min(i, host));
+      if (i > host && (cost < entry.cost || entry.partner == host || entry.partner == gone))
+        FindPartner(i);
+    }
+    FindPartner(host);
+    return true;
+  }
+
+  void DropMerged() {
+    int kept = 0;
+    for (int i = 0; i < size_; ++i) {
+      if (!entries_[i].merged) mixture_[kept++] = mixture_[i];
+    }
+    mixture_.resize(kept);
+  }
+
+ private:
+  struct Entry {
+    double spread;
+    double cost = kNever;
+    int partner;
+    bool merged;
+  };
+
+  double Price(int i, int j) {
+    const double cost =
+        costs_.Spread(mixture_[i], mixture_[j]) - entries_[i].spread - entries_[j].spread;
+    return pairs_[i * size_ + j] = cost < kDearest ? cost : kDearest;
+  }
+
+  void FindPartner(int i) {
+    Entry& entry = entries_[i];
+    entry.cost = kNever;
+    for (int j = 0; j < i; ++j) {
+      if (entries_[j].merged || pairs_[i * size_ + j] >= entry.cost) continue;
+      entry.cost = pairs_[i * size_ + j];
+      entry.partner = j;
+    }
+  }
+
+  const MergeCosts& costs_;
+  Mixture& mixture_;
+  int size_;
+  std::vector<double> pairs_;
+  std::array<Entry, kMaxSearched> entries_;
+};
+
 }  // namespace
 
 void Condense(int max_components, double tolerance, Mixture& mixture) {
   if (mixture.size() < 2) return;
   const MergeCosts costs(mixture);
   if (mixture.size() > kMaxSearched) AbsorbLightest(costs, mixture);
-
-  // Pair (i, j), with j < i, is at i * (i - 1) / 2 + j, so dropping the last component is a resize.
-  const auto first_pair = [](int i) { return i * (i - 1) / 2; };
+  MergeQueue queue(costs, mixture);
   int count = static_cast<int>(mixture.size());
-  std::array<double, kMaxSearched> own;
-  std::vector<double> pairs(first_pair(count));
-  const auto price = [&](int i, int others) {
-    own[i] = costs.Spread(mixture[i]);
-    for (int j = 0; j < others; ++j) {
-      if (j == i) continue;
-      const double cost = costs.Spread(mixture[i], mixture[j]) - own[i] - own[j];
-      pairs[first_pair(std::max(i, j)) + std::min(i, j)] = std::isnan(cost) ? kNever : cost;
-    }
-  };
-  for (int i = 0; i < count; ++i) price(i, i);
-
-  while (count > 1) {
-    const int cheapest = static_cast<int>(std::ranges::min_element(pairs) - pairs.begin());
-    if (count <= max_components && pairs[cheapest] > tolerance) break;
-    int i = 1;
-    while (first_pair(i + 1) <= cheapest) ++i;
-    const int j = cheapest - first_pair(i);
-    mixture[j] = Merge(mixture[j], mixture[i]);
-
-    const int last = --count;
-    mixture[i] = mixture[last];
-    own[i] = own[last];
-    for (int k = 0; k < count && i < last; ++k) {
-      if (k != i) pairs[first_pair(std::max(i, k)) + std::min(i, k)] = pairs[first_pair(last) + k];
-    }
-    mixture.pop_back();
-    pairs.resize(first_pair(count));
-    price(j, count);
-  }
+  while (queue.MergeCheapest(count > max_components ? kDearest : tolerance)) --count;
+  queue.DropMerged();
 }
 
 }  // namespace fettle

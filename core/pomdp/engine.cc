@@ -9,10 +9,23 @@
 namespace fettle {
 namespace {
 
+// A walk spans this many effective horizons, so that most of a gain reaches the start at once.
+constexpr double kWalkHorizons = 2;
 constexpr int kMaxWalkLength = 4000;
 
-// The first walks all go to the value at the start.
+// Of each cycle of walks, one makes a detour and one starts from a drawn belief. The latter wait
+// until the value at the start has had its turn, and may be served less exactly.
+constexpr int kWalkCycle = 4;
 constexpr int kFocusedWalks = 48;
+constexpr float kDrawnLeeway = 10;
+
+constexpr double kGrowthBetweenPrunings = 1.25;
+
+std::size_t BytesOf(const std::vector<Visit>& visits) {
+  std::size_t bytes = 0;
+  for (const Visit& visit : visits) bytes += sizeof(visit) + visit.belief.size() * sizeof(Entry);
+  return bytes;
+}
 
 }  // namespace
 
@@ -30,19 +43,19 @@ std::size_t PointEngine::InitialBytes(int states, std::optional<int> horizon) {
 
 // Repeating one action costs at most its worst step each time, or the forced action's.
 void PointEngine::StartPessimistic() {
-  const auto step_costs = [&](int action) {
-    Floats costs = model_.actions[action].costs;
+  std::vector<Floats> step_costs;
+  std::vector<float> worst_steps;
+  for (const PointAction& action : model_.actions) {
+    Floats& costs = step_costs.emplace_back(model_.states);
     for (int s = 0; s < model_.states; ++s) {
-      costs[s] +=
-          model_.sensors[0].costs[s] + std::max(0.0F, model_.actions[action].arrival_costs[s]);
+      costs[s] =
+          action.costs[s] + model_.sensors[0].costs[s] + std::max(0.0F, action.arrival_costs[s]);
     }
-    return costs;
-  };
-  const auto worst_step = [&](int action) { return std::ranges::max(step_costs(action)); };
-  const int safest = std::ranges::min(std::views::iota(0, static_cast<int>(model_.actions.size())),
-                                      {}, worst_step);
+    worst_steps.push_back(std::ranges::max(costs));
+  }
+  const int safest = static_cast<int>(std::ranges::min_element(worst_steps) - worst_steps.begin());
   const int forced = model_.forced_action.value_or(safest);
-  const double worst = std::max(worst_step(safest), worst_step(forced));
+  const double worst = worst_steps[forced];
 
   double beyond = model_.horizon ? 0 : worst / (1 - model_.discount);
   if (model_.horizon) {
@@ -51,7 +64,7 @@ void PointEngine::StartPessimistic() {
   }
   for (int step = model_.horizon.value_or(1) - 1; step >= 0; --step) {
     for (const int action : {safest, forced}) {
-      Floats alpha = step_costs(action);
+      Floats alpha = step_costs[action];
       for (float& cost : alpha) cost += static_cast<float>(model_.discount * beyond);
       Add(alpha, {action, 0}, {model_.start, step, action == model_.forced_action});
     }
@@ -68,23 +81,26 @@ double PointEngine::effective_horizon() const {
 // A gain passed over at each step adds up along the horizon. Below a few roundings it is noise.
 float PointEngine::tolerance() const {
   constexpr double kRounding = 1e-6;
-  const double gap = std::max(options_.gap, 0.0 / (walks_ + 1));
-  return static_cast<float>(scale_ * std::max(2.0 * gap / effective_horizon(), kRounding));
+  return static_cast<float>(scale_ * std::max(2 * options_.gap / effective_horizon(), kRounding));
 }
 
 void PointEngine::Improve(int walks, Budget& budget) {
   if (stages_.use_count() > 1) {
-    if (!budget.Hold(options_.other_bytes + 2 * stages_->bytes())) return;
+    if (!budget.Hold(held_bytes_ + stages_->bytes())) return;
     stages_ = std::make_shared<Stages>(*stages_);
   }
-  for (int walk = 0; walk < walks && !budget.Spent(); ++walk) {
+  for (int walk = 1; walk <= walks && !budget.Spent(); ++walk) {
     const std::vector<Visit> visits = SampleWalk(budget);
+    held_bytes_ = options_.other_bytes + stages_->bytes() + BytesOf(visits);
+    for (const Ledger& ledger : ledgers_) held_bytes_ += BytesOf(ledger.witnesses);
+    budget.Hold(held_bytes_);
     for (auto visit = visits.rbegin(); visit != visits.rend() && !budget.Spent(); ++visit) {
       BackUp(*visit, budget);
     }
     for (int stage = 0; stage < ledgers_.size(); ++stage) {
-      const int limit = ledgers_[stage].size_when_pruned * 1.25 + kBlock / 2;
-      if ((*stages_)[stage].alphas.size() > limit) Prune(stage, visits, budget);
+      const int pruned = ledgers_[stage].size_when_pruned;
+      const double limit = walk == walks ? pruned : kGrowthBetweenPrunings * pruned;
+      if ((*stages_)[stage].alphas.size() > limit + kBlock / 2.0) Prune(stage, visits, budget);
     }
     ++walks_;
     UpdateValue();
@@ -94,15 +110,16 @@ void PointEngine::Improve(int walks, Budget& budget) {
 std::vector<Visit> PointEngine::SampleWalk(Budget& budget) {
   Random random(options_.seed, walks_);
   const int length = model_.horizon.value_or(
-      static_cast<int>(std::clamp<double>(2.0 * effective_horizon(), 8, kMaxWalkLength)));
-  const bool exploring = walks_ >= kFocusedWalks;
-  if (exploring && options_.draw_belief && walks_ % 4 == 0) {
-    const int step = random.Below(model_.horizon.value_or(1));
-    return Walk(model_, *stages_, {options_.draw_belief(random), step}, length / 4 + 1, false,
-                random, budget);
+      static_cast<int>(std::clamp<double>(kWalkHorizons * effective_horizon(), 8, kMaxWalkLength)));
+  if (walks_ >= kFocusedWalks && walks_ % kWalkCycle == 0 && options_.draw_belief) {
+    Visit drawn = {.belief = options_.draw_belief(random),
+                   .step = random.Below(model_.horizon.value_or(1)),
+                   .leeway = kDrawnLeeway};
+    return Walk(model_, *stages_, std::move(drawn), length / 4 + 2, /*detour=*/false, random,
+                budget);
   }
-  const bool detour = walks_ % 4 == 1;
-  return Walk(model_, *stages_, {model_.start}, length, detour, random, budget);
+  return Walk(model_, *stages_, {model_.start}, length, /*detour=*/walks_ % kWalkCycle == 1, random,
+              budget);
 }
 
 void PointEngine::BackUp(const Visit& visit, Budget& budget) {
@@ -111,14 +128,17 @@ void PointEngine::BackUp(const Visit& visit, Budget& budget) {
   if (stale >= (visit.leads_to_fresh_start || model_.horizon ? 1 : kBlock / 2)) Renew(next);
 
   ++backups_;
-  const AlphaSet& alphas = (*stages_)[stages_->IndexAt(visit.step)].alphas;
+  const int stage = stages_->IndexAt(visit.step);
+  const AlphaSet& alphas = (*stages_)[stage].alphas;
   const float before = alphas.Best(visit.belief, visit.alarmed).value;
   lookahead_.Rate(model_, *stages_, visit.step, visit.belief, visit.alarmed);
   const Rating best = lookahead_.best();
-  if (!(best.cost < before - tolerance())) return;
-  if (const std::size_t growth = alphas.growth_bytes();
-      growth > 0 && !budget.Hold(options_.other_bytes + stages_->bytes() + growth)) {
+  // Admission stays finer than pruning, so that small gains still travel back to the start.
+  if (!(best.cost < before - visit.leeway * tolerance() * std::sqrt(ledgers_[stage].coarseness)))
     return;
+  if (const std::size_t growth = alphas.growth_bytes(); growth > 0) {
+    if (!budget.Hold(held_bytes_ + growth)) return;
+    held_bytes_ += growth - alphas.bytes();
   }
   Add(lookahead_.BuildAlpha(best), best, visit);
 }
@@ -150,11 +170,11 @@ void PointEngine::Prune(int stage, const std::vector<Visit>& recent, Budget& bud
     SumRows(alphas.rows(), visit.belief, false, scores.data());
     const Least best = LeastOfSum(score_row, {&whole_row, 1}, alphas.penalty(visit.alarmed));
     const Least kept = LeastOfSum(score_row, {&whole_row, 1}, only_chosen.data());
-    if (!visit.alarmed && kept.value <= best.value + slack) return;
+    if (!visit.alarmed && kept.value <= best.value + slack * visit.leeway) return;
     if (chosen[best.column] == nullptr || visit.alarmed) chosen[best.column] = &visit;
     only_chosen[best.column] = 0;
   };
-  const float slack = 0.5 * tolerance();
+  const float slack = tolerance() * ledger.coarseness / 2;
   const Visit start = {model_.start};
   if (stage == 0) cover(start, 0);
   for (const Visit& visit : recent) {
@@ -171,6 +191,10 @@ void PointEngine::Prune(int stage, const std::vector<Visit>& recent, Budget& bud
   for (const int origin : alphas.KeepOnly(kept)) witnesses.push_back(*chosen[origin]);
   ledger.witnesses = std::move(witnesses);
   ledger.size_when_pruned = alphas.size();
+  // This settles where the size is `usual_alphas` times the root of the coarseness.
+  const float excess =
+      static_cast<float>(alphas.size()) / static_cast<float>(options_.usual_alphas);
+  ledger.coarseness = std::max(1.0F, std::sqrt(ledger.coarseness) * excess);
   Renew(stage);
 }
 
@@ -183,7 +207,7 @@ void PointEngine::UpdateValue() {
   for (const Entry& entry : model_.start)
     gross += entry.weight * std::abs(alphas.row(entry.index)[best.column]);
   value_ = best.value;
-  scale_ = std::max(std::abs(value_), kShareOfGross * gross);
+  scale_ = std::max({std::abs(value_), kShareOfGross * gross, options_.least_scale});
 }
 
 std::shared_ptr<const Stages> PointEngine::Snapshot() {

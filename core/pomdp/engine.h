@@ -24,6 +24,9 @@ class PointEngine {
   struct Options {
     double gap = 1e-3;  // Gains far below this share of the value are not worth an alpha.
     std::uint64_t seed = 0;
+    double least_scale = 0;  // A smaller value is judged as if it were this large.
+    // Past this many alphas a stage is pruned ever more coarsely, which keeps queries quick.
+    int usual_alphas = 56;
     std::size_t other_bytes = 0;  // What the job holds besides the engine's own alphas.
     // Draws a belief that users might ask about, though the policy need not lead there.
     std::function<SparseBelief(Random&)> draw_belief;
@@ -49,7 +52,6 @@ class PointEngine {
 
   int walks() const { return walks_; }
   std::int64_t backups() const { return backups_; }
-  std::int64_t work() const { return lookahead_.work(); }
 
  private:
   // What the engine remembers of a stage, beyond what a policy needs.
@@ -57,6 +59,7 @@ class PointEngine {
     std::vector<Visit> witnesses;  // For each alpha, a belief at which it won.
     int size_when_pruned = 0;
     int added_since_renewal = 0;
+    float coarseness = 1;  // How many times the tolerance pruning may lose.
   };
 
   void StartPessimistic();
@@ -74,6 +77,7 @@ class PointEngine {
   std::shared_ptr<Stages> stages_;
   std::vector<Ledger> ledgers_;
   Lookahead lookahead_;
+  std::size_t held_bytes_ = 0;
   double value_ = 0;
   double scale_ = 0;
   int walks_ = 0;

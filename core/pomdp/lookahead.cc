@@ -33,14 +33,14 @@ const std::vector<Rating>& Lookahead::Rate(const PointModel& model, const Stages
   prospects_.resize(model.actions.size());
   inspection_costs_.clear();
   for (const Sensor& sensor : model.sensors)
-    inspection_costs_.push_back(Expect(belief, sensor.costs));
+    inspection_costs_.push_back(sensor.costs.Expect(belief));
   ratings_.clear();
   for (int a = 0; a < model.actions.size(); ++a) {
     if (!model.Allows(a, alarmed)) continue;
     const PointAction& action = model.actions[a];
     if (!action.transition->forgets()) Foresee(next_->alphas, belief, a, prospects_[a]);
     const float cost =
-        Expect(belief, action.costs) + (last_step_ ? 0 : Expect(belief, action.arrival_costs));
+        action.costs.Expect(belief) + (last_step_ ? 0 : action.arrival_costs.Expect(belief));
     for (int i = 0; i < model.sensors.size(); ++i) {
       Rating& rating = ratings_.emplace_back(Rating{a, i, cost + inspection_costs_[i]});
       rating.cost += static_cast<float>(model.discount * prospect(rating).cost);
@@ -69,7 +69,7 @@ void Lookahead::RenewFreshStarts(const PointModel& model, Stage& stage) {
 
 void Lookahead::Foresee(const AlphaSet& next, std::span<const Entry> belief, int action,
                         std::vector<Prospect>& prospects) {
-  Predict(*model_, belief, action, scratch_, predicted_);
+  predicted_ = maker_.Predict(*model_, belief, action);
   prospects.resize(model_->sensors.size());
   for (int view = 0; view < model_->views.size(); ++view) {
     SumClasses(next, model_->views[view]);
@@ -112,7 +112,6 @@ void Lookahead::SumClasses(const AlphaSet& next, const View& view) {
     SumRows(next.rows(), {run, end}, again, &class_sums_[reached.row * stride]);
     run = end;
   }
-  work_ += static_cast<std::int64_t>(predicted_.size() * (stride / kBlock + 4));
 }
 
 void Lookahead::ScoreOutcomes(const AlphaSet& next, int inspection, Prospect& prospect) {
@@ -147,7 +146,6 @@ void Lookahead::ScoreOutcomes(const AlphaSet& next, int inspection, Prospect& pr
     const Least least = LeastOfSum(class_rows_, {entries_.data(), count}, next.penalty(alarm));
     prospect.cost += least.value;
     prospect.successors[outcome] = least.column;
-    work_ += static_cast<std::int64_t>((count + 2) * (WholeBlocks(next.size()) / kBlock + 4));
   };
   for (int outcome = first; outcome <= last; ++outcome) score(outcome, false);
   FillUnreached(std::span(prospect.successors).first(ordinary), 0);
@@ -197,12 +195,10 @@ std::span<const float> Lookahead::BuildAlpha(const Rating& rating) {
     action.transition->Pull(alpha_, scratch_);
   }
   const auto discount = static_cast<float>(model_->discount);
-  const float arrives = last_step_ ? 0 : 1;
-  for (int state = 0; state < model_->states; ++state) {
-    alpha_[state] = discount * alpha_[state] + (action.costs[state] + sensor.costs[state] +
-                                                arrives * action.arrival_costs[state]);
-  }
-  work_ += 8 * static_cast<std::int64_t>(model_->states);
+  for (float& value : alpha_) value *= discount;
+  action.costs.AddTo(alpha_);
+  sensor.costs.AddTo(alpha_);
+  if (!last_step_) action.arrival_costs.AddTo(alpha_);
   return alpha_;
 }
 

@@ -6,7 +6,6 @@
 
 #pragma once
 
-#include <cstdint>
 #include <span>
 #include <vector>
 
@@ -63,9 +62,6 @@ class Lookahead {
   // Brings a stage's fresh starts up to date. Ends the use of the last ratings.
   void RenewFreshStarts(const PointModel& model, Stage& stage);
 
-  // A count of the vector operations so far, for judging effort without a clock.
-  std::int64_t work() const { return work_; }
-
  private:
   // A class that the predicted belief reaches.
   struct Reached {
@@ -85,10 +81,10 @@ class Lookahead {
   bool last_step_ = false;
   std::vector<Rating> ratings_;
   std::vector<std::vector<Prospect>> prospects_;  // By action and inspection.
-  std::int64_t work_ = 0;
 
   Transition::Scratch scratch_;
-  SparseBelief predicted_;
+  BeliefMaker maker_;
+  std::span<const Entry> predicted_;
   std::vector<Reached> reached_;  // By class.
   std::vector<int> reached_classes_;
   Floats class_sums_;

@@ -18,6 +18,28 @@ namespace fettle {
 // Chances that sum to 1, in order of state.
 using SparseBelief = std::vector<Entry>;
 
+// Chances for whole blocks of states, from `first_state` on; all others are 0. So is any chance
+// past the last state.
+struct Window {
+  int first_state;
+  std::span<const float> chances;
+};
+
+// A number for each state. Most costs are the same in all, and then cost nothing to average.
+class StateValues {
+ public:
+  StateValues() = default;
+  explicit StateValues(Floats values);
+
+  float operator[](int state) const { return varying_.empty() ? constant_ : varying_[state]; }
+  float Expect(std::span<const Entry> belief) const;
+  void AddTo(std::span<float> values) const;
+
+ private:
+  float constant_ = 0;
+  Floats varying_;
+};
+
 // The chances of an action's next state. Immutable and thread-safe.
 class Transition {
  public:
@@ -25,12 +47,6 @@ class Transition {
   struct Scratch {
     Floats first;
     Floats second;
-  };
-
-  // Chances for the states from `first_state` on; all others are 0.
-  struct Window {
-    int first_state;
-    std::span<const float> chances;
   };
 
   virtual ~Transition() = default;
@@ -58,15 +74,15 @@ struct Sensor {
   int view = 0;
   SparseRows by_class;    // The chances of the outcomes, in order of outcome.
   SparseRows by_outcome;  // Its transpose.
-  Floats costs;           // By state.
+  StateValues costs;
 
   int outcomes() const { return by_outcome.rows(); }
 };
 
 struct PointAction {
   std::unique_ptr<const Transition> transition;
-  Floats costs;          // By state.
-  Floats arrival_costs;  // By state, already discounted: due at the next step, if there is one.
+  StateValues costs;
+  StateValues arrival_costs;  // Already discounted: due at the next step, if there is one.
 };
 
 struct PointModel {
@@ -79,8 +95,8 @@ struct PointModel {
   std::vector<Sensor> sensors;
   // If set, each sensor's last outcome is an alarm, after which only this action is allowed.
   std::optional<int> forced_action;
-  // By state: a chance below this share of a belief's greatest is dropped. It must be lower where
-  // more is at stake.
+  // By state, in whole blocks: a chance below this share of a belief's greatest is dropped. It must
+  // be lower where more is at stake.
   Floats negligible;
 
   bool IsAlarm(int inspection, int outcome) const {
@@ -90,17 +106,22 @@ struct PointModel {
   std::size_t bytes() const;
 };
 
-// Drops the negligible entries, and scales the rest to a sum of 1.
-void Trim(const PointModel& model, SparseBelief& belief);
+// Makes sparse beliefs, without the negligible states. Each lasts until the next call.
+class BeliefMaker {
+ public:
+  std::span<const Entry> FromWindow(const PointModel& model, const Window& window);
 
-// The trimmed belief after the action, before anything is seen.
-void Predict(const PointModel& model, std::span<const Entry> belief, int action,
-             Transition::Scratch& scratch, SparseBelief& predicted);
+  // The belief after the action, before anything is seen.
+  std::span<const Entry> Predict(const PointModel& model, std::span<const Entry> belief,
+                                 int action);
 
-// The belief once the inspection has given an outcome of positive chance.
-SparseBelief Observe(const PointModel& model, const SparseBelief& predicted, int inspection,
-                     int outcome);
+  // The belief once the inspection has given an outcome of positive chance.
+  std::span<const Entry> Observe(const PointModel& model, std::span<const Entry> predicted,
+                                 int inspection, int outcome);
 
-float Expect(std::span<const Entry> belief, const Floats& values);
+ private:
+  Transition::Scratch scratch_;
+  std::vector<Entry> entries_;
+};
 
 }  // namespace fettle

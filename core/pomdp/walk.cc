@@ -18,7 +18,7 @@ int Draw(std::span<const Entry> chances, Random& random) {
   return std::ranges::max(chances, {}, &Entry::weight).index;
 }
 
-bool AlarmIsPossible(const PointModel& model, const SparseBelief& predicted, int inspection) {
+bool AlarmIsPossible(const PointModel& model, std::span<const Entry> predicted, int inspection) {
   const Sensor& sensor = model.sensors[inspection];
   const std::vector<int>& class_of = model.views[sensor.view].class_of;
   return model.forced_action && std::ranges::any_of(predicted, [&](const Entry& entry) {
@@ -37,9 +37,10 @@ std::vector<Visit> Walk(const PointModel& model, const Stages& stages, Visit sta
   const int detour_end = detour ? detour_begin + 1 + random.Below(length / 2) : 0;
 
   std::vector<Visit> visits;
+  const float leeway = start.leeway;
   Visit here = std::move(start);
-  Transition::Scratch scratch;
-  SparseBelief predicted;
+  BeliefMaker predictor;
+  BeliefMaker observer;
   bool alarm_wanted = true;
   for (int t = 0; t < length && model.horizon != here.step && !budget.Spent(); ++t) {
     const AlphaSet& alphas = stages[stages.IndexAt(here.step)].alphas;
@@ -50,21 +51,25 @@ std::vector<Visit> Walk(const PointModel& model, const Stages& stages, Visit sta
     if (random.Uniform() < kRandomInspection) choice.inspection = random.Below(inspections);
     if (here.alarmed) choice.action = model.forced_action.value_or(choice.action);
 
-    Predict(model, here.belief, choice.action, scratch, predicted);
+    const std::span<const Entry> predicted = predictor.Predict(model, here.belief, choice.action);
+    const auto observe = [&](int outcome) {
+      const std::span<const Entry> posterior =
+          observer.Observe(model, predicted, choice.inspection, outcome);
+      return SparseBelief(posterior.begin(), posterior.end());
+    };
     const Sensor& sensor = model.sensors[choice.inspection];
     const int of = model.views[sensor.view].class_of[Draw(predicted, random)];
     const int outcome = Draw(sensor.by_class[of], random);
     const int step = here.step + 1;
     here.leads_to_fresh_start = model.actions[choice.action].transition->forgets();
+    here.leeway = leeway;
     visits.push_back(std::move(here));
-    here = {Observe(model, predicted, choice.inspection, outcome), step,
-            model.IsAlarm(choice.inspection, outcome)};
+    here = {observe(outcome), step, model.IsAlarm(choice.inspection, outcome)};
 
     // A good policy seldom meets an alarm, yet it must know what one costs.
     if (alarm_wanted && model.horizon != step &&
         AlarmIsPossible(model, predicted, choice.inspection)) {
-      visits.push_back(
-          {Observe(model, predicted, choice.inspection, sensor.outcomes() - 1), step, true, true});
+      visits.push_back({observe(sensor.outcomes() - 1), step, true, true});
       alarm_wanted = model.horizon.has_value();
     }
   }

@@ -15,6 +15,8 @@ struct Visit {
   int step = 0;
   bool alarmed = false;
   bool leads_to_fresh_start = false;
+  // How many times the usual error is acceptable here. It is more where the policy seldom goes.
+  float leeway = 1;
 };
 
 // The visits of up to `length` steps from `start`, in order. With `detour`, the walk at some point

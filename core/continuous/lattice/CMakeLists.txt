@@ -1,4 +1,5 @@
 add_library(fettle_lattice STATIC
+  axis.cc
   diagonal_matrix.cc
   grid.cc
   lattice.cc
@@ -6,6 +7,7 @@ add_library(fettle_lattice STATIC
   lattice_policy.cc
   lattice_sensors.cc
   lattice_transition.cc
+  length_scales.cc
   reduction.cc
   spacing.cc)
 target_link_libraries(fettle_lattice PUBLIC fettle_continuous_model fettle_pomdp absl::inlined_vector)

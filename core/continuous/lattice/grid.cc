@@ -4,64 +4,8 @@
 #include <cmath>
 #include <utility>
 
-#include "core/gaussian/normal.h"
-
 namespace fettle {
 namespace {
-
-// In spacings. From here up, the density at the nodes has the right variance to within 1%.
-constexpr double kSampledSd = 0.65;
-
-// Three nodes can match both moments, if the variance is at least what splitting between two gives.
-void SpreadNarrow(int nodes, double position, double sd, Band& band) {
-  const int nearest = static_cast<int>(std::lround(position));
-  const double offset = position - nearest;
-  const double second_moment = std::max(sd * sd + offset * offset, std::abs(offset));
-  auto below = static_cast<float>((second_moment - offset) / 2);
-  auto above = static_cast<float>((second_moment + offset) / 2);
-  constexpr float kRounding = 1e-9F;
-  if (nearest == 0 || below < kRounding) below = 0;
-  if (nearest == nodes - 1 || above < kRounding) above = 0;
-  band.first = below > 0 ? nearest - 1 : nearest;
-  band.chances.clear();
-  if (below > 0) band.chances.push_back(below);
-  band.chances.push_back(1 - below - above);
-  if (above > 0) band.chances.push_back(above);
-}
-
-void SpreadWide(int nodes, double position, double sd, double reach, Band& band) {
-  const double end = nodes - 1;
-  const double low = std::ceil(position - reach * sd);
-  const double high = std::floor(position + reach * sd);
-  band.first = static_cast<int>(std::clamp(low, 0.0, end));
-  const int count = static_cast<int>(std::clamp(high, 0.0, end)) - band.first + 1;
-  band.chances.resize(count);
-  float* const chances = band.chances.data();
-  if (count == 1) {
-    chances[0] = 1;
-    return;
-  }
-  // Neighbouring densities differ by a ratio that itself shrinks by a constant factor.
-  const double precision = 1 / (sd * sd);
-  const double offset = band.first - position;
-  const double shrink = std::exp(-precision);
-  double ratio = std::exp(-(offset + 0.5) * precision);
-  double density = NormalDensity(offset / sd) / sd;
-  double total = 0;
-  for (int i = 0; i < count; ++i, density *= ratio, ratio *= shrink) {
-    chances[i] = static_cast<float>(density);
-    total += density;
-  }
-  const auto add_tail = [&](float& chance, double distance) {
-    const double tail = NormalCdf(-distance / sd);
-    chance += static_cast<float>(tail);
-    total += tail;
-  };
-  if (low < 0) add_tail(chances[0], position + 0.5);
-  if (high > end) add_tail(chances[count - 1], end + 0.5 - position);
-  const auto scale = static_cast<float>(1 / total);
-  for (int i = 0; i < count; ++i) chances[i] *= scale;
-}
 
 // One Gaussian, an axis at a time: each axis given the earlier ones is Gaussian too.
 class Projector {
@@ -73,7 +17,8 @@ class Projector {
     Gaussian rest = gaussian;
     for (int axis = 0; axis < grid.size(); ++axis) {
       const double variance = std::max(0.0, rest.covariance[axis][axis]);
-      const double laid = std::max(variance, kLeastVariance * std::pow(grid.axis(axis).spacing, 2));
+      const double spacing = grid.axis(axis).gap(grid.axis(axis).Locate(rest.mean[axis]));
+      const double laid = std::max(variance, kLeastVariance * spacing * spacing);
       sds_[axis] = std::sqrt(variance);
       gains_[axis] = Scaled(rest.covariance[axis], 1 / laid);
       if (axis + 1 < grid.size()) ShiftAlong(gains_[axis], 0, -laid, rest);
@@ -84,7 +29,7 @@ class Projector {
   template <typename Emit>
   void Run(int axis, int node, const Vector& mean, float weight, const Emit& emit) {
     Band& band = bands_[axis];
-    Spread(grid_.axis(axis), mean[axis], sds_[axis], reach_, band);
+    grid_.axis(axis).Spread(mean[axis], sds_[axis], reach_, band);
     if (axis + 1 == grid_.size()) {
       emit(node + band.first, band, weight);
       return;
@@ -92,7 +37,7 @@ class Projector {
     for (int i = 0; i < band.chances.size(); ++i) {
       const int index = band.first + i;
       // Past the ends the node says nothing of where the mass really is.
-      const double limit = reach_ * sds_[axis] + 2 * grid_.axis(axis).spacing;
+      const double limit = reach_ * sds_[axis] + 2 * grid_.axis(axis).width(index);
       const double shift = std::clamp(grid_.axis(axis).at(index) - mean[axis], -limit, limit);
       Run(axis + 1, node + index * grid_.stride(axis), Moved(mean, shift, gains_[axis]),
           weight * band.chances[i], emit);
@@ -109,20 +54,10 @@ class Projector {
 
 }  // namespace
 
-void Spread(const Axis& axis, double mean, double sd, double reach, Band& band) {
-  const double position = (mean - axis.first) / axis.spacing;
-  if (sd < kSampledSd * axis.spacing) {
-    SpreadNarrow(axis.nodes, std::clamp<double>(position, 0, axis.nodes - 1), sd / axis.spacing,
-                 band);
-  } else {
-    SpreadWide(axis.nodes, position, sd / axis.spacing, reach, band);
-  }
-}
-
 Grid::Grid(std::vector<Axis> axes) : axes_(std::move(axes)) {
   for (int axis = size() - 1; axis >= 0; --axis) {
     strides_[axis] = nodes_;
-    nodes_ *= axes_[axis].nodes;
+    nodes_ *= axes_[axis].nodes();
   }
 }
 
@@ -132,39 +67,34 @@ Vector Grid::Point(int node) const {
   return point;
 }
 
-void Grid::Project(const Mixture& mixture, double reach, std::vector<float>& dense,
-                   std::vector<Entry>& entries) const {
-  if (dense.size() < nodes_) dense.resize(nodes_);
-  int begin = nodes_;
+Window Grid::Project(const Mixture& mixture, double reach, std::vector<float>& dense) const {
+  if (dense.size() < WholeBlocks(nodes_)) dense.resize(WholeBlocks(nodes_));
+  // Only the blocks from `begin` to `end` have been cleared.
+  int begin = 0;
   int end = 0;
   const auto add_line = [&](int first, const Band& band, float weight) {
-    const int count = static_cast<int>(band.chances.size());
-    const float* const chances = band.chances.data();
-    for (int i = 0; i < count; ++i) dense[first + i] += weight * chances[i];
-    begin = std::min(begin, first);
-    end = std::max(end, first + count);
+    const int from = first / kBlock * kBlock;
+    const int to = WholeBlocks(first + static_cast<int>(band.chances.size()));
+    if (end == 0) begin = end = from;
+    if (from < begin)
+      std::fill(dense.begin() + from, dense.begin() + std::exchange(begin, from), 0);
+    if (to > end) std::fill(dense.begin() + std::exchange(end, to), dense.begin() + to, 0);
+    for (const float chance : band.chances) dense[first++] += weight * chance;
   };
   for (const Gaussian& component : mixture) {
     Projector(*this, component, reach)
         .Run(0, 0, component.mean, static_cast<float>(component.weight), add_line);
   }
-  entries.resize(end - begin + 1);
-  std::size_t count = 0;
-  for (int node = begin; node < end; ++node) {
-    entries[count] = {node, dense[node]};
-    count += static_cast<std::size_t>(std::exchange(dense[node], 0) > 0);
-  }
-  entries.resize(count);
+  return {begin, std::span(dense).subspan(begin, end - begin)};
 }
 
 double Grid::Interpolate(const Vector& point, const float* values, std::size_t stride) const {
   Vector shares{};
   for (int axis = 0; axis < size(); ++axis) {
     const Axis& along = axes_[axis];
-    // Written so that a NaN becomes 0.
-    const double position = std::max(0.0, (point[axis] - along.first) / along.spacing);
-    const int below = static_cast<int>(std::min<double>(position, along.nodes - 2));
-    shares[axis] = std::min(position - below, 1.0);
+    const int below = along.Locate(point[axis]);
+    // In this order, a NaN becomes 0.
+    shares[axis] = std::min(1.0, std::max(0.0, (point[axis] - along.at(below)) / along.gap(below)));
     values += stride * below * strides_[axis];
   }
   double sum = 0;

@@ -15,6 +15,9 @@ namespace {
 constexpr double kNegligibleChance = 1e-3;
 constexpr double kSmallestChance = 1e-12;
 
+// In sd. A move's lost tails would shrink the noise at every step, so it is followed further.
+constexpr double kExtraReach = 0.3;
+
 // Floats hold costs up to this many times the usual ones, and their sums.
 constexpr double kLargestCost = 1e25;
 
@@ -40,6 +43,7 @@ class LatticeBuilder {
     for (int node = 0; node < nodes_; ++node)
       states_.push_back(lattice_.reduction.Lift(lattice_.grid.Point(node)));
     LocateFailure();
+    if (budget_ != nullptr && budget_->Spent()) return false;
     ChooseScales();
     for (int action = 0; action < model_.actions.size(); ++action) {
       if (!AddAction(action)) return false;
@@ -49,12 +53,13 @@ class LatticeBuilder {
         AddSensors(lattice_.reduction, lattice_.grid,
                    model_.announces_failure() ? failed_shares_ : no_alarms, point_model_);
     for (std::size_t i = 0; i < model_.inspections.size(); ++i) {
-      point_model_.sensors[i].costs =
-          Tabulate([&](int node) { return model_.inspections[i].cost(states_[node]); });
+      point_model_.sensors[i].costs = StateValues(
+          Tabulate([&](int node) { return model_.inspections[i].cost(states_[node]); }));
     }
     WeighStakes();
     Lattice::Scratch scratch;
-    lattice_.Project(model_.initial, scratch, point_model_.start);
+    const std::span<const Entry> start = lattice_.Project(model_.initial, scratch);
+    point_model_.start.assign(start.begin(), start.end());
     return true;
   }
 
@@ -75,10 +80,7 @@ class LatticeBuilder {
     const StateFunction& margin = model_.failure->margin;
     const AxisSet axes = lattice_.reduction.AxesOf(margin.Directions());
     for (int node = 0; node < nodes_; ++node) {
-      const CellValue cell =
-          node > 0 && margin.affine()
-              ? CellValue{margin(states_[node]), margin_changes_[0]}
-              : EvaluateCell(lattice_.reduction, lattice_.grid, margin, axes, node);
+      const CellValue cell = EvaluateCell(lattice_.reduction, lattice_.grid, margin, axes, node);
       const double share = cell.change > 0
                                ? std::clamp(0.5 + cell.value / cell.change, 0.0, 1.0)
                                : static_cast<double>(model_.failure->Holds(states_[node]));
@@ -87,16 +89,24 @@ class LatticeBuilder {
     }
   }
 
-  // The unit is the cost of the dearest action at the start: about what is paid to avoid worse. The
-  // dearer failure is beside that, the further into their tails the Gaussians must be followed.
+  // The unit is the cost of the dearest action that could pay off: about what is paid to avoid
+  // worse. The dearer failure is beside that, the further into their tails the Gaussians must be
+  // followed.
   void ChooseScales() {
     const Vector start = Moments(model_.initial).mean;
     double unit = 0;
     double worst = 0;
-    for (const Action& action : model_.actions) unit = std::max(unit, std::abs(action.cost(start)));
+
     for (int node = 0; node < nodes_; node += 1 + nodes_ / 101) {
-      worst = std::max(worst, std::abs(model_.RunningCost(states_[node], 0, 0)));
+      worst = std::max(worst, std::abs(model_.cost(states_[node])));
+      for (const Action& action : model_.actions) {
+        if (!action.cost.constant()) worst = std::max(worst, std::abs(action.cost(states_[node])));
+      }
       if (model_.failure) worst = std::max(worst, std::abs(model_.failure->cost(states_[node])));
+    }
+    for (const Action& action : model_.actions) {
+      const double cost = std::abs(action.cost(start));
+      if (cost <= worst / (1 - std::min(model_.discount, 0.99))) unit = std::max(unit, cost);
     }
     if (!(unit > 1e-9 * worst)) unit = worst * 1e-3;
     lattice_.cost_unit = std::isnormal(unit) ? unit : 1;
@@ -114,13 +124,13 @@ class LatticeBuilder {
     }
     PointAction& added = point_model_.actions.emplace_back();
     added.transition = BuildTransition(lattice_.reduction, lattice_.grid, action, landings,
-                                       lattice_.reach + 0.3, budget_, held_bytes_);
+                                       lattice_.reach + kExtraReach, budget_, held_bytes_);
     if (!added.transition) return false;
     held_bytes_ += added.transition->bytes();
-    added.costs = Tabulate([&](int node) {
+    added.costs = StateValues(Tabulate([&](int node) {
       return model_.cost(states_[node]) + model_.actions[action].cost(states_[node]);
-    });
-    added.arrival_costs = FailureCosts(action, *added.transition);
+    }));
+    added.arrival_costs = StateValues(FailureCosts(action, *added.transition));
     return true;
   }
 
@@ -132,7 +142,7 @@ class LatticeBuilder {
     });
     Transition::Scratch scratch;
     transition.Pull(costs, scratch);
-    if (model_.announces_failure()) return costs;
+
     if (transition.forgets() || !failure.margin.affine()) return costs;
     // Where the noise spans a cell, the normal's own tail is more exact than a sum over nodes.
     return Tabulate([&](int node) {
@@ -146,7 +156,7 @@ class LatticeBuilder {
   }
 
   void WeighStakes() {
-    point_model_.negligible.resize(nodes_);
+    point_model_.negligible.resize(WholeBlocks(nodes_));
     for (int node = 0; node < nodes_; ++node) {
       double stake = 1;
       for (const PointAction& action : point_model_.actions) {
@@ -171,11 +181,10 @@ class LatticeBuilder {
 
 }  // namespace
 
-void Lattice::Project(const Mixture& mixture, Scratch& scratch, SparseBelief& belief) const {
+std::span<const Entry> Lattice::Project(const Mixture& mixture, Scratch& scratch) const {
   scratch.reduced.clear();
   for (const Gaussian& component : mixture) scratch.reduced.push_back(reduction.Project(component));
-  grid.Project(scratch.reduced, reach, scratch.dense, belief);
-  Trim(point_model, belief);
+  return scratch.maker.FromWindow(point_model, grid.Project(scratch.reduced, reach, scratch.dense));
 }
 
 int Lattice::OutcomeOf(int inspection, bool failed, const Observation& seen) const {

@@ -20,6 +20,7 @@ struct Lattice {
   struct Scratch {
     Mixture reduced;
     std::vector<float> dense;
+    BeliefMaker maker;
   };
 
   Reduction reduction;
@@ -30,7 +31,7 @@ struct Lattice {
   std::vector<std::vector<double>> bin_edges;  // By inspection.
 
   // The chances that a mixture over the model's own variables gives the nodes.
-  void Project(const Mixture& mixture, Scratch& scratch, SparseBelief& belief) const;
+  std::span<const Entry> Project(const Mixture& mixture, Scratch& scratch) const;
 
   // The sensor's outcome for this news.
   int OutcomeOf(int inspection, bool failed, const Observation& seen) const;

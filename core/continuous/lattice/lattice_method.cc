@@ -17,11 +17,17 @@ constexpr int kMaxAxes = 4;
 
 // A first lattice is built whatever the limits, so that there is always a policy. It must be quick.
 constexpr double kMaxFirstNodes = 2500;
-constexpr double kMaxFirstStageNodes = 200'000;  // Nodes times the horizon.
+constexpr double kMaxFirstStageNodes = 50'000;  // Nodes times the horizon.
 constexpr int kFirstLatticeWalks = 64;
 
 constexpr double kMaxProposedNodes = 60'000;
-constexpr double kMaxNodes = 1'000'000;
+constexpr double kMaxNodes = 300'000;
+
+// With less time left than this, a new lattice would not overtake the one at hand.
+constexpr double kSecondsPerNode = 2e-5;
+
+// In the lattice's unit of cost.
+constexpr double kLeastScale = 1e-5;
 
 // A plateau reached with less effort than this may yet give way.
 constexpr int kMinWalks = 200;
@@ -31,22 +37,20 @@ constexpr double kWorthWidening = 0.002;
 // One lattice and the work done on it.
 class Level {
  public:
-  Level(const Layout& layout, std::shared_ptr<const Lattice> lattice, const MethodOptions& options,
-        std::size_t held_bytes)
+  Level(const Layout& layout, std::shared_ptr<const Lattice> lattice, PointEngine::Options options)
       : layout_(layout),
         lattice_(std::move(lattice)),
         gap_(options.gap),
-        engine_(lattice_->point_model,
-                {options.gap, options.seed, held_bytes + lattice_->point_model.bytes(),
-                 [this](Random& random) { return DrawBelief(random); }}) {}
+        engine_(lattice_->point_model, Complete(std::move(options))) {}
 
-  // Settled means that the last doubling of the walks gained less than the gap.
+  // Settled means that the last third of the walks gained less than the gap.
   Method::Round Improve(Budget& budget) {
     engine_.Improve(std::max(4, engine_.walks() / 4), budget);
     history_.emplace_back(engine_.walks(), engine_.value());
     bool settled = false;
     for (const auto& [walks, value] : history_) {
-      if (2 * walks <= engine_.walks()) settled = value - engine_.value() <= gap_ * engine_.scale();
+      if (3 * walks <= 2 * engine_.walks())
+        settled = value - engine_.value() <= gap_ * engine_.scale();
     }
     return {lattice_->cost_unit * engine_.value(), settled && engine_.walks() >= kMinWalks};
   }
@@ -56,6 +60,13 @@ class Level {
   PointEngine& engine() { return engine_; }
 
  private:
+  PointEngine::Options Complete(PointEngine::Options options) const {
+    options.least_scale = kLeastScale;
+    options.other_bytes += lattice_->point_model.bytes();
+    options.draw_belief = [this](Random& random) { return DrawBelief(random); };
+    return options;
+  }
+
   // Anywhere in the box, and from certain to quite vague.
   SparseBelief DrawBelief(Random& random) const {
     const Range& box = layout_.box;
@@ -65,11 +76,10 @@ class Level {
       gaussian.covariance[axis][axis] =
           std::pow(0.15 * std::pow(random.Uniform(), 2) * box.width(axis), 2);
     }
-    std::vector<float> dense;
-    SparseBelief belief;
-    lattice_->grid.Project({gaussian}, lattice_->reach, dense, belief);
-    Trim(lattice_->point_model, belief);
-    return belief;
+    Lattice::Scratch scratch;
+    const Window window = lattice_->grid.Project({gaussian}, lattice_->reach, scratch.dense);
+    const std::span<const Entry> belief = scratch.maker.FromWindow(lattice_->point_model, window);
+    return {belief.begin(), belief.end()};
   }
 
   Layout layout_;
@@ -83,20 +93,21 @@ class LatticeMethod final : public Method {
  public:
   LatticeMethod(std::shared_ptr<const ContinuousModel> model, const MethodOptions& options,
                 Budget& budget)
-      : model_(std::move(model)), options_(options), reduction_(*model_) {
+      : model_(std::move(model)), options_{options.gap, options.seed}, reduction_(*model_) {
     const Layout wanted = Coarsen(ProposeLayout(reduction_), kMaxProposedNodes);
     const double quick =
         std::min(kMaxFirstNodes, kMaxFirstStageNodes / model_->horizon.value_or(1));
     const Layout first = wanted.nodes() <= quick ? wanted : Coarsen(wanted, quick / 2);
     if (first.nodes() < wanted.nodes()) pending_ = wanted;
     level_ = std::make_unique<Level>(
-        first, BuildLattice(reduction_, PlaceNodes(reduction_, first), nullptr, 0), options_, 0);
+        first, BuildLattice(reduction_, PlaceNodes(reduction_, first), nullptr, 0), options_);
     budget.Hold(Snapshot()->bytes());
   }
 
   Round Improve(Budget& budget) override {
-    if (pending_ && level_->engine().walks() >= kFirstLatticeWalks) {
-      if (MoveTo(*pending_, budget)) pending_.reset();
+    if (pending_ && level_->engine().walks() >= kFirstLatticeWalks &&
+        budget.seconds_left() > kSecondsPerNode * pending_->nodes() && MoveTo(*pending_, budget)) {
+      pending_.reset();
     }
     Round round = level_->Improve(budget);
     round.settled &= !pending_;
@@ -109,15 +120,18 @@ class LatticeMethod final : public Method {
     return NewLatticePolicy(model_, level.lattice(), level.engine().Snapshot());
   }
 
-  bool Refine(const Measurement& measured, Budget& budget) override {
+  bool Refine(const Measurement& measured, Budget& /*budget*/) override {
     // Leaving the range may be the whole fault, so the first time try a wider box alone.
     Layout next = level_->layout();
     if (measured.out_of_range > kWorthWidening)
       next = Widen(next, reduction_.Project(measured.visited));
-    if (next.nodes() < 1.1 * level_->layout().nodes() || widened_)
+    if (next.nodes() < 1.1 * level_->layout().nodes() || refined_)
       next = fettle::Refine(reduction_, next);
-    widened_ = true;
-    return next.nodes() <= kMaxNodes && MoveTo(next, budget);
+    refined_ = true;
+    if (next.nodes() > kMaxNodes) return false;
+    pending_ = next;
+    options_.usual_alphas += options_.usual_alphas / 2;
+    return true;
   }
 
   std::int64_t backups() const override { return earlier_backups_ + level_->engine().backups(); }
@@ -126,7 +140,7 @@ class LatticeMethod final : public Method {
     Level& level = fallback_ ? *fallback_ : *level_;
     std::vector<int> nodes;
     for (int axis = 0; axis < reduction_.axes(); ++axis)
-      nodes.push_back(level.lattice()->grid.axis(axis).nodes);
+      nodes.push_back(level.lattice()->grid.axis(axis).nodes());
     int alphas = 0;
     for (const Stage& stage : *level.engine().Snapshot()) alphas += stage.alphas.size();
     return fmt::format("{} nodes, {} alpha-functions", fmt::join(nodes, " x "), alphas);
@@ -139,21 +153,23 @@ class LatticeMethod final : public Method {
     const std::size_t held = Snapshot()->bytes();
     Grid grid = PlaceNodes(reduction_, layout);
     const std::size_t for_alphas = PointEngine::InitialBytes(grid.nodes(), model_->horizon);
-    auto lattice = BuildLattice(reduction_, std::move(grid), &budget, held + for_alphas);
+    auto lattice = BuildLattice(reduction_, std::move(grid), &budget,
+                                options_.other_bytes + held + for_alphas);
     if (!lattice) return false;
     earlier_backups_ = backups();
+    options_.other_bytes += held;  // The solve may keep each earlier policy.
     fallback_ =
-        std::exchange(level_, std::make_unique<Level>(layout, std::move(lattice), options_, held));
+        std::exchange(level_, std::make_unique<Level>(layout, std::move(lattice), options_));
     return true;
   }
 
   std::shared_ptr<const ContinuousModel> model_;
-  MethodOptions options_;
+  PointEngine::Options options_;
   Reduction reduction_;
   std::unique_ptr<Level> level_;
   std::unique_ptr<Level> fallback_;  // The last level, while the new one has had too few walks.
-  std::optional<Layout> pending_;    // The layout that a quick first lattice stands in for.
-  bool widened_ = false;
+  std::optional<Layout> pending_;    // The layout to move on to.
+  bool refined_ = false;
   std::int64_t earlier_backups_ = 0;
 };
 

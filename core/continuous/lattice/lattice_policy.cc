@@ -11,7 +11,7 @@ namespace {
 struct Rater {
   const std::vector<Rating>& Rate(const Lattice& lattice, const Stages& stages,
                                   const Belief& belief) {
-    lattice.Project(belief.mixture, scratch, projected);
+    const std::span<const Entry> projected = lattice.Project(belief.mixture, scratch);
     unit = lattice.cost_unit;
     due_now = ExpectedFailureCost(lattice.reduction.model(), belief);
     return lookahead.Rate(lattice.point_model, stages, belief.step, projected, belief.failed);
@@ -22,7 +22,7 @@ struct Rater {
   }
 
   Lattice::Scratch scratch;
-  SparseBelief projected;
+
   Lookahead lookahead;
   double unit = 1;
   double due_now = 0;

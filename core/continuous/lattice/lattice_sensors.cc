@@ -15,7 +15,8 @@ namespace fettle {
 namespace {
 
 // In sd of a reading: the bins at the ends of this reach take the tails.
-constexpr double kReadingReach = 3.0;
+constexpr double kReadingReach = 3;
+constexpr double kGradeReach = 5;
 
 constexpr float kNegligibleOutcome = 1e-6F;
 
@@ -127,7 +128,7 @@ class SensorBuilder {
   Signal SignalAt(int node) const {
     const CellValue reading = EvaluateCell(reduction_, grid_, inspection_.reads, axes_, node);
     const double sd = std::abs(inspection_.sd(reduction_.Lift(grid_.Point(node))));
-    return {reading.value, sd, std::max(1.0 * sd, 0.7 * reading.change)};
+    return {reading.value, sd, std::max(sd, 0.7 * reading.change)};
   }
 
   std::vector<double> CutIntoBins(double fineness = 1) const {
@@ -167,7 +168,7 @@ class SensorBuilder {
 
   void AddBins(const Signal& signal, std::vector<Entry>& chances) const {
     double sd = signal.sd;
-    double reach = 5;
+    double reach = kGradeReach;
     if (inspection_.kind == Inspection::Kind::kReading) {
       // Cutting into bins adds a twelfth of a width squared to the noise, so take that off.
       sd = std::sqrt(sd * sd - std::pow(std::min(signal.bin_width, 1.5 * sd), 2) / 12);
@@ -211,7 +212,8 @@ CellValue EvaluateCell(const Reduction& reduction, const Grid& grid, const State
                        AxisSet axes, int node) {
   const Vector point = grid.Point(node);
   const auto at = [&](int axis, double cells) {
-    return function(reduction.Lift(Moved(point, cells * grid.axis(axis).spacing, kIdentity[axis])));
+    const double width = grid.axis(axis).width(grid.IndexAlong(axis, node));
+    return function(reduction.Lift(Moved(point, cells * width, kIdentity[axis])));
   };
   double squares = 0;
   for (int axis = 0; axis < grid.size(); ++axis) {

@@ -15,7 +15,8 @@ using Blocks = DiagonalMatrix::Blocks;
 class FreshStart final : public Transition {
  public:
   explicit FreshStart(const std::vector<Entry>& landing)
-      : first_(landing.front().index), chances_(landing.back().index - first_ + 1) {
+      : first_(landing.front().index / kBlock * kBlock),
+        chances_(WholeBlocks(landing.back().index + 1) - first_) {
     for (const Entry& entry : landing) chances_[entry.index - first_] = entry.weight;
   }
 
@@ -25,7 +26,8 @@ class FreshStart final : public Transition {
 
   void Pull(std::span<float> values, Scratch& /*scratch*/) const override {
     double expected = 0;
-    for (std::size_t i = 0; i < chances_.size(); ++i) expected += chances_[i] * values[first_ + i];
+    for (std::size_t i = 0; i < std::min(chances_.size(), values.size() - first_); ++i)
+      expected += chances_[i] * values[first_ + i];
     std::ranges::fill(values, static_cast<float>(expected));
   }
 
@@ -62,7 +64,7 @@ class BandedMove final : public Transition {
       support = reached;
     }
     const int first = support.first * kBlock;
-    return {first, {input + first, input + std::min(support.last * kBlock, nodes_)}};
+    return {first, {input + first, input + std::ptrdiff_t{kBlock} * support.last}};
   }
 
   void Pull(std::span<float> values, Scratch& scratch) const override {
@@ -150,7 +152,7 @@ std::unique_ptr<const Transition> BuildTransition(const Reduction& reduction, co
     const Landing& landing = landings[node];
     for (int axis = 0; axis < grid.size(); ++axis) {
       if (Has(axes, axis))
-        Spread(grid.axis(axis), landing.mean[axis], landing.sd[axis], reach, bands[axis]);
+        grid.axis(axis).Spread(landing.mean[axis], landing.sd[axis], reach, bands[axis]);
     }
     AddProduct(grid, bands, axes, node, 1, rows);
     rows.EndRow();

@@ -1,105 +1,117 @@
 #include "core/continuous/lattice/spacing.h"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <limits>
+#include <utility>
 
-#include "core/base/random.h"
-#include "core/continuous/outcome_chances.h"
+#include "core/continuous/lattice/length_scales.h"
 
 namespace fettle {
 namespace {
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
-constexpr int kSamples = 24;
+
+// Spacings, in sd of a step's noise, and of the first belief on an axis that never moves.
+constexpr double kPerNoise = 1.4;
+constexpr double kPerStartingSpread = 0.7;
 
 // Cells across an axis, by the number of axes: at least, and where a move has no noise to go by.
 constexpr std::array<double, kMaxVariables + 1> kFewestCells = {0, 32, 10, 8, 6, 5, 4};
 constexpr std::array<double, kMaxVariables + 1> kNoiselessCells = {0, 400, 96, 40, 20, 12, 8};
-
 constexpr double kFewestCoarseCells = 2;
 
-// The lower quartile of `measure` over the box, so that one quiet corner does not set the spacing.
-template <typename Measure>
-double Typical(const Range& box, const Measure& measure) {
-  Random random(0);
-  std::array<double, kSamples> values;
-  for (double& value : values) {
-    Vector point{};
-    for (int axis = 0; axis < box.size; ++axis)
-      point[axis] = box.min[axis] + random.Uniform() * box.width(axis);
-    value = measure(point);
-    if (std::isnan(value)) value = kInfinity;
+// The spacing that an axis calls for, which follows the noise where that varies along it.
+class Profile {
+ public:
+  Profile(const Reduction& reduction, const Range& box, int axis)
+      : low_(box.min[axis]), stride_(box.width(axis) / (kStations - 1)) {
+    const LengthScales scales(reduction, box, axis);
+    const double noiseless = box.width(axis) / kNoiselessCells[box.size];
+    const double widest =
+        std::clamp(scales.FeltDistance(), noiseless, box.width(axis) / kFewestCells[box.size]);
+    const double typical_noise = scales.StepNoise();
+    const bool varies = scales.NoiseVaries();
+    for (int station = 0; station < kStations; ++station) {
+      const double noise = varies ? scales.StepNoise(low_ + station * stride_) : typical_noise;
+      const double wanted = noise == kInfinity
+                                ? std::max(kPerStartingSpread * scales.StartingSpread(), noiseless)
+                            : typical_noise == 0 ? noiseless
+                                                 : std::max(kPerNoise * noise, noiseless / 4);
+      spacings_[station] = std::min(wanted, widest);
+    }
+    LimitSlope();
   }
-  std::ranges::nth_element(values, values.begin() + kSamples / 4);
-  return values[kSamples / 4];
-}
 
-// The sd of the quietest action that moves the axis on from where it was; infinite if there is
-// none.
-double StepNoise(const Reduction& reduction, const Range& box, int axis) {
-  double least = kInfinity;
-  for (int action = 0; action < reduction.model().actions.size(); ++action) {
-    if (reduction.Stays(action, axis) || reduction.AxesOfMove(action, axis) == 0) continue;
-    least = std::min(least, Typical(box, [&](const Vector& point) {
-                       return reduction.Land(reduction.Lift(point), action).sd[axis];
-                     }));
+  double at(double x) const {
+    const double position = std::clamp<double>((x - low_) / stride_, 0, kStations - 1);
+    const int below = std::min(static_cast<int>(position), kStations - 2);
+    return std::lerp(spacings_[below], spacings_[below + 1], position - below);
   }
-  return least;
-}
 
-// The least positive sd that the axis starts with, at first or after a renewal.
-double StartingSpread(const Reduction& reduction, const Range& box, int axis) {
-  double least = kInfinity;
-  const auto consider = [&](double sd) { least = sd > 0 ? std::min(least, sd) : least; };
-  for (const Gaussian& component : reduction.model().initial) {
-    consider(std::sqrt(reduction.Project(component).covariance[axis][axis]));
+  double cells() const {
+    double count = 0;
+    for (int station = 1; station < kStations; ++station) {
+      const double from = spacings_[station - 1];
+      const double to = spacings_[station];
+      count +=
+          stride_ * (std::abs(to - from) < 1e-9 * to ? 1 / to : std::log(to / from) / (to - from));
+    }
+    return count;
   }
-  for (int action = 0; action < reduction.model().actions.size(); ++action) {
-    if (reduction.AxesOfMove(action, axis) == 0)
-      consider(reduction.Land(reduction.Lift(box.min), action).sd[axis]);
-  }
-  return least;
-}
 
-// The least distance along the axis that shifts another axis's move, or a reading, by its noise.
-double FeltDistance(const Reduction& reduction, const Range& box, int axis, bool by_gauges) {
-  const double step = box.width(axis) / 64;
-  const auto ahead = [&](const Vector& point) { return Moved(point, step, kIdentity[axis]); };
-  double least = kInfinity;
-  const auto consider = [&](const auto& sd_per_change) {
-    const double distance = step * Typical(box, sd_per_change);
-    if (distance > 0) least = std::min(least, distance);
+ private:
+  static constexpr int kStations = 33;
+
+  // A Gaussian's tails must not reach nodes much sparser than those at its mean.
+  void LimitSlope() {
+    constexpr double kMaxSlope = 0.15;
+    for (int pass = 0; pass < 2; ++pass) {
+      for (int station = 1; station < kStations; ++station) {
+        spacings_[station] =
+            std::min(spacings_[station], spacings_[station - 1] + kMaxSlope * stride_);
+      }
+      std::ranges::reverse(spacings_);
+    }
+  }
+
+  double low_;
+  double stride_;
+  std::array<double, kStations> spacings_{};
+};
+
+// Where the failure limit crosses the axis, if it lies square across it.
+std::optional<double> FindLimit(const Reduction& reduction, const Range& box, int axis) {
+  const std::optional<Failure>& failure = reduction.model().failure;
+  if (!failure || reduction.AxesOf(failure->margin.Directions()) != 1U << axis) return std::nullopt;
+  const auto failed = [&](double x) {
+    Vector point = box.min;
+    point[axis] = x;
+    return failure->Holds(reduction.Lift(point));
   };
-  for (int action = 0; action < reduction.model().actions.size(); ++action) {
-    for (int other = 0; other < box.size; ++other) {
-      if (other == axis || !Has(reduction.AxesOfMove(action, other), axis)) continue;
-      consider([&](const Vector& point) {
-        const Landing here = reduction.Land(reduction.Lift(point), action);
-        return here.sd[other] /
-               std::abs(reduction.Land(reduction.Lift(ahead(point)), action).mean[other] -
-                        here.mean[other]);
-      });
-    }
+  Interval bracket = {box.min[axis], box.max[axis]};
+  const bool at_low = failed(bracket.low);
+  if (at_low == failed(bracket.high)) return std::nullopt;
+  for (int halving = 0; halving < 40; ++halving) {
+    (failed(bracket.middle()) == at_low ? bracket.low : bracket.high) = bracket.middle();
   }
-  for (const Inspection& inspection : reduction.model().inspections) {
-    if (!Has(reduction.AxesOf(SeenDirections(inspection)), axis)) continue;
-    if (inspection.outcomes && inspection.outcomes->directions().size() == 1) {
-      const double slope = Dot(inspection.outcomes->directions()[0],
-                               Moved(reduction.Lift(ahead(box.min)), -1, reduction.Lift(box.min))) /
-                           step;
-      least =
-          std::min(least, std::max(inspection.outcomes->feature_length() / std::abs(slope), step));
-    } else if (by_gauges && !inspection.outcomes) {
-      consider([&](const Vector& point) {
-        const Vector here = reduction.Lift(point);
-        return std::abs(inspection.sd(here) /
-                        (inspection.reads(reduction.Lift(ahead(point))) - inspection.reads(here)));
-      });
-    }
-  }
-  return least;
+  return bracket.middle();
+}
+
+Axis PlaceAxis(const Reduction& reduction, const Layout& layout, int axis) {
+  const Range& box = layout.box;
+  const Profile profile(reduction, box, axis);
+  const double stretch = profile.cells() / std::round(layout.cells[axis]);
+  const auto step = [&](double x, double direction) {
+    return x + direction * stretch * profile.at(x + direction * stretch * profile.at(x) / 2);
+  };
+  const double slack = 1e-9 * box.width(axis);
+  const std::optional<double> limit = FindLimit(reduction, box, axis);
+  std::vector<double> points = {limit ? step(*limit, -0.5) : box.min[axis]};
+  while (points.back() > box.min[axis] + slack) points.push_back(step(points.back(), -1));
+  std::ranges::reverse(points);
+  while (points.back() < box.max[axis] - slack) points.push_back(step(points.back(), 1));
+  return Axis(std::move(points));
 }
 
 }  // namespace
@@ -111,27 +123,16 @@ double Layout::nodes() const {
 }
 
 Layout ProposeLayout(const Reduction& reduction) {
-  const ContinuousModel& model = reduction.model();
-  Layout layout = {reduction.Project(model.range)};
-  const Range& box = layout.box;
-  for (int axis = 0; axis < box.size; ++axis) {
-    const double noise = StepNoise(reduction, box, axis);
-    // An axis that never moves keeps whatever is learnt of it, so its beliefs grow narrow.
-    const bool still = noise == kInfinity;
-    const double own = still ? 0.7 * StartingSpread(reduction, box, axis) : 1.4 * noise;
-    const double felt = FeltDistance(reduction, box, axis, still);
-    const double noiseless = kNoiselessCells[box.size];
-    const double cells = own == 0 ? noiseless : box.width(axis) / own;
-    layout.cells[axis] =
-        std::max({kFewestCells[box.size], std::min(cells, (still ? 1 : 4) * noiseless),
-                  std::min(box.width(axis) / felt, noiseless)});
-  }
+  Layout layout = {reduction.Project(reduction.model().range)};
+  for (int axis = 0; axis < layout.box.size; ++axis)
+    layout.cells[axis] = Profile(reduction, layout.box, axis).cells();
   return layout;
 }
 
 Layout Coarsen(Layout layout, double max_nodes) {
-  for (int axis = 0; layout.nodes() > max_nodes && axis < 1000; ++axis) {
-    double& cells = layout.cells[axis % layout.box.size];
+  constexpr int kMaxSteps = 1000;
+  for (int step = 0; layout.nodes() > max_nodes && step < kMaxSteps; ++step) {
+    double& cells = layout.cells[step % layout.box.size];
     cells = std::max(kFewestCoarseCells, 0.95 * cells);
   }
   return layout;
@@ -141,13 +142,11 @@ Layout Refine(const Reduction& reduction, Layout layout) {
   // Where the spacing is too wide for the noise, the lattice adds noise of its own, and that error
   // shrinks only in step with the spacing.
   const Range& box = layout.box;
-  AxisSet smeared = 0;
   for (int axis = 0; axis < box.size; ++axis) {
-    if (box.width(axis) / layout.cells[axis] > 2 * StepNoise(reduction, box, axis))
-      smeared |= 1U << axis;
+    const double noise = LengthScales(reduction, box, axis).StepNoise();
+    layout.cells[axis] *=
+        box.width(axis) / layout.cells[axis] > 2 * noise || box.size == 1 ? 2 : 1.5;
   }
-  const double others = smeared == 0 ? 1.5 : 1.2;
-  for (int axis = 0; axis < box.size; ++axis) layout.cells[axis] *= Has(smeared, axis) ? 2 : others;
   return layout;
 }
 
@@ -163,22 +162,10 @@ Layout Widen(Layout layout, const Range& visited) {
 }
 
 Grid PlaceNodes(const Reduction& reduction, const Layout& layout) {
-  const std::optional<Failure>& failure = reduction.model().failure;
-  const Range& box = layout.box;
   std::vector<Axis> axes;
-  for (int axis = 0; axis < box.size; ++axis) {
-    const double spacing = box.width(axis) / std::round(layout.cells[axis]);
-    double first = box.min[axis];
-    if (failure && failure->margin.affine() &&
-        reduction.AxesOf(failure->margin.Directions()) == 1U << axis) {
-      const double at_min = failure->margin(reduction.Lift(box.min));
-      const double at_max = failure->margin(reduction.Lift(box.max));
-      const double limit = box.width(axis) * at_min / (at_min - at_max) / spacing;  // In cells.
-      first -= spacing * (std::ceil(limit - 0.5) + 0.5 - limit);
-    }
-    const double cells = std::ceil((box.max[axis] - first) / spacing - 1e-6);
-    axes.push_back({first, spacing, static_cast<int>(cells) + 1});
-  }
+  axes.reserve(layout.box.size);
+  for (int axis = 0; axis < layout.box.size; ++axis)
+    axes.push_back(PlaceAxis(reduction, layout, axis));
   return Grid(std::move(axes));
 }
 
