@@ -35,6 +35,7 @@ absl::StatusOr<std::vector<std::string>> ReadNames(std::string_view list,
   for (const Named& item : items) {
     const std::string field = Item(list, names.size()) + ".name";
     if (item.name.empty()) return FieldError(field, "is missing");
+    if (item.name.size() > 200) return FieldError(field, "is past the limit of 200 bytes");
     if (std::ranges::count(names, item.name) > 0) {
       return FieldError(field, fmt::format("'{}' is used twice", item.name));
     }
