@@ -7,8 +7,9 @@ cd "$(dirname "$0")/.."
 deploy/install-packages.sh build
 deploy/build.sh -DFETTLE_TESTS=OFF fettled fettle monitor
 
-# The daemon takes a free port, and its first log line ends with the address.
-coproc daemon { exec build/bin/fettled --listen 127.0.0.1:0 2>&1; }
+# The daemon takes a free port, and its first log line ends with the address. Nothing queries it
+# during the solve, so the solve need not give way.
+coproc daemon { exec build/bin/fettled --listen 127.0.0.1:0 --job-priority normal 2>&1; }
 daemon_id=$!
 trap 'kill "$daemon_id" && wait "$daemon_id"' EXIT
 read -r greeting <&"${daemon[0]}"
