@@ -76,19 +76,25 @@ class Sampler {
 
   // Reaching step t with chance discount^t stands in for the discount, and leaves no bias.
   std::optional<Sample> Run(double survival, Budget& budget) {
-    Episode episode(model_, model_.InitialBelief(), random_);
-    Sample sample = {.visited = {model_.size(), episode.state(), episode.state()}};
+    Decide(model_.InitialBelief());
+    // The first choice is the same whatever the state, so it can be tried on many.
+    Sample sample;
+    std::array<Probe, kOpeningStates> openings;
+    for (auto& [arrival, cost] : openings) {
+      arrival.state = DrawState(model_.initial, random_);
+      cost = model_.FailureCost(arrival.state) + ExpectStep(arrival.state);
+      sample.cost += cost / kOpeningStates;
+    }
     double weight = 1;
-    double guess = 0;
+    Episode episode(model_, model_.InitialBelief(), Pick(openings, weight).arrival.state);
+    sample.visited = {model_.size(), episode.state(), episode.state()};
+    std::optional<double> guess;
     for (double chance = 1; chance >= survival; chance *= model_.discount) {
       if (budget.Spent()) return std::nullopt;
       const Vector state = episode.state();
-      const bool first = episode.belief().step == 0;
-      choice_ = pilot_.Choose(episode.belief());
-      last_ = model_.horizon == episode.belief().step + 1;
-      if (first) sample.cost = ExpectOpening();
+      if (guess) Decide(episode.belief());
       const double expected = ExpectStep(state);
-      if (!first) sample.cost += weight * (expected - guess);
+      if (guess) sample.cost += weight * (expected - *guess);
       sample.gross_cost +=
           weight * (std::abs(model_.RunningCost(state, choice_.action, choice_.inspection)) +
                     std::abs(model_.FailureCost(state)));
@@ -96,8 +102,7 @@ class Sampler {
       sample.steps_out_of_range += episode.in_range() ? 0 : weight;
       if (weight > kTypicalWeight) Widen(sample.visited, state, state);
       if (last_) break;
-      size_ = std::max(size_, std::abs(choice_.value));
-      const Probe& next = PickProbe(weight);
+      const Probe& next = Pick(probes_, weight);
       guess = next.guess;
       episode.Advance(choice_.action, choice_.inspection, next.arrival);
     }
@@ -110,17 +115,13 @@ class Sampler {
     double guess = 0;
   };
 
-  // The first choice is the same whatever the state, so it can be tried on many.
-  double ExpectOpening() {
-    double total = 0;
-    for (int i = 0; i < kOpeningStates; ++i) {
-      const Vector state = DrawState(model_.initial, random_);
-      total += model_.FailureCost(state) + ExpectStep(state);
-    }
-    return total / kOpeningStates;
-  }
+  void Decide(const Belief& belief) {
+  choice_ = pilot_.Choose(belief);
+  last_ = model_.horizon == belief.step + 1;
+  size_ = std::max(size_, std::abs(choice_.value));
+}
 
-  // An unbiased estimate of this step's cost, the next step's failure cost, and the guess beyond.
+// An unbiased estimate of this step's cost, the next step's failure cost, and the guess beyond.
   double ExpectStep(const Vector& state) {
     const double running = model_.RunningCost(state, choice_.action, choice_.inspection);
     if (last_) return running;
@@ -143,17 +144,18 @@ class Sampler {
 
   // The episode goes on from one of the probes. Favouring those that the guess fears, and lowering
   // the weight to match, visits the rare paths to a dear failure often, and each for a small stake.
-  const Probe& PickProbe(double& weight) {
-    std::array<double, kProbes> cumulative;
+  template <std::size_t kCount>
+const Probe& Pick(const std::array<Probe, kCount>& probes, double& weight) {
+ std::array<double, kCount> cumulative;
     const auto appeal = [&](const Probe& probe) {
       return std::max(size_ / 2, probe.guess - choice_.value) + std::numeric_limits<double>::min();
     };
-    std::transform_inclusive_scan(probes_.begin(), probes_.end(), cumulative.begin(), std::plus(),
+    std::transform_inclusive_scan(probes.begin(), probes.end(), cumulative.begin(), std::plus(),
                                   appeal);
     const double mark = random_.Uniform() * cumulative.back();
-    const Probe& picked = probes_[std::lower_bound(cumulative.begin(), cumulative.end() - 1, mark) -
+    const Probe& picked = probes[std::lower_bound(cumulative.begin(), cumulative.end() - 1, mark) -
                                   cumulative.begin()];
-    weight *= cumulative.back() / (kProbes * appeal(picked));
+    weight *= cumulative.back() / (kCount * appeal(picked));
     return picked;
   }
 

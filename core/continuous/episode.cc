@@ -66,6 +66,9 @@ Arrival Arrive(const ContinuousModel& model, const Landing& landing, int inspect
 Episode::Episode(const ContinuousModel& model, Belief start, Random& random)
     : model_(model), belief_(std::move(start)), arrival_{DrawState(belief_.mixture, random)} {}
 
+Episode::Episode(const ContinuousModel& model, Belief start, const Vector& state)
+ : model_(model), belief_(std::move(start)), arrival_{state} {}
+
 const Arrival& Episode::Step(int action, int inspection, Random& random) {
   const Noise noise = DrawNoise(model_.size(), random);
   Advance(action, inspection,

@@ -32,6 +32,7 @@ class Episode {
  public:
   // Draws the true state from the belief.
   Episode(const ContinuousModel& model, Belief start, Random& random);
+Episode(const ContinuousModel& model, Belief start, const Vector& state);
 
   // Takes as many random numbers whatever the choice, so that two policies can share them.
   const Arrival& Step(int action, int inspection, Random& random);

@@ -11,8 +11,6 @@
 namespace fettle {
 namespace {
 
-// Where ordinary costs are at stake, a chance below this share of the belief's peak is dropped.
-constexpr double kNegligibleChance = 1e-3;
 constexpr double kSmallestChance = 1e-12;
 
 // In sd. A move's lost tails would shrink the noise at every step, so it is followed further.
@@ -26,12 +24,12 @@ constexpr std::size_t kBuildBytesPerNode = 256;
 
 class LatticeBuilder {
  public:
-  LatticeBuilder(Lattice& lattice, Budget* budget, std::size_t held_bytes)
+  LatticeBuilder(Lattice& lattice, double negligible, Budget* budget, std::size_t held_bytes)
       : lattice_(lattice),
         model_(lattice.reduction.model()),
         point_model_(lattice.point_model),
         nodes_(lattice.grid.nodes()),
-        budget_(budget),
+        negligible_(negligible), budget_(budget),
         held_bytes_(held_bytes + kBuildBytesPerNode * nodes_) {}
 
   bool Run() {
@@ -111,7 +109,7 @@ class LatticeBuilder {
     if (!(unit > 1e-9 * worst)) unit = worst * 1e-3;
     lattice_.cost_unit = std::isnormal(unit) ? unit : 1;
     const double stake = std::max(1.0, worst / lattice_.cost_unit);
-    lattice_.reach = std::sqrt(-2 * std::log(std::max(kNegligibleChance / stake, kSmallestChance)));
+    lattice_.reach = std::sqrt(-2 * std::log(std::max(negligible_ / stake, kSmallestChance)));
   }
 
   bool AddAction(int action) {
@@ -164,7 +162,7 @@ class LatticeBuilder {
             stake, std::abs(action.costs[node]) + std::abs(action.arrival_costs[node]));
       }
       point_model_.negligible[node] =
-          static_cast<float>(std::max(kNegligibleChance / stake, kSmallestChance));
+          static_cast<float>(std::max(negligible_ / stake, kSmallestChance));
     }
   }
 
@@ -172,7 +170,8 @@ class LatticeBuilder {
   const ContinuousModel& model_;
   PointModel& point_model_;
   int nodes_;
-  Budget* budget_;
+  double negligible_;
+Budget* budget_;
   std::size_t held_bytes_;
   std::vector<Vector> states_;  // By node, like the next two.
   std::vector<float> failed_shares_;
@@ -195,10 +194,10 @@ int Lattice::OutcomeOf(int inspection, bool failed, const Observation& seen) con
   return static_cast<int>(std::ranges::upper_bound(edges, seen.reading) - edges.begin());
 }
 
-std::shared_ptr<const Lattice> BuildLattice(const Reduction& reduction, Grid grid, Budget* budget,
+std::shared_ptr<const Lattice> BuildLattice(const Reduction& reduction, Grid grid, double negligible, Budget* budget,
                                             std::size_t held_bytes) {
   auto lattice = std::make_shared<Lattice>(Lattice{reduction, std::move(grid)});
-  return LatticeBuilder(*lattice, budget, held_bytes).Run() ? lattice : nullptr;
+  return LatticeBuilder(*lattice, negligible, budget, held_bytes).Run() ? lattice : nullptr;
 }
 
 }  // namespace fettle

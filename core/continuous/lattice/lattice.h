@@ -37,8 +37,8 @@ struct Lattice {
   int OutcomeOf(int inspection, bool failed, const Observation& seen) const;
 };
 
-// Null if the budget, which may be absent, runs out; it already holds `held_bytes`.
-std::shared_ptr<const Lattice> BuildLattice(const Reduction& reduction, Grid grid, Budget* budget,
+// Where ordinary costs are at stake, a chance below `negligible` of a belief's peak is dropped. Null if the budget, which may be absent, runs out; it already holds `held_bytes`.
+std::shared_ptr<const Lattice> BuildLattice(const Reduction& reduction, Grid grid, double negligible, Budget* budget,
                                             std::size_t held_bytes);
 
 }  // namespace fettle

@@ -32,7 +32,8 @@ constexpr double kLeastScale = 1e-5;
 // A plateau reached with less effort than this may yet give way.
 constexpr int kMinWalks = 200;
 
-constexpr double kWorthWidening = 0.002;
+constexpr double kFirstNegligible = 1e-3;  // Of a belief's peak.
+constexpr double kOftenOutOfRange = 0.002;
 
 // One lattice and the work done on it.
 class Level {
@@ -100,7 +101,7 @@ class LatticeMethod final : public Method {
     const Layout first = wanted.nodes() <= quick ? wanted : Coarsen(wanted, quick / 2);
     if (first.nodes() < wanted.nodes()) pending_ = wanted;
     level_ = std::make_unique<Level>(
-        first, BuildLattice(reduction_, PlaceNodes(reduction_, first), nullptr, 0), options_);
+        first, BuildLattice(reduction_, PlaceNodes(reduction_, first), negligible_, nullptr, 0), options_);
     budget.Hold(Snapshot()->bytes());
   }
 
@@ -121,14 +122,14 @@ class LatticeMethod final : public Method {
   }
 
   bool Refine(const Measurement& measured, Budget& /*budget*/) override {
-    // Leaving the range may be the whole fault, so the first time try a wider box alone.
-    Layout next = level_->layout();
-    if (measured.out_of_range > kWorthWidening)
-      next = Widen(next, reduction_.Project(measured.visited));
-    if (next.nodes() < 1.1 * level_->layout().nodes() || refined_)
-      next = fettle::Refine(reduction_, next);
-    refined_ = true;
-    if (next.nodes() > kMaxNodes) return false;
+    // The fault may lie in the box, the spacing, the tails or the pruning, so all get better. If the
+// policy often leaves the box, that alone is tried first.
+Layout next = Widen(level_->layout(), reduction_.Project(measured.visited));
+if (std::exchange(refined_, true) || measured.out_of_range < kOftenOutOfRange) next = fettle::Refine(reduction_, next);
+// A value far below the unit is made of rare events, which lie in the tails.
+const double rarity = std::abs(measured.cost) / level_->lattice()->cost_unit;
+negligible_ = std::min(negligible_ / 10, kFirstNegligible * rarity);
+if (next.nodes() > kMaxNodes) return false;
     pending_ = next;
     options_.usual_alphas += options_.usual_alphas / 2;
     return true;
@@ -153,7 +154,7 @@ class LatticeMethod final : public Method {
     const std::size_t held = Snapshot()->bytes();
     Grid grid = PlaceNodes(reduction_, layout);
     const std::size_t for_alphas = PointEngine::InitialBytes(grid.nodes(), model_->horizon);
-    auto lattice = BuildLattice(reduction_, std::move(grid), &budget,
+    auto lattice = BuildLattice(reduction_, std::move(grid), negligible_, &budget,
                                 options_.other_bytes + held + for_alphas);
     if (!lattice) return false;
     earlier_backups_ = backups();
@@ -169,7 +170,8 @@ class LatticeMethod final : public Method {
   std::unique_ptr<Level> level_;
   std::unique_ptr<Level> fallback_;  // The last level, while the new one has had too few walks.
   std::optional<Layout> pending_;    // The layout to move on to.
-  bool refined_ = false;
+  double negligible_ = kFirstNegligible;
+bool refined_ = false;
   std::int64_t earlier_backups_ = 0;
 };
 
