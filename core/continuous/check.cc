@@ -78,12 +78,12 @@ class Sampler {
   std::optional<Sample> Run(double survival, Budget& budget) {
     Decide(model_.InitialBelief());
     // The first choice is the same whatever the state, so it can be tried on many.
-    Sample sample;
+    Sample sample = {.cost = choice_.value};
     std::array<Probe, kOpeningStates> openings;
-    for (auto& [arrival, cost] : openings) {
-      arrival.state = DrawState(model_.initial, random_);
-      cost = model_.FailureCost(arrival.state) + ExpectStep(arrival.state);
-      sample.cost += cost / kOpeningStates;
+    for (Probe& opening : openings) {
+      const auto [state, weight] = DrawStateFromTails(model_.initial, random_);
+      opening = {{state}, model_.FailureCost(state) + ExpectStep(state), weight};
+      sample.cost += weight * (opening.guess - choice_.value) / kOpeningStates;
     }
     double weight = 1;
     Episode episode(model_, model_.InitialBelief(), Pick(openings, weight).arrival.state);
@@ -113,15 +113,16 @@ class Sampler {
   struct Probe {
     Arrival arrival;
     double guess = 0;
+    double weight = 1;
   };
 
   void Decide(const Belief& belief) {
-  choice_ = pilot_.Choose(belief);
-  last_ = model_.horizon == belief.step + 1;
-  size_ = std::max(size_, std::abs(choice_.value));
-}
+    choice_ = pilot_.Choose(belief);
+    last_ = model_.horizon == belief.step + 1;
+    size_ = std::max(size_, std::abs(choice_.value));
+  }
 
-// An unbiased estimate of this step's cost, the next step's failure cost, and the guess beyond.
+  // An unbiased estimate of this step's cost, the next step's failure cost, and the guess beyond.
   double ExpectStep(const Vector& state) {
     const double running = model_.RunningCost(state, choice_.action, choice_.inspection);
     if (last_) return running;
@@ -132,9 +133,10 @@ class Sampler {
     const std::array<Noise, kProbes> noises = DrawNoises(model_.size(), random_);
     double ahead = 0;
     for (int i = 0; i < kProbes; ++i) {
-      auto& [arrival, guess] = probes_[i];
+      Arrival& arrival = probes_[i].arrival;
       arrival = Arrive(model_, landing, choice_.inspection, noises[i], Chances::kInterpolated);
-      guess = pilot_.GuessCostToGo(arrival.state, arrival.failed, arrival.seen);
+      const double guess = probes_[i].guess =
+          pilot_.GuessCostToGo(arrival.state, arrival.failed, arrival.seen);
       ahead += (guess + (closed_form ? 0 : model_.FailureCost(arrival.state))) / kProbes;
     }
     if (closed_form)
@@ -145,16 +147,16 @@ class Sampler {
   // The episode goes on from one of the probes. Favouring those that the guess fears, and lowering
   // the weight to match, visits the rare paths to a dear failure often, and each for a small stake.
   template <std::size_t kCount>
-const Probe& Pick(const std::array<Probe, kCount>& probes, double& weight) {
- std::array<double, kCount> cumulative;
+  const Probe& Pick(const std::array<Probe, kCount>& probes, double& weight) {
+    std::array<double, kCount> cumulative;
     const auto appeal = [&](const Probe& probe) {
       return std::max(size_ / 2, probe.guess - choice_.value) + std::numeric_limits<double>::min();
     };
     std::transform_inclusive_scan(probes.begin(), probes.end(), cumulative.begin(), std::plus(),
-                                  appeal);
+                                  [&](const Probe& probe) { return probe.weight * appeal(probe); });
     const double mark = random_.Uniform() * cumulative.back();
     const Probe& picked = probes[std::lower_bound(cumulative.begin(), cumulative.end() - 1, mark) -
-                                  cumulative.begin()];
+                                 cumulative.begin()];
     weight *= cumulative.back() / (kCount * appeal(picked));
     return picked;
   }

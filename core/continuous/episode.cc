@@ -1,6 +1,7 @@
 #include "core/continuous/episode.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "core/continuous/filter.h"
@@ -23,16 +24,35 @@ int PickOutcome(const OutcomeChances& outcomes, const Vector& state, double unif
   return outcome;
 }
 
+const Gaussian& PickComponent(const Mixture& mixture, double uniform) {
+  auto component = mixture.begin();
+  while (component + 1 != mixture.end() && (uniform -= component->weight) >= 0) ++component;
+  return *component;
+}
+
 }  // namespace
 
 Vector DrawState(const Mixture& mixture, Random& random) {
-  auto component = mixture.begin();
-  double uniform = random.Uniform();
-  while (component + 1 != mixture.end() && (uniform -= component->weight) >= 0) ++component;
-  const SquareRoot root = FindSquareRoot(*component);
-  Vector state = component->mean;
+  const Gaussian& component = PickComponent(mixture, random.Uniform());
+  const SquareRoot root = FindSquareRoot(component);
+  Vector state = component.mean;
   for (int k = 0; k < root.rank; ++k) state = Moved(state, random.Normal(), root.axes[k]);
   return state;
+}
+
+// Half of the draws have twice the sd.
+WeightedState DrawStateFromTails(const Mixture& mixture, Random& random) {
+  const Gaussian& component = PickComponent(mixture, random.Uniform());
+  const SquareRoot root = FindSquareRoot(component);
+  const double stretch = 1 + random.Below(2);
+  Vector state = component.mean;
+  double density_ratio = 1;  // Of the wide Gaussian to the true one.
+  for (int k = 0; k < root.rank; ++k) {
+    const double z = stretch * random.Normal();
+    state = Moved(state, z, root.axes[k]);
+    density_ratio *= std::exp(3 * z * z / 8) / 2;
+  }
+  return {state, 2 / (1 + density_ratio)};
 }
 
 Noise DrawNoise(int size, Random& random) {
@@ -67,7 +87,7 @@ Episode::Episode(const ContinuousModel& model, Belief start, Random& random)
     : model_(model), belief_(std::move(start)), arrival_{DrawState(belief_.mixture, random)} {}
 
 Episode::Episode(const ContinuousModel& model, Belief start, const Vector& state)
- : model_(model), belief_(std::move(start)), arrival_{state} {}
+    : model_(model), belief_(std::move(start)), arrival_{state} {}
 
 const Arrival& Episode::Step(int action, int inspection, Random& random) {
   const Noise noise = DrawNoise(model_.size(), random);

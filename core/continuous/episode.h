@@ -23,6 +23,14 @@ struct Arrival {
 enum class Chances { kExact, kInterpolated };
 
 Vector DrawState(const Mixture& mixture, Random& random);
+// A draw that reaches further into the tails, and the weight that makes averages over such draws
+// unbiased. The weight is at most 2.
+struct WeightedState {
+  Vector state;
+  double weight;
+};
+WeightedState DrawStateFromTails(const Mixture& mixture, Random& random);
+
 Noise DrawNoise(int size, Random& random);
 Arrival Arrive(const ContinuousModel& model, const Landing& landing, int inspection,
                const Noise& noise, Chances chances = Chances::kExact);
@@ -32,7 +40,7 @@ class Episode {
  public:
   // Draws the true state from the belief.
   Episode(const ContinuousModel& model, Belief start, Random& random);
-Episode(const ContinuousModel& model, Belief start, const Vector& state);
+  Episode(const ContinuousModel& model, Belief start, const Vector& state);
 
   // Takes as many random numbers whatever the choice, so that two policies can share them.
   const Arrival& Step(int action, int inspection, Random& random);

@@ -108,7 +108,8 @@ class Solver {
     const MethodOptions options = {options_.gap.value_or(kDefaultGap), options_.seed};
     method_name_ = options_.method;
     if (method_name_.empty()) method_name_ = LatticeSuits(*model_) ? "lattice" : "mixture";
-    method_ = (method_name_ == "lattice" ? NewLatticeMethod : NewMixtureMethod)(model_, options, budget_);
+    method_ =
+        (method_name_ == "lattice" ? NewLatticeMethod : NewMixtureMethod)(model_, options, budget_);
   }
 
   void ReserveTimeForCheck() {
@@ -151,15 +152,18 @@ class Solver {
     if (trial.measured.episodes > candidate.measured.episodes) candidate = trial;
   }
 
-  // An unsimulated claim never displaces a measurement.
-  void KeepIfBest(const Candidate& candidate) {
-    if (!best_ || !best_->simulated() ||
-        (candidate.simulated() && candidate.measured.cost < best_->measured.cost)) {
-      best_ = candidate;
-    }
+  // A later candidate is a finer one, so it wins unless simulation says otherwise. An unsimulated claim
+// never displaces a measurement.
+void KeepIfBest(const Candidate& candidate) {
+  if (best_ && best_->simulated()) {
+    if (!candidate.simulated()) return;
+    const double noise = std::hypot(candidate.measured.standard_error, best_->measured.standard_error);
+    if (candidate.measured.cost > best_->measured.cost + noise) return;
   }
+  best_ = candidate;
+}
 
-  // Makes the most of a solve that a limit has stopped.
+// Makes the most of a solve that a limit has stopped.
   absl::StatusOr<ContinuousSolution> Salvage(bool unchecked_work) {
     const StopReason reason = budget_.reason().value_or(StopReason::kResolutionLimit);
     budget_.ReleaseReserve();
