@@ -1,2 +1,3 @@
-add_library(fettle_expression STATIC expression.cc finiteness.cc interval.cc parse.cc)
-target_link_libraries(fettle_expression PUBLIC fettle_base PRIVATE absl::strings)
+add_library(fettle_expression STATIC
+  curvature.cc derivatives.cc expression.cc finiteness.cc form.cc interval.cc parse.cc quadratic.cc)
+target_link_libraries(fettle_expression PUBLIC fettle_base absl::inlined_vector PRIVATE absl::strings)

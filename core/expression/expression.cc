@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 #include <numbers>
+#include <ranges>
 
 namespace fettle {
 namespace {
@@ -80,6 +81,18 @@ std::optional<double> Expression::constant() const {
   if (std::ranges::any_of(nodes_, is_variable)) return std::nullopt;
   const double unused = 0;
   return Evaluate(&unused);
+}
+
+std::vector<Expression> Expression::Operands() const {
+  std::vector<Expression> operands(Arity(nodes_.back().operation));
+  auto end = nodes_.end() - 1;
+  for (Expression& operand : std::views::reverse(operands)) {
+    auto begin = end;
+    for (int missing = 1; missing > 0;) missing += Arity((--begin)->operation) - 1;
+    operand.nodes_.assign(begin, end);
+    end = begin;
+  }
+  return operands;
 }
 
 Expression Combine(Operation operation, const Expression& operand) {

@@ -49,6 +49,8 @@ class Expression {
     Operation operation = Operation::kNumber;
     int variable = 0;
     double number = 0;
+
+    bool operator==(const Node&) const = default;
   };
 
   // No tree needs more values than this on the stack at once; the limit on nesting sees to it.
@@ -78,6 +80,11 @@ class Expression {
   }
 
   std::span<const Node> nodes() const { return nodes_; }
+
+  // The subtrees that the root combines.
+  std::vector<Expression> Operands() const;
+
+  bool operator==(const Expression&) const = default;
 
  private:
   std::vector<Node> nodes_;

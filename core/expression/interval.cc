@@ -88,6 +88,12 @@ Enclosure EncloseOperation(Operation operation, std::span<const Enclosure> opera
 
 }  // namespace
 
+Interval Apply(Operation operation, const Interval* operands) {
+  std::array<Enclosure, 3> enclosures;
+  for (int i = 0; i < Arity(operation); ++i) enclosures[i].values = operands[i];
+  return EncloseOperation(operation, enclosures).values;
+}
+
 Enclosure Enclose(const Expression& expression, std::span<const Interval> box) {
   return expression.Fold<Enclosure>(
       [&](const Expression::Node& node, std::span<const Enclosure> operands) -> Enclosure {
