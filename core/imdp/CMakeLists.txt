@@ -1,3 +1,5 @@
+add_subdirectory(controls)
+
 add_library(fettle_imdp STATIC
   compile_row.cc
   compile_states.cc
@@ -26,5 +28,5 @@ add_library(fettle_imdp STATIC
   undiscounted/qualitative.cc
   undiscounted/undiscounted.cc)
 target_link_libraries(fettle_imdp
-  PUBLIC fettle_base
+  PUBLIC fettle_base fettle_controls
   PRIVATE absl::inlined_vector fettle_expression hwy::hwy)

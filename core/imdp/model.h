@@ -16,9 +16,6 @@
 
 namespace fettle {
 
-// How far bounds may miss [0, 1], each other, or a sum of 1.
-inline constexpr double kBoundsTolerance = 1e-9;
-
 // The greatest size of one cost or reward.
 inline constexpr double kMaxAmount = 1e30;
 

@@ -2,7 +2,7 @@
 //
 // A planner that maximises gets the greatest, over the controls a, of
 //
-//   discount * p . values - control_cost(a)
+//   p . values - control_cost(a)
 //
 // with p nature's choice within the bounds at a. One that minimises gets the least, with the cost
 // added instead.
@@ -26,7 +26,6 @@ struct ControlBackupOptions {
   bool maximise = true;
   bool nature_helps = false;
   bool pay_control_cost = true;  // False where the value is a chance.
-  double discount = 1;
   double tolerance = 0;  // How far apart `value` and `bound` may stay. 0: as close as can be.
   ControlMethod method = ControlMethod::kDefault;
 };

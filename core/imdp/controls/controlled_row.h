@@ -11,6 +11,7 @@
 
 #include "absl/status/statusor.h"
 #include "core/imdp/controls/control_set.h"
+#include "core/imdp/controls/function_list.h"
 #include "core/imdp/controls/spec.h"
 
 namespace fettle {
@@ -41,14 +42,27 @@ class ControlledRow {
   static absl::StatusOr<ControlledRow> Compile(std::shared_ptr<const ControlSet> controls,
                                                BoundsSpec spec, const RowNames& names);
 
-  int size() const;  // Successors.
-  const ControlSet& controls() const;
+  int size() const { return bounds_.size() / 2; }  // Successors.
+  const ControlSet& controls() const { return *controls_; }
   ControlCase control_case() const;
-  std::size_t memory_bytes() const;
+  std::size_t memory_bytes() const { return sizeof(*this) + bounds_.memory_bytes(); }
 
   // The constant bounds at one control, clipped to 0 <= lower <= upper <= 1.
   void BoundsAt(std::span<const double> control, std::span<double> lower,
                 std::span<double> upper) const;
+
+  // Numbered as in `BoundsSpec`, in scaled coordinates. Their terms start with the cost's.
+  const controls::FunctionList& bounds() const { return bounds_; }
+
+  // The curvature of each lower bound, and of minus each upper bound.
+  Curvature curvature() const { return curvature_; }
+
+ private:
+  ControlledRow() = default;
+
+  std::shared_ptr<const ControlSet> controls_;
+  controls::FunctionList bounds_;
+  Curvature curvature_;
 };
 
 }  // namespace fettle

@@ -6,9 +6,14 @@
 #include <string>
 #include <vector>
 
+#include "core/expression/quadratic.h"
+
 namespace fettle {
 
-inline constexpr int kMaxControls = 12;
+// How far bounds may miss [0, 1], each other, or a sum of 1.
+inline constexpr double kBoundsTolerance = 1e-9;
+
+inline constexpr int kMaxControls = kMaxQuadraticVariables;
 
 // Ranges from `min` to `max`, or takes only the listed `values`.
 struct ControlSpec {
@@ -24,17 +29,13 @@ struct ControlSetSpec {
   std::string control_cost;              // Empty: none.
 };
 
-// How many coefficients a polynomial of degree 0, 1 or 2 has. They stand in the order
-// 1; a, b, c; aa, ab, ac, bb, bc, cc.
-constexpr int MonomialCount(int controls, int degree) {
-  return 1 + (degree >= 1 ? controls : 0) + (degree >= 2 ? controls * (controls + 1) / 2 : 0);
-}
-
 // The bounds of one row. Bound 2i is the lower bound of successor i, and 2i + 1 its upper bound.
 // Either list may be empty. If neither is, a bound's coefficients count where its formula is empty.
 struct BoundsSpec {
   std::vector<std::string> formulas;  // One for each bound.
-  std::vector<double> coefficients;   // `MonomialCount(controls, degree)` for each bound.
+  // `MonomialCount(controls, degree)` for each bound, in the order 1; a, b, c; aa, ab, ac, bb, bc,
+  // cc.
+  std::vector<double> coefficients;
   int degree = 0;
 };
 
