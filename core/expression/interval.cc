@@ -41,7 +41,7 @@ Interval Wave(Operation operation, Interval a) {
   return {reaches(crest + kPi) ? -1 : ends.low, reaches(crest) ? 1 : ends.high};
 }
 
-Enclosure Power(Interval base, Interval exponent) {
+Image Power(Interval base, Interval exponent) {
   const double n = exponent.low;
   if (exponent.high != n || n != std::floor(n)) {
     return {AtCorners(Operation::kPower, NonNegativePart(base), exponent), base.low >= 0};
@@ -51,7 +51,7 @@ Enclosure Power(Interval base, Interval exponent) {
   return {AtCorners(Operation::kPower, base, exponent)};
 }
 
-Enclosure Density(Interval x, Interval mean, Interval sd) {
+Image Density(Interval x, Interval mean, Interval sd) {
   if (sd.low <= 0) return {{0, kInfinity}, false};
   const Interval distance = Magnitude(AtCorners(Operation::kSubtract, x, mean));
   const auto at = [](double offset, double spread) {
@@ -62,7 +62,7 @@ Enclosure Density(Interval x, Interval mean, Interval sd) {
            at(distance.low, std::clamp(distance.low, sd.low, sd.high))}};
 }
 
-Enclosure EncloseOperation(Operation operation, std::span<const Enclosure> operands) {
+Image EncloseOperation(Operation operation, std::span<const Image> operands) {
   const Interval a = operands[0].values;
   const Interval b = operands.size() > 1 ? operands[1].values : Interval();
   switch (operation) {
@@ -89,21 +89,21 @@ Enclosure EncloseOperation(Operation operation, std::span<const Enclosure> opera
 }  // namespace
 
 Interval Apply(Operation operation, const Interval* operands) {
-  std::array<Enclosure, 3> enclosures;
+  std::array<Image, 3> enclosures;
   for (int i = 0; i < Arity(operation); ++i) enclosures[i].values = operands[i];
   return EncloseOperation(operation, enclosures).values;
 }
 
-Enclosure Enclose(const Expression& expression, std::span<const Interval> box) {
-  return expression.Fold<Enclosure>(
-      [&](const Expression::Node& node, std::span<const Enclosure> operands) -> Enclosure {
+Image Enclose(const Expression& expression, std::span<const Interval> box) {
+  return expression.Fold<Image>(
+      [&](const Expression::Node& node, std::span<const Image> operands) -> Image {
         if (node.operation == Operation::kNumber) {
           if (std::isnan(node.number)) return {kEverything, false};
           return {{node.number, node.number}};
         }
         if (node.operation == Operation::kVariable) return {box[node.variable]};
-        Enclosure result = EncloseOperation(node.operation, operands);
-        result.surely_defined &= std::ranges::all_of(operands, &Enclosure::surely_defined);
+        Image result = EncloseOperation(node.operation, operands);
+        result.surely_defined &= std::ranges::all_of(operands, &Image::surely_defined);
         return result;
       });
 }

@@ -45,12 +45,12 @@ inline Interval operator*(Interval a, Interval b) {
 // Bounds on the operation's result, wherever it is defined, from those on its `Arity` operands.
 Interval Apply(Operation operation, const Interval* operands);
 
-struct Enclosure {
+struct Image {
   Interval values;  // Wherever the expression is defined; the ends may be infinite.
   bool surely_defined = true;
 };
 
 // `box` is indexed as the expression's variables are.
-Enclosure Enclose(const Expression& expression, std::span<const Interval> box);
+Image Enclose(const Expression& expression, std::span<const Interval> box);
 
 }  // namespace fettle
