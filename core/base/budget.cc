@@ -1,5 +1,6 @@
 #include "core/base/budget.h"
 
+#include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
 
@@ -17,7 +18,10 @@ thread_local std::chrono::steady_clock::time_point turn_start;
 }  // namespace
 
 struct Budget::Arena {
-  explicit Arena(int threads) : arena(threads) {}
+  // Asking for more than another pool of the process allows would only print a warning.
+  explicit Arena(int threads)
+      : arena(std::min<int>(threads, tbb::global_control::active_value(
+                                         tbb::global_control::max_allowed_parallelism))) {}
   tbb::task_arena arena;
 };
 

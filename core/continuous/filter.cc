@@ -18,7 +18,7 @@ constexpr double kInfinity = std::numeric_limits<double>::infinity();
 // that skew makes the tail in which failures happen. A component is split while it would lose more
 // than this of the whole belief's skewness, or more than this share of its variance would be
 // curvature.
-constexpr double kLostSkew = 0.04;
+constexpr double kLostSkew = 0.02;
 constexpr double kCurvedShare = 0.01;
 constexpr int kMaxMoveSplits = 3;
 
@@ -56,7 +56,9 @@ class Mover {
       const double curved_third = 3 * Dot(line.slope, covariance) * std::sqrt(2 * line.residual);
       const double uneven_third = 6 * std::abs(sd.mean * Dot(sd.slope, covariance));
       const double whole = to.covariance[i][i] + SpreadBetweenComponents(i);
-      if (from.weight * (curved_third + uneven_third) > kLostSkew * whole * std::sqrt(whole) ||
+      // The root gives the light components of the tail more than their weight's due.
+      if (std::sqrt(from.weight) * (curved_third + uneven_third) >
+              kLostSkew * whole * std::sqrt(whole) ||
           from.weight * misfit > kCurvedShare * whole) {
         const Vector axis =
             misfit > sd_variance ? linearise.CurvedAxis(line) : linearise.SteepAxis(sd);

@@ -9,8 +9,8 @@
 namespace fettle {
 namespace {
 
-// Each split shrinks a linearisation's error sixfold.
-constexpr int kMaxCurvatureSplits = 5;
+// Each split shrinks a linearisation's error fourfold.
+constexpr int kMaxCurvatureSplits = 6;
 constexpr int kMaxNoiseSplits = 2;
 
 // In sd of the predicted reading: news further off than this makes a piece irrelevant, and a band's

@@ -30,14 +30,25 @@ class MergeCosts {
   }
 
   // Half the weight times the log-determinant of the two components' merger, whose cost is this
-  // less the same for each of them. Written out, since this is the filter's innermost loop.
+  // less the same for each of them.
   double Spread(const Gaussian& a, const Gaussian& b) const {
+    if (a.size == 1) return SpreadOf<1>(a, b);
+    return a.size == 2 ? SpreadOf<2>(a, b) : SpreadOf<kMaxVariables>(a, b);
+  }
+
+  double Spread(const Gaussian& a) const { return Spread(a, a) / 2; }
+
+ private:
+  // Written out, with the usual sizes known to the compiler: this is the filter's innermost loop.
+  template <int kMaxSize>
+  double SpreadOf(const Gaussian& a, const Gaussian& b) const {
+    const int size = kMaxSize < kMaxVariables ? kMaxSize : a.size;
     const double weight = a.weight + b.weight;
     const double share = weight > 0 ? b.weight / weight : 0;
     Matrix factor;
     Vector pivots;
     double determinant = 1;
-    for (int i = 0; i < a.size; ++i) {
+    for (int i = 0; i < size; ++i) {
       for (int j = 0; j <= i; ++j) {
         double entry = (1 - share) * a.covariance[i][j] + share * b.covariance[i][j] +
                        share * (1 - share) * (b.mean[i] - a.mean[i]) * (b.mean[j] - a.mean[j]);
@@ -54,9 +65,6 @@ class MergeCosts {
     return 0.5 * weight * std::log(determinant);
   }
 
-  double Spread(const Gaussian& a) const { return Spread(a, a) / 2; }
-
- private:
   Vector inverse_sd_{};
 };
 

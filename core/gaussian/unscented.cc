@@ -106,7 +106,7 @@ double ResidualCovariance(const Linearisation& a, const Linearisation& b) {
 
 std::array<Gaussian, 3> Split(const Gaussian& gaussian, const Vector& axis) {
   // With more of the variance moved into the means, the sum would have three visible humps.
-  constexpr double kMovedVariance = 0.6;
+  constexpr double kMovedVariance = 0.5;
   std::array<Gaussian, 3> parts = {gaussian, gaussian, gaussian};
   for (int side = -1; side <= 1; ++side) {
     Gaussian& part = parts[side + 1];

@@ -101,13 +101,22 @@ std::optional<double> FindLimit(const Reduction& reduction, const Range& box, in
 Axis PlaceAxis(const Reduction& reduction, const Layout& layout, int axis) {
   const Range& box = layout.box;
   const Profile profile(reduction, box, axis);
-  const double stretch = profile.cells() / std::round(layout.cells[axis]);
+  double stretch = profile.cells() / std::round(layout.cells[axis]);
+  // A start that is known exactly would be blurred between two nodes, so it gets one of its own.
+  const Gaussian start = reduction.Project(Moments(reduction.model().initial));
+  const double origin = std::clamp(start.mean[axis], box.min[axis], box.max[axis]);
+  const double spacing = stretch * profile.at(origin);
+  const bool sharp = start.covariance[axis][axis] < spacing * spacing / 4;
+  const std::optional<double> limit = FindLimit(reduction, box, axis);
+  if (const double cells = std::abs(limit.value_or(origin) - origin) / spacing;
+      sharp && cells > 2) {
+    stretch *= cells / (std::floor(cells) + 0.5);
+  }
   const auto step = [&](double x, double direction) {
     return x + direction * stretch * profile.at(x + direction * stretch * profile.at(x) / 2);
   };
   const double slack = 1e-9 * box.width(axis);
-  const std::optional<double> limit = FindLimit(reduction, box, axis);
-  std::vector<double> points = {limit ? step(*limit, -0.5) : box.min[axis]};
+  std::vector<double> points = {limit ? step(*limit, -0.5) : sharp ? origin : box.min[axis]};
   while (points.back() > box.min[axis] + slack) points.push_back(step(points.back(), -1));
   std::ranges::reverse(points);
   while (points.back() < box.max[axis] - slack) points.push_back(step(points.back(), 1));
