@@ -2,6 +2,7 @@ add_library(fettle_mixture STATIC
   audit.cc
   backup.cc
   bank.cc
+  blind_start.cc
   component.cc
   decompose.cc
   dictionary.cc
@@ -13,8 +14,10 @@ add_library(fettle_mixture STATIC
   mixture_policy.cc
   probes.cc
   prune.cc
+  record.cc
   sampling.cc
   sparse_fit.cc
   stepwise.cc
+  survey.cc
   value_table.cc)
 target_link_libraries(fettle_mixture PUBLIC fettle_continuous_model PRIVATE hwy::hwy)

@@ -3,33 +3,45 @@
 
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <span>
 #include <vector>
 
-#include "core/continuous/mixture/kernels.h"
+#include "core/base/kernels.h"
 #include "core/continuous/model.h"
 
 namespace fettle::mixture {
 
 // Weighted components of a dictionary. The first is component 0, the constant.
-struct Terms {
-  std::vector<int> components;
-  std::vector<float> weights;
+using Terms = std::vector<Entry>;
 
-  static Terms Constant(double value) { return {{0}, {static_cast<float>(value)}}; }
+// A cost past this is as bad as any, and sums of such still fit a float.
+inline float ToFloat(double cost) { return static_cast<float>(std::clamp(cost, -1e30, 1e30)); }
 
-  // The integral against a belief, given each component's.
-  double Value(std::span<const float> masses) const {
-    double value = 0;
-    for (std::size_t j = 0; j < components.size(); ++j) {
-      value += static_cast<double>(weights[j]) * masses[components[j]];
-    }
-    return value;
+// The integral against a belief, given its masses: the integral of each component against it.
+inline double Integrate(const Terms& terms, std::span<const float> masses) {
+  double value = 0;
+  for (const Entry& term : terms) value += static_cast<double>(term.weight) * masses[term.index];
+  return value;
+}
+
+// A row for each component, and a column for each of many beliefs. Rows are whole blocks.
+struct MassTable {
+  int columns = 0;
+  Floats entries;
+
+  const float* row(int component) const { return &entries[std::size_t{1} * component * columns]; }
+  float* row(int component) { return &entries[std::size_t{1} * component * columns]; }
+
+  // Adds the integral against each column's belief to `values`.
+  void AddIntegrals(const Terms& terms, Floats& values) const {
+    SumRows({entries.data(), std::size_t{1} * columns, columns}, terms, true, values.data());
   }
-
-  // Adds the integrals against `count` beliefs, given a table of masses by component.
-  void AddValues(const float* masses, int count, float* values) const {
-    AddRows({components, weights, count}, masses, count, values);
+  Floats Integrals(const Terms& terms) const {
+    Floats values(columns);
+    AddIntegrals(terms, values);
+    return values;
   }
 };
 
@@ -47,12 +59,22 @@ inline int ChoiceIndex(const ContinuousModel& model, int action, int inspection)
   return action * static_cast<int>(model.inspections.size()) + inspection;
 }
 
-inline bool Allows(const ContinuousModel& model, bool failed, int action) {
-  return !failed || (model.failure && model.failure->forced_action == action);
+inline bool IsForced(const ContinuousModel& model, int action) {
+  return model.failure && model.failure->forced_action == action;
+}
+inline bool Allows(const ContinuousModel& model, const Belief& belief, int action) {
+  return !belief.failed || IsForced(model, action);
 }
 
 // A finite horizon has alpha-functions for each step, and an endless one a single stage of them.
 inline int CountStages(const ContinuousModel& model) { return model.horizon.value_or(1); }
 inline int StageOf(const ContinuousModel& model, int step) { return model.horizon ? step : 0; }
+
+// The discounted number of steps.
+inline double EffectiveLength(const ContinuousModel& model) {
+  if (!model.horizon) return 1 / (1 - model.discount);
+  if (model.discount == 1) return *model.horizon;
+  return (1 - std::pow(model.discount, *model.horizon)) / (1 - model.discount);
+}
 
 }  // namespace fettle::mixture

@@ -7,21 +7,25 @@
 #include <numeric>
 #include <optional>
 
+#include "core/continuous/mixture/sampling.h"
 #include "core/continuous/mixture/sparse_fit.h"
-#include "core/continuous/mixture/tune.h"
 
 namespace fettle::mixture {
 namespace {
 
-const int kBatch = T("BATCH", 8);
+constexpr int kBatch = 8;
 
 // An error matters only if it changes the least value, so a fit may miss by a share of the amount
 // by which its plan loses at the probe. It may also miss by a share of how far that probe's value
 // lies from the witness's, or ruinous states would claim every component.
-const double kShareOfLoss = T("SLOSS", 0.03);
-const double kShareOfDistance = T("SDIST", 0.002);
-const double kProbeTolerance = T("PTOL", 2);  // In resolutions, like the next.
-const double kWitnessTolerance = T("WTOL", 0.5);
+constexpr double kShareOfLoss = 0.1;
+constexpr double kShareOfDistance = 0.002;
+constexpr double kProbeTolerance = 2;  // In resolutions, like the next.
+constexpr double kWitnessTolerance = 0.5;
+
+// A fit that weighs errors against its targets comes out low, and from backup to backup it would
+// wear down the losses. So it aims at this share more.
+constexpr double kCaution = 0.05;
 
 // Floats carry the targets to no more than this.
 constexpr double kRounding = 1e-6;
@@ -44,7 +48,7 @@ StageBackup::StageBackup(Workspace& workspace, Stage& stage, const Stage* next)
       envelope_(workspace.probes.size(), std::numeric_limits<float>::max()) {
   for (const Alpha& alpha : stage.alphas) {
     if (workspace.budget.Spent()) return;
-    LowerEnvelope(alpha.action, workspace.tables.Values(alpha.terms));
+    LowerEnvelope(alpha.action, workspace.tables.masses().Integrals(alpha.terms));
   }
 }
 
@@ -54,9 +58,10 @@ Future StageBackup::future() const {
 }
 
 void StageBackup::LowerEnvelope(int action, std::span<const float> values) {
-  const bool forced = Allows(model_, /*failed=*/true, action);
+  const bool forced = IsForced(model_, action);
   for (std::size_t p = 0; p < envelope_.size(); ++p) {
-    if (forced || !workspace_.probes[p].point.belief.failed) envelope_[p] = std::min(envelope_[p], values[p]);
+    if (forced || !workspace_.probes[p].point.belief.failed)
+      envelope_[p] = std::min(envelope_[p], values[p]);
   }
 }
 
@@ -65,8 +70,9 @@ StageBackup::Standing StageBackup::Assess(const Point& point) const {
                        std::numeric_limits<double>::infinity()};
   workspace_.bank.FindMasses(point.belief.mixture, standing.masses.data());
   for (int j = 0; j < std::ssize(stage_.alphas); ++j) {
-    if (!Allows(model_, point.belief.failed, stage_.alphas[j].action)) continue;
-    if (const double value = stage_.alphas[j].terms.Value(standing.masses); value < standing.value) {
+    if (!Allows(model_, point.belief, stage_.alphas[j].action)) continue;
+    if (const double value = Integrate(stage_.alphas[j].terms, standing.masses);
+        value < standing.value) {
       standing.best = j;
       standing.value = value;
     }
@@ -76,63 +82,47 @@ StageBackup::Standing StageBackup::Assess(const Point& point) const {
 
 StageBackup::Fitted StageBackup::Fit(const Plan& plan, const Standing& standing,
                                      double best_value) const {
-  std::vector<float> targets = workspace_.tables.Values(plan, future());
+  Floats targets = workspace_.tables.Values(plan, future());
   // The envelope is a backup behind, and is taken to move everywhere as it does here.
   const double drift = best_value - standing.value;
-  const bool forced = Allows(model_, /*failed=*/true, plan.action);
-  const double cap = T("CAP", 0.3) * workspace_.scale;
   const auto tolerance = [&](double resolutions, double target, double least) {
-    const double loss = std::max(0.0, target - least);
     return resolutions * workspace_.resolution + kShareOfDistance * std::abs(least - best_value) +
-           kShareOfLoss * loss * (1 + T("QUAD", 0) * loss / cap) + kRounding * std::abs(target);
+           kShareOfLoss * (target - least) + kRounding * std::abs(target);
   };
-  std::vector<float> inverses(targets.size()), floors(targets.size()), firm(targets.size());
+  const bool forced = IsForced(model_, plan.action);
+  Floats inverses(targets.size());
+  double floor = plan.value;
   for (std::size_t p = 0; p < targets.size(); ++p) {
     const Point& probe = workspace_.probes[p].point;
     if (!forced && probe.belief.failed) continue;
     const double least = std::min<double>(envelope_[p] + drift, targets[p]);
-    inverses[p] = static_cast<float>(1 / (tolerance(kProbeTolerance * probe.slack, targets[p], least) * std::pow(probe.slack, T("SLPOW", 0))));
-    targets[p] += T("BIAS", 0) * (targets[p] - least);
-    const double margin = T("FLOOR", 0.5) * std::min(targets[p] - least, cap);
-    floors[p] = least + margin;
-    firm[p] = T("FIRM", 0) / (T("FTOL", 1) * probe.slack * workspace_.resolution + T("FDIST", 0) * std::abs(least - best_value) + kRounding * std::abs(targets[p]) + T("FSHARE", 0.1) * margin);
+    inverses[p] = ToFloat(1 / tolerance(kProbeTolerance * probe.slack, targets[p], least));
+    floor = std::min<double>(floor, targets[p]);
+    targets[p] += ToFloat(kCaution * (targets[p] - least));
   }
-  std::vector<float> all = inverses;
-  if (T("VALID", 0)) for (std::size_t p = 0; p < targets.size(); ++p) if (p / 8 % 4 == 3) inverses[p] = firm[p] = 0;
   Fitted fitted = {.alpha = {plan.action, plan.inspection}};
   fitted.alpha.terms = FitSparse(
       {.masses = workspace_.tables.masses(),
        .targets = targets,
        .inverse_tolerances = inverses,
-       .floors = floors,
- .inverse_floor_tolerances = firm,
        .anchor_masses = standing.masses,
-       .anchor_target = static_cast<float>(plan.value),
-       .anchor_inverse_tolerance = static_cast<float>(
-           1 / tolerance(kWitnessTolerance * standing.point.slack, plan.value, best_value)),
-       .least = std::ranges::min(targets), .inverse_least_tolerance = float(1 / workspace_.scale),
+       .anchor_target = ToFloat(plan.value),
+       .anchor_inverse_tolerance =
+           ToFloat(1 / tolerance(kWitnessTolerance * standing.point.slack, plan.value, best_value)),
+       .floor = ToFloat(floor - 0.05 * (plan.value - floor)),
        .selectable = workspace_.selectable,
-       .suggested = stage_.alphas[standing.best].terms.components,
+       .suggested = stage_.alphas[standing.best].terms,
        .max_terms = workspace_.max_terms});
-  fitted.targets = targets;
-  fitted.values = workspace_.tables.Values(fitted.alpha.terms);
+  fitted.values = workspace_.tables.masses().Integrals(fitted.alpha.terms);
   fitted.errors.resize(targets.size());
   for (std::size_t p = 0; p < targets.size(); ++p) {
-    fitted.errors[p] = (fitted.values[p] - targets[p]) * (T("VALID", 0) ? (all[p] - inverses[p]) * 1.732 : inverses[p]);
-  }
-  static int calls = 0;
-  if (T("DUMP", 0) && ++calls > T("DUMP", 0) && calls % 97 == 0) {
-    auto g = Moments(standing.point.belief.mixture);
-    std::vector<int> o(targets.size()); std::iota(o.begin(), o.end(), 0); std::ranges::sort(o, std::greater(), [&](int p) { return std::abs(fitted.errors[p]); });
-    double sse = 0; for (float e : fitted.errors) sse += e * e;
-    printf("FIT at %.2f %.2f sd %.2f ch %d %d v %.4f drift %.4f const %.3f n %zu sse %.0f\n", g.mean[0], g.mean[1], sqrt(g.covariance[0][0]), plan.action, plan.inspection, plan.value, drift, fitted.alpha.terms.weights[0], fitted.alpha.terms.weights.size(), sse);
-    for (int i = 0; i < 5; ++i) { int p = o[i]; g = Moments(workspace_.probes[p].point.belief.mixture); printf("    sl %.0f m %.2f %.2f sd %.2f %.2f t %.4f f %.4f env %.4f e %.1f\n", workspace_.probes[p].point.slack, g.mean[0], g.mean[1], sqrt(g.covariance[0][0]), sqrt(g.covariance[1][1]), targets[p], fitted.values[p], envelope_[p], fitted.errors[p]); }
+    fitted.errors[p] = (fitted.values[p] - targets[p]) * inverses[p];
   }
   return fitted;
 }
 
 void StageBackup::Admit(const Fitted& fitted) {
-  LowerEnvelope(fitted.alpha.action, T("TENV", 0) ? fitted.targets : fitted.values);
+  LowerEnvelope(fitted.alpha.action, fitted.values);
   for (std::size_t p = 0; p < envelope_.size(); ++p) {
     workspace_.misfits[p] += fitted.errors[p] * fitted.errors[p];
   }
@@ -143,7 +133,8 @@ void StageBackup::Renew() {
   // Later beliefs first, so that values travel back along a whole walk in one round.
   std::vector<int> order(stage_.alphas.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, std::greater(), [&](int j) { return stage_.witnesses[j].belief.step; });
+  std::ranges::stable_sort(order, std::greater(),
+                           [&](int j) { return stage_.witnesses[j].belief.step; });
   const int batch = next_ == &stage_ ? kBatch : static_cast<int>(order.size());
   for (int first = 0; first < std::ssize(order); first += batch) {
     std::vector<std::optional<Fitted>> results(std::min<int>(batch, std::ssize(order) - first));
@@ -156,6 +147,8 @@ void StageBackup::Renew() {
     if (workspace_.budget.Spent()) return;
     for (std::size_t i = 0; i < results.size(); ++i) {
       Admit(*results[i]);
+      float& slack = stage_.witnesses[order[first + i]].slack;
+      slack = std::min<float>(1.3 * slack, kRemoteSlack);
       stage_.alphas[order[first + i]] = std::move(results[i]->alpha);
     }
   }
@@ -173,7 +166,8 @@ void StageBackup::Extend(std::span<const Point> points) {
       const Point& point = points[first + i];
       const Standing& standing = results[i].standing.emplace(Assess(point));
       const Plan plan = Cheapest(PlanEachChoice(future(), point.belief));
-      if (plan.value < standing.value - point.slack * workspace_.resolution && !workspace_.budget.Spent()) {
+      if (plan.value < standing.value - point.slack * workspace_.resolution &&
+          !workspace_.budget.Spent()) {
         results[i].fitted = Fit(plan, standing, plan.value);
       }
     });
@@ -181,7 +175,7 @@ void StageBackup::Extend(std::span<const Point> points) {
     for (Result& result : results) {
       const Point& point = result.standing->point;
       float& slack = stage_.witnesses[result.standing->best].slack;
-      slack = std::min(slack, point.slack);
+      if (0) slack = std::min(slack, point.slack);
       if (!result.fitted) continue;
       Admit(*result.fitted);
       stage_.alphas.push_back(std::move(result.fitted->alpha));
@@ -198,7 +192,7 @@ std::vector<Alpha> StageBackup::FitAlternatives(std::span<const Point> points) {
     std::vector<double> known(CountChoices(model_), std::numeric_limits<double>::infinity());
     for (const Alpha& alpha : alphas) {
       double& value = known[ChoiceIndex(model_, alpha.action, alpha.inspection)];
-      value = std::min(value, alpha.terms.Value(standing.masses));
+      value = std::min(value, Integrate(alpha.terms, standing.masses));
     }
     std::vector<Plan> plans = PlanEachChoice(future(), point.belief);
     const double best = Cheapest(plans).value;

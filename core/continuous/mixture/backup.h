@@ -32,8 +32,8 @@ struct Workspace {
   std::int64_t backups = 0;
 };
 
-// Backups run in parallel batches of a fixed size, so that threads make no difference. If the budget
-// is spent, each step leaves a stage that is usable but out of date.
+// Backups run in parallel batches of a fixed size, so that threads make no difference. If the
+// budget is spent, each step leaves a stage that is usable but out of date.
 class StageBackup {
  public:
   // `next` is null at the last step, and `&stage` for an endless horizon.
@@ -53,8 +53,7 @@ class StageBackup {
  private:
   struct Fitted {
     Alpha alpha;
-    std::vector<float> values;  // At the probes.
-    std::vector<float> targets;
+    Floats values;              // At the probes.
     std::vector<float> errors;  // There too, in tolerances.
   };
   // A belief, and what the stage makes of it so far.

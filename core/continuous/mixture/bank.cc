@@ -11,7 +11,7 @@ constexpr double kWidestSd = 0.5;  // In widths of the domain.
 }  // namespace
 
 Bank::Bank(std::span<const Component> components, const Range& domain)
-    : domain_(domain), blocks_(PadToBlock(static_cast<int>(components.size())) / kBlock) {
+    : domain_(domain), blocks_(WholeBlocks(static_cast<int>(components.size())) / kBlock) {
   const Vector middle = Scaled(Moved(domain.min, 1, domain.max), 0.5);
   for (std::size_t k = 0; k < components.size(); ++k) {
     const Component& component = components[k];
@@ -42,7 +42,8 @@ FloatGaussian Bank::ToFloats(const Gaussian& gaussian) const {
     const double share = (gaussian.mean[i] - domain_.min[i]) / domain_.width(i);
     floats.mean[i] = static_cast<float>(std::clamp(share, 0.0, 1.0) - 0.5);
     for (int j = 0; j < domain_.size; ++j) {
-      floats.covariance[i][j] = static_cast<float>(gaussian.covariance[i][j] * scales[i] * scales[j]);
+      floats.covariance[i][j] =
+          static_cast<float>(gaussian.covariance[i][j] * scales[i] * scales[j]);
     }
   }
   return floats;

@@ -55,8 +55,8 @@ Component FromRows(std::vector<Row> rows, const Range& range) {
   return component;
 }
 
-// Under s' = A s + c + N(0, Q), L s' - m has the mean L A s + L c - m and the covariance L Q L'. The
-// new rows are that mean, whitened by a Cholesky factor of I + L Q L'.
+// Under s' = A s + c + N(0, Q), L s' - m has the mean L A s + L c - m and the covariance L Q L'.
+// The new rows are that mean, whitened by a Cholesky factor of I + L Q L'.
 Component PullBackUnder(const Component& component, const Action& action, const Gaussian& window,
                         const Range& range) {
   const SquareRoot root = FindSquareRoot(window);
@@ -118,8 +118,8 @@ Component PullBack(const Component& component, const Action& action, const Gauss
   for (int r = 0; r < guess.rank; ++r) {
     const Vector covariance = CovarianceWith(product, guess.rows[r]);
     const double variance = 1 + Dot(covariance, guess.rows[r]);
-    ShiftAlong(Scaled(covariance, 1 / variance), guess.centres[r] - Dot(guess.rows[r], product.mean),
-               -variance, product);
+    ShiftAlong(Scaled(covariance, 1 / variance),
+               guess.centres[r] - Dot(guess.rows[r], product.mean), -variance, product);
   }
   product.mean = range.Nearest(product.mean);
   return PullBackUnder(component, action, product, range);

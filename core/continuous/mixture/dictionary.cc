@@ -7,17 +7,16 @@
 
 #include "core/continuous/episode.h"
 #include "core/continuous/mixture/sampling.h"
-#include "core/continuous/mixture/tune.h"
 #include "core/continuous/moments.h"
 #include "core/continuous/outcome_chances.h"
 
 namespace fettle::mixture {
 namespace {
 
-const double kKeptShare = T("KEPT", 0.7);
+constexpr double kKeptShare = 0.7;
 
 // Sd of a new shape, as shares of the range along its direction.
-const double kNarrowest = T("NARROW", 0.008);
+constexpr double kNarrowest = 0.02;
 constexpr double kWidest = 1;
 
 constexpr double kMostStepsBack = 24;
@@ -58,12 +57,12 @@ class Dictionary::Breeder {
   Component Draw() {
     site_ = &Pick(sites_, random_);
     const double kind = random_.Uniform();
-    if (parents_.empty() || kind < T("PSHAPE", 0.35)) {
+    if (parents_.empty() || kind < 0.35) {
       if (limit_ && random_.Uniform() < 0.5) return StepBack(FailureShape(), kMostStepsBack);
       return random_.Uniform() < 0.5 ? PlainShape() : StepBack(PlainShape(), kMostStepsBack);
     }
-    if (kind < T("PBACK", 0.55)) return StepBack(Parent(), 2);
-    if (kind < T("PPROD", 0.7)) {
+    if (kind < 0.55) return StepBack(Parent(), 2);
+    if (kind < 0.7) {
       const Component factor = random_.Uniform() < 0.5 ? Parent() : PlainShape();
       return Multiply(Parent(), factor, model_.range);
     }
@@ -81,7 +80,8 @@ class Dictionary::Breeder {
     if (dictionary_.directions_.empty()) return {};
     const Vector& direction = Pick(dictionary_.directions_, random_);
     const double sd = DrawSd(direction);
-    return Ridge(direction, Dot(direction, DrawState({*site_}, random_)) + 1.5 * sd * random_.Normal(), sd);
+    return Ridge(direction,
+                 Dot(direction, DrawState({*site_}, random_)) + 1.5 * sd * random_.Normal(), sd);
   }
 
   // A step is the sum of ever wider bumps, ever further past its limit.
@@ -145,8 +145,9 @@ class Dictionary::Breeder {
       const double distance = component.centres[r] - Dot(row, site_->mean);
       const double stretch = std::exp(0.3 * size * random_.Normal());
       const double ratio = model_.range.Along(row).width() / model_.range.Along(turn).width();
-      row = Scaled(Moved(row, T("TURN", 0.15) * size * ratio * random_.Normal(), turn), stretch);
-      component.centres[r] = Dot(row, site_->mean) + stretch * distance + 0.7 * size * random_.Normal();
+      row = Scaled(Moved(row, 0.15 * size * ratio * random_.Normal(), turn), stretch);
+      component.centres[r] =
+          Dot(row, site_->mean) + stretch * distance + 0.7 * size * random_.Normal();
     }
     return component;
   }
@@ -185,7 +186,8 @@ Dictionary::Dictionary(const Forecaster& forecaster) : forecaster_(forecaster), 
 }
 
 std::vector<int> Dictionary::Evolve(int size, std::span<const int> uses,
-                                    std::span<const Gaussian> sites, Random& random, Budget& budget) {
+                                    std::span<const Gaussian> sites, Random& random,
+                                    Budget& budget) {
   struct Member {
     Component component;
     int was = -1;
@@ -194,8 +196,10 @@ std::vector<int> Dictionary::Evolve(int size, std::span<const int> uses,
   for (int k = 1; k < std::ssize(uses); ++k) {
     if (uses[k] > 0) used.push_back({components_[k], k});
   }
-  std::ranges::stable_sort(used, std::greater(), [&](const Member& member) { return uses[member.was]; });
-  const auto leaving = used.begin() + std::min<std::ptrdiff_t>(std::ssize(used), std::lround(kKeptShare * size));
+  std::ranges::stable_sort(used, std::greater(),
+                           [&](const Member& member) { return uses[member.was]; });
+  const auto leaving =
+      used.begin() + std::min<std::ptrdiff_t>(std::ssize(used), std::lround(kKeptShare * size));
 
   std::vector<Member> members = {{.was = 0}};
   members.insert(members.end(), used.begin(), leaving);

@@ -21,7 +21,8 @@ class Dictionary {
   // The first is the constant.
   const std::vector<Component>& components() const { return components_; }
 
-  // The components past this many are on their way out, and only wait for their users to be refitted.
+  // The components past this many are on their way out, and only wait for their users to be
+  // refitted.
   int selectable() const { return selectable_; }
 
   // `uses` counts each component's users. New components are placed about `sites`. Returns the new

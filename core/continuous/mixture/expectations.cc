@@ -32,7 +32,8 @@ struct Node {
 std::vector<Node> NodesAlong(const Vector& axis, const Range& range, double most_a_side) {
   double spacing = kWidestSpacing;
   for (int i = 0; i < range.size; ++i) {
-    if (axis[i] != 0) spacing = std::min(spacing, range.width(i) / kNodesAcrossRange / std::abs(axis[i]));
+    if (axis[i] != 0)
+      spacing = std::min(spacing, range.width(i) / kNodesAcrossRange / std::abs(axis[i]));
   }
   const int side = static_cast<int>(std::min(std::ceil(kReach / spacing), most_a_side));
   std::vector<Node> nodes;
@@ -89,7 +90,8 @@ FailureLimit::FailureLimit(const Failure& failure, const Range& range)
 }
 
 Mixture FailureLimit::Part(const Mixture& mixture, bool failed) const {
-  // One side is where every margin agrees. The other is where some margin is the first that does not.
+  // One side is where every margin agrees. The other is where some margin is the first that does
+  // not.
   const bool unanimous = failed == needs_all_;
   Mixture agreed = mixture;
   Mixture dissented;
@@ -103,10 +105,12 @@ Mixture FailureLimit::Part(const Mixture& mixture, bool failed) const {
   return unanimous ? agreed : dissented;
 }
 
-Mixture FailureLimit::Cut(const Mixture& mixture, const StateFunction& margin, bool positive) const {
+Mixture FailureLimit::Cut(const Mixture& mixture, const StateFunction& margin,
+                          bool positive) const {
   constexpr double kInfinity = std::numeric_limits<double>::infinity();
   const StateFunction no_noise;
-  const GaugeNews news = {margin, no_noise, positive ? Interval{0, kInfinity} : Interval{-kInfinity, 0}};
+  const GaugeNews news = {margin, no_noise,
+                          positive ? Interval{0, kInfinity} : Interval{-kInfinity, 0}};
   Mixture kept;
   for (const Gaussian& gaussian : mixture) {
     Lineariser linearise(gaussian);

@@ -7,7 +7,6 @@
 #include "core/continuous/moments.h"
 #include "core/continuous/outcome_chances.h"
 #include "core/continuous/outcome_update.h"
-#include "core/continuous/mixture/tune.h"
 #include "core/gaussian/condense.h"
 
 namespace fettle::mixture {
@@ -40,12 +39,12 @@ void AddGaugedPieces(const Gaussian& state, const Inspection& gauge,
 void AddMoved(const ContinuousModel& model, const Gaussian& from, int action, Mixture& moved) {
   Lineariser linearise(from);
   for (const Move& move : model.actions[action].moves) {
-    if (from.weight < T("MSPLIT", 0.2) || (move.mean.affine() && move.sd.constant())) continue;
+    if (from.weight < 0.2 || (move.mean.affine() && move.sd.constant())) continue;
     const Linearisation line = linearise(move.mean);
     const Linearisation noise = linearise(move.sd);
     const double unevenness = linearise.Variance(noise);
     const double variance = linearise.Variance(line) + noise.mean * noise.mean + unevenness;
-    if (line.residual + unevenness <= T("MSHARE", 1e-4) * variance) continue;
+    if (line.residual + unevenness <= 1e-4 * variance) continue;
     const Vector axis =
         line.residual > unevenness ? linearise.CurvedAxis(line) : linearise.SteepAxis(noise);
     for (const Gaussian& part : Split(from, axis)) AddMoved(model, part, action, moved);
@@ -53,7 +52,8 @@ void AddMoved(const ContinuousModel& model, const Gaussian& from, int action, Mi
   }
   Gaussian unit = from;
   unit.weight = 1;
-  std::ranges::copy(WithChance(Predict(model, {unit}, action), from.weight), std::back_inserter(moved));
+  std::ranges::copy(WithChance(Predict(model, {unit}, action), from.weight),
+                    std::back_inserter(moved));
 }
 
 Mixture PartWithOutcome(const Mixture& mixture, const OutcomeChances& chances, int outcome) {
@@ -106,7 +106,8 @@ Forecast Forecaster::operator()(const Mixture& belief, int action, std::optional
     if (only.value_or(i) != i || inspection.kind == Inspection::Kind::kBlind) continue;
     if (inspection.kind == Inspection::Kind::kOutcomes) {
       for (int outcome = 0; outcome < inspection.outcomes->count(); ++outcome) {
-        sight.outcomes.push_back(PartWithOutcome(forecast.survivors, *inspection.outcomes, outcome));
+        sight.outcomes.push_back(
+            PartWithOutcome(forecast.survivors, *inspection.outcomes, outcome));
       }
     } else {
       for (const Gaussian& state : forecast.survivors) {

@@ -45,6 +45,8 @@ struct Forecast {
 // Immutable and thread-safe. Must not outlive the model.
 class Forecaster {
  public:
+  static constexpr int kNoInspection = -1;
+
   explicit Forecaster(const ContinuousModel& model);
 
   // With `only`, the other inspections see nothing.

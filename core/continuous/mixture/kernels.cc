@@ -18,22 +18,22 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 using Tag = hn::CappedTag<float, kBlock>;
 using DoubleTag = hn::CappedTag<double, kBlock>;
-using Floats = hn::Vec<Tag>;
+using Vec = hn::Vec<Tag>;
 
 // A smaller mass is 0, which keeps its products clear of the slow subnormal numbers.
 constexpr float kLeastExponent = -40;
 
-HWY_INLINE Floats All(float value) { return hn::Set(Tag(), value); }
-HWY_INLINE Floats Read(const float* from) { return hn::LoadU(Tag(), from); }
-HWY_INLINE void Write(Floats values, float* to) { hn::StoreU(values, Tag(), to); }
-HWY_INLINE void AddTo(Floats values, float* to) { Write(hn::Add(values, Read(to)), to); }
-HWY_INLINE float Total(Floats values) { return hn::GetLane(hn::SumOfLanes(Tag(), values)); }
+HWY_INLINE Vec All(float value) { return hn::Set(Tag(), value); }
+HWY_INLINE Vec Read(const float* from) { return hn::LoadU(Tag(), from); }
+HWY_INLINE void Write(Vec values, float* to) { hn::StoreU(values, Tag(), to); }
+HWY_INLINE void AddTo(Vec values, float* to) { Write(hn::Add(values, Read(to)), to); }
+HWY_INLINE float Total(Vec values) { return hn::GetLane(hn::SumOfLanes(Tag(), values)); }
 HWY_INLINE int Step() { return static_cast<int>(hn::Lanes(Tag())); }
 
 // The chance that a standard normal exceeds |z|, to 1.5e-7: Abramowitz and Stegun, 26.2.19.
-HWY_INLINE Floats Tail(Floats z) {
-  const Floats x = hn::Min(hn::Abs(z), All(9));
-  Floats sum = hn::MulAdd(x, All(0.0000053830F), All(0.0000488906F));
+HWY_INLINE Vec Tail(Vec z) {
+  const Vec x = hn::Min(hn::Abs(z), All(9));
+  Vec sum = hn::MulAdd(x, All(0.0000053830F), All(0.0000488906F));
   sum = hn::MulAdd(sum, x, All(0.0000380036F));
   sum = hn::MulAdd(sum, x, All(0.0032776263F));
   sum = hn::MulAdd(sum, x, All(0.0211410061F));
@@ -46,11 +46,11 @@ HWY_INLINE Floats Tail(Floats z) {
 }
 
 // Worked from the tails, so that a band far out on either side does not drown in rounding.
-HWY_INLINE Floats Band(Floats low, Floats high, Floats mean, Floats inverse_sd) {
-  const Floats from = hn::Mul(hn::Sub(low, mean), inverse_sd);
-  const Floats to = hn::Mul(hn::Sub(high, mean), inverse_sd);
-  const Floats from_tail = Tail(from);
-  const Floats to_tail = Tail(to);
+HWY_INLINE Vec Band(Vec low, Vec high, Vec mean, Vec inverse_sd) {
+  const Vec from = hn::Mul(hn::Sub(low, mean), inverse_sd);
+  const Vec to = hn::Mul(hn::Sub(high, mean), inverse_sd);
+  const Vec from_tail = Tail(from);
+  const Vec to_tail = Tail(to);
   return hn::IfThenElse(hn::And(hn::Lt(from, All(0)), hn::Ge(to, All(0))),
                         hn::Sub(All(1), hn::Add(from_tail, to_tail)),
                         hn::Abs(hn::Sub(from_tail, to_tail)));
@@ -62,16 +62,16 @@ struct Slice {
   int lane;
   int size;
 
-  HWY_INLINE Floats Entry(int row, int variable) const {
+  HWY_INLINE Vec Entry(int row, int variable) const {
     return Read(&block.rows[row][variable][lane]);
   }
-  HWY_INLINE Floats Times(int row, const FloatGaussian::Row& vector) const {
-    Floats sum = All(0);
+  HWY_INLINE Vec Times(int row, const FloatGaussian::Row& vector) const {
+    Vec sum = All(0);
     for (int i = 0; i < size; ++i) sum = hn::MulAdd(Entry(row, i), All(vector[i]), sum);
     return sum;
   }
-  HWY_INLINE Floats Covariance(int row, int other, const FloatGaussian& gaussian) const {
-    Floats sum = All(0);
+  HWY_INLINE Vec Covariance(int row, int other, const FloatGaussian& gaussian) const {
+    Vec sum = All(0);
     for (int i = 0; i < size; ++i) {
       sum = hn::MulAdd(Entry(other, i), Times(row, gaussian.covariance[i]), sum);
     }
@@ -79,8 +79,8 @@ struct Slice {
   }
 };
 
-// With C C' = I + L S L', calls `use(1 / C_rr, z_r, h_r)` for each row r, where z = C^-1 (m - L mean)
-// and h = C^-1 L `vector`. Written out, since some processors' vectors cannot be put in arrays.
+// With C C' = I + L S L', calls `use(1 / C_rr, z_r, h_r)` for each row r, where z = C^-1 (m - L
+// mean) and h = C^-1 L `vector`.
 template <typename Use>
 HWY_INLINE void Whiten(const Slice& slice, const FloatGaussian& gaussian,
                        const FloatGaussian::Row& vector, const Use& use) {
@@ -88,28 +88,28 @@ HWY_INLINE void Whiten(const Slice& slice, const FloatGaussian& gaussian,
   const auto miss = [&](int row) HWY_ATTR {
     return hn::Sub(Read(&slice.block.centres[row][slice.lane]), slice.Times(row, gaussian.mean));
   };
-  const auto invert = [&](int row, Floats explained) HWY_ATTR {
-    const Floats rest = hn::Max(hn::Sub(slice.Covariance(row, row, gaussian), explained), All(0));
+  const auto invert = [&](int row, Vec explained) HWY_ATTR {
+    const Vec rest = hn::Max(hn::Sub(slice.Covariance(row, row, gaussian), explained), All(0));
     return hn::Div(All(1), hn::Sqrt(hn::Add(All(1), rest)));
   };
-  const Floats inverse0 = invert(0, All(0));
-  const Floats z0 = hn::Mul(miss(0), inverse0);
-  const Floats h0 = hn::Mul(slice.Times(0, vector), inverse0);
+  const Vec inverse0 = invert(0, All(0));
+  const Vec z0 = hn::Mul(miss(0), inverse0);
+  const Vec h0 = hn::Mul(slice.Times(0, vector), inverse0);
   use(inverse0, z0, h0);
   if (slice.block.rank < 2) return;
 
-  const Floats c10 = hn::Mul(slice.Covariance(1, 0, gaussian), inverse0);
-  const Floats inverse1 = invert(1, hn::Mul(c10, c10));
-  const Floats z1 = hn::Mul(hn::NegMulAdd(c10, z0, miss(1)), inverse1);
-  const Floats h1 = hn::Mul(hn::NegMulAdd(c10, h0, slice.Times(1, vector)), inverse1);
+  const Vec c10 = hn::Mul(slice.Covariance(1, 0, gaussian), inverse0);
+  const Vec inverse1 = invert(1, hn::Mul(c10, c10));
+  const Vec z1 = hn::Mul(hn::NegMulAdd(c10, z0, miss(1)), inverse1);
+  const Vec h1 = hn::Mul(hn::NegMulAdd(c10, h0, slice.Times(1, vector)), inverse1);
   use(inverse1, z1, h1);
   if (slice.block.rank < 3) return;
 
-  const Floats c20 = hn::Mul(slice.Covariance(2, 0, gaussian), inverse0);
-  const Floats c21 = hn::Mul(hn::NegMulAdd(c20, c10, slice.Covariance(2, 1, gaussian)), inverse1);
-  const Floats inverse2 = invert(2, hn::MulAdd(c20, c20, hn::Mul(c21, c21)));
-  const Floats z2 = hn::NegMulAdd(c21, z1, hn::NegMulAdd(c20, z0, miss(2)));
-  const Floats h2 = hn::NegMulAdd(c21, h1, hn::NegMulAdd(c20, h0, slice.Times(2, vector)));
+  const Vec c20 = hn::Mul(slice.Covariance(2, 0, gaussian), inverse0);
+  const Vec c21 = hn::Mul(hn::NegMulAdd(c20, c10, slice.Covariance(2, 1, gaussian)), inverse1);
+  const Vec inverse2 = invert(2, hn::MulAdd(c20, c20, hn::Mul(c21, c21)));
+  const Vec z2 = hn::NegMulAdd(c21, z1, hn::NegMulAdd(c20, z0, miss(2)));
+  const Vec h2 = hn::NegMulAdd(c21, h1, hn::NegMulAdd(c20, h0, slice.Times(2, vector)));
   use(inverse2, hn::Mul(z2, inverse2), hn::Mul(h2, inverse2));
 }
 
@@ -117,16 +117,16 @@ void AddMassesImpl(std::span<const ComponentBlock> blocks, const FloatGaussian& 
                    float* masses) {
   for (const ComponentBlock& block : blocks) {
     for (int lane = 0; lane < kBlock; lane += Step(), masses += Step()) {
-      Floats height = All(gaussian.weight);
-      Floats distance = All(0);
+      Vec height = All(gaussian.weight);
+      Vec distance = All(0);
       Whiten({block, lane, gaussian.size}, gaussian, {},
-             [&](Floats inverse, Floats z, Floats /*h*/) HWY_ATTR {
+             [&](Vec inverse, Vec z, Vec /*h*/) HWY_ATTR {
                height = hn::Mul(height, inverse);
                distance = hn::MulAdd(z, z, distance);
              });
-      const Floats exponent = hn::Mul(distance, All(-0.5F));
+      const Vec exponent = hn::Mul(distance, All(-0.5F));
       const auto near = hn::Gt(exponent, All(kLeastExponent));
-      const Floats fall = hn::Exp(Tag(), hn::IfThenElseZero(near, exponent));
+      const Vec fall = hn::Exp(Tag(), hn::IfThenElseZero(near, exponent));
       AddTo(hn::IfThenElseZero(near, hn::Mul(height, fall)), masses);
     }
   }
@@ -138,10 +138,10 @@ void TiltReadingImpl(std::span<const ComponentBlock> blocks, const FloatGaussian
   int at = 0;
   for (const ComponentBlock& block : blocks) {
     for (int lane = 0; lane < kBlock; lane += Step(), at += Step()) {
-      Floats mean = All(0);
-      Floats variance = All(1);
+      Vec mean = All(0);
+      Vec variance = All(1);
       Whiten({block, lane, gaussian.size}, gaussian, covariance,
-             [&](Floats /*inverse*/, Floats z, Floats h) HWY_ATTR {
+             [&](Vec /*inverse*/, Vec z, Vec h) HWY_ATTR {
                mean = hn::MulAdd(h, z, mean);
                variance = hn::NegMulAdd(h, h, variance);
              });
@@ -151,46 +151,14 @@ void TiltReadingImpl(std::span<const ComponentBlock> blocks, const FloatGaussian
   }
 }
 
-void AddRowsImpl(const RowSum& sum, const float* table, int count, float* sums) {
-  const std::ptrdiff_t step = Step();
-  const std::ptrdiff_t stride = sum.stride;
-  std::ptrdiff_t at = 0;
-  // Four sums at once hide the latency of each.
-  for (; at + 4 * step <= count; at += 4 * step) {
-    Floats first = All(0);
-    Floats second = first;
-    Floats third = first;
-    Floats fourth = first;
-    for (std::size_t j = 0; j < sum.rows.size(); ++j) {
-      const float* row = table + sum.rows[j] * stride + at;
-      const Floats weight = All(sum.weights[j]);
-      first = hn::MulAdd(weight, Read(row), first);
-      second = hn::MulAdd(weight, Read(row + step), second);
-      third = hn::MulAdd(weight, Read(row + 2 * step), third);
-      fourth = hn::MulAdd(weight, Read(row + 3 * step), fourth);
-    }
-    AddTo(first, sums + at);
-    AddTo(second, sums + at + step);
-    AddTo(third, sums + at + 2 * step);
-    AddTo(fourth, sums + at + 3 * step);
-  }
-  for (; at < count; at += step) {
-    Floats total = All(0);
-    for (std::size_t j = 0; j < sum.rows.size(); ++j) {
-      total = hn::MulAdd(All(sum.weights[j]), Read(table + sum.rows[j] * stride + at), total);
-    }
-    AddTo(total, sums + at);
-  }
-}
-
-void AddRowsInBandImpl(const RowSum& sum, const TiltedMasses& tables, const float* low,
+void AddRowsInBandImpl(std::span<const Entry> terms, const TiltedMasses& tables, const float* low,
                        const float* high, int count, float* sums) {
-  for (std::size_t j = 0; j < sum.rows.size(); ++j) {
-    const std::ptrdiff_t row = std::ptrdiff_t{sum.rows[j]} * sum.stride;
-    const Floats weight = All(sum.weights[j]);
+  for (const Entry& term : terms) {
+    const std::ptrdiff_t row = std::ptrdiff_t{term.index} * count;
+    const Vec weight = All(term.weight);
     for (int at = 0; at < count; at += Step()) {
-      const Floats share = Band(Read(low + at), Read(high + at), Read(tables.means + row + at),
-                                Read(tables.inverse_sds + row + at));
+      const Vec share = Band(Read(low + at), Read(high + at), Read(tables.means + row + at),
+                             Read(tables.inverse_sds + row + at));
       AddTo(hn::Mul(hn::Mul(weight, Read(tables.masses + row + at)), share), sums + at);
     }
   }
@@ -201,8 +169,8 @@ void AddToBinsImpl(const TiltedMasses& masses, int count, const float* edges, in
   for (int k = 0; k < count; ++k, table += stride) {
     if (masses.masses[k] == 0) continue;
     for (int at = 0; at < bins; at += Step()) {
-      const Floats share = Band(Read(edges + at), Read(edges + at + 1), All(masses.means[k]),
-                                All(masses.inverse_sds[k]));
+      const Vec share = Band(Read(edges + at), Read(edges + at + 1), All(masses.means[k]),
+                             All(masses.inverse_sds[k]));
       AddTo(hn::Mul(All(masses.masses[k]), share), table + at);
     }
   }
@@ -219,17 +187,22 @@ void KeepLeastImpl(const float* values, int index, int count, float* least, int*
   }
 }
 
+void MultiplyEntriesImpl(const float* left, const float* right, int count, float* products) {
+  for (int at = 0; at < count; at += Step())
+    Write(hn::Mul(Read(left + at), Read(right + at)), products + at);
+}
+
 // Adds up `add(entries, factors, sum)` along each row, four rows at once.
 template <typename Add>
 HWY_INLINE void ReduceRows(const float* table, int rows, std::ptrdiff_t count, const float* factors,
                            float* sums, const Add& add) {
   for (int row = 0; row < rows; row += 4, table += 4 * count) {
-    Floats first = All(0);
-    Floats second = first;
-    Floats third = first;
-    Floats fourth = first;
+    Vec first = All(0);
+    Vec second = first;
+    Vec third = first;
+    Vec fourth = first;
     for (int at = 0; at < count; at += Step()) {
-      const Floats factor = Read(factors + at);
+      const Vec factor = Read(factors + at);
       first = add(Read(table + at), factor, first);
       second = add(Read(table + count + at), factor, second);
       third = add(Read(table + 2 * count + at), factor, third);
@@ -243,14 +216,14 @@ HWY_INLINE void ReduceRows(const float* table, int rows, std::ptrdiff_t count, c
 }
 
 void ProjectRowsImpl(const float* table, int rows, int count, const float* linear, float* sums) {
-  ReduceRows(table, rows, count, linear, sums, [](Floats entry, Floats factor, Floats sum) HWY_ATTR {
+  ReduceRows(table, rows, count, linear, sums, [](Vec entry, Vec factor, Vec sum) HWY_ATTR {
     return hn::MulAdd(entry, factor, sum);
   });
 }
 
 void SquareRowsImpl(const float* table, int rows, int count, const float* scales, float* sums) {
-  ReduceRows(table, rows, count, scales, sums, [](Floats entry, Floats scale, Floats sum) HWY_ATTR {
-    const Floats scaled = hn::Mul(entry, scale);
+  ReduceRows(table, rows, count, scales, sums, [](Vec entry, Vec scale, Vec sum) HWY_ATTR {
+    const Vec scaled = hn::Mul(entry, scale);
     return hn::MulAdd(scaled, scaled, sum);
   });
 }
@@ -305,10 +278,10 @@ namespace fettle::mixture {
 
 HWY_EXPORT(AddMassesImpl);
 HWY_EXPORT(TiltReadingImpl);
-HWY_EXPORT(AddRowsImpl);
 HWY_EXPORT(AddRowsInBandImpl);
 HWY_EXPORT(AddToBinsImpl);
 HWY_EXPORT(KeepLeastImpl);
+HWY_EXPORT(MultiplyEntriesImpl);
 HWY_EXPORT(ProjectRowsImpl);
 HWY_EXPORT(SquareRowsImpl);
 HWY_EXPORT(DotInDoublesImpl);
@@ -324,13 +297,9 @@ void TiltReading(std::span<const ComponentBlock> blocks, const FloatGaussian& ga
   HWY_DYNAMIC_DISPATCH(TiltReadingImpl)(blocks, gaussian, covariance, means, inverse_sds);
 }
 
-void AddRows(const RowSum& sum, const float* table, int count, float* sums) {
-  HWY_DYNAMIC_DISPATCH(AddRowsImpl)(sum, table, count, sums);
-}
-
-void AddRowsInBand(const RowSum& sum, const TiltedMasses& tables, const float* low,
+void AddRowsInBand(std::span<const Entry> terms, const TiltedMasses& tables, const float* low,
                    const float* high, int count, float* sums) {
-  HWY_DYNAMIC_DISPATCH(AddRowsInBandImpl)(sum, tables, low, high, count, sums);
+  HWY_DYNAMIC_DISPATCH(AddRowsInBandImpl)(terms, tables, low, high, count, sums);
 }
 
 void AddToBins(const TiltedMasses& masses, int count, const float* edges, int bins, int stride,
@@ -340,6 +309,10 @@ void AddToBins(const TiltedMasses& masses, int count, const float* edges, int bi
 
 void KeepLeast(const float* values, int index, int count, float* least, int* indices) {
   HWY_DYNAMIC_DISPATCH(KeepLeastImpl)(values, index, count, least, indices);
+}
+
+void MultiplyEntries(const float* left, const float* right, int count, float* products) {
+  HWY_DYNAMIC_DISPATCH(MultiplyEntriesImpl)(left, right, count, products);
 }
 
 void ProjectRows(const float* table, int rows, int count, const float* linear, float* sums) {

@@ -1,4 +1,4 @@
-// The inner loops of the mixture backup, on the widest vectors that the processor has.
+// The inner loops that only the mixture backup needs, on the widest vectors that the processor has.
 //
 // Every length and stride is a multiple of `kBlock`. No pointer needs to be aligned.
 
@@ -6,16 +6,13 @@
 
 #include <span>
 
+#include "core/base/kernels.h"
 #include "core/gaussian/gaussian.h"
 
 namespace fettle::mixture {
 
-inline constexpr int kBlock = 16;
-
 // The most directions along which one component may vary.
 inline constexpr int kMaxRank = 3;
-
-constexpr int PadToBlock(int count) { return (count + kBlock - 1) / kBlock * kBlock; }
 
 // `kBlock` components exp(-|L s - m|^2 / 2), side by side. Unused rows of L and m are 0.
 struct alignas(64) ComponentBlock {
@@ -42,16 +39,6 @@ void AddMasses(std::span<const ComponentBlock> blocks, const FloatGaussian& gaus
 void TiltReading(std::span<const ComponentBlock> blocks, const FloatGaussian& gaussian,
                  const FloatGaussian::Row& covariance, float* means, float* inverse_sds);
 
-// Weighted rows of a table, whose row `r` starts at `r * stride`.
-struct RowSum {
-  std::span<const int> rows;
-  std::span<const float> weights;
-  int stride = 0;
-};
-
-// Adds the sum to `sums[0]` to `sums[count - 1]`.
-void AddRows(const RowSum& sum, const float* table, int count, float* sums);
-
 // Three arrays of one shape: masses, and the distribution of a reading under each.
 struct TiltedMasses {
   const float* masses = nullptr;
@@ -59,8 +46,9 @@ struct TiltedMasses {
   const float* inverse_sds = nullptr;
 };
 
-// Like `AddRows`, of the part of each mass whose reading lies between its column's `low` and `high`.
-void AddRowsInBand(const RowSum& sum, const TiltedMasses& tables, const float* low,
+// In tables of `count` columns, takes the part of each mass whose reading lies between its column's
+// `low` and `high`, and adds the weighted sum of the rows that `terms` name to `sums`.
+void AddRowsInBand(std::span<const Entry> terms, const TiltedMasses& tables, const float* low,
                    const float* high, int count, float* sums);
 
 // Shares each of `count` masses among `bins` bins, whose `bins + 1` edges rise, and adds the shares
@@ -70,6 +58,8 @@ void AddToBins(const TiltedMasses& masses, int count, const float* edges, int bi
 
 // Where `values` is below `least`, replaces it and notes `index` in `indices`.
 void KeepLeast(const float* values, int index, int count, float* least, int* indices);
+
+void MultiplyEntries(const float* left, const float* right, int count, float* products);
 
 // For each of `rows` rows x of `table`, the sum of x * `linear`.
 void ProjectRows(const float* table, int rows, int count, const float* linear, float* sums);

@@ -4,8 +4,6 @@
 #include <cmath>
 #include <limits>
 
-#include "core/continuous/mixture/tune.h"
-
 namespace fettle::mixture {
 namespace {
 
@@ -16,6 +14,9 @@ constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr int kBins = 32;
 constexpr double kBinWidth = 0.25;
 
+// The error of the kernels' normal distribution function.
+constexpr float kRareBin = 1.5e-7F;
+
 std::vector<double> FindEdges(const std::vector<GaugedPiece>& pieces) {
   double chance = 0;
   double mean = 0;
@@ -23,10 +24,12 @@ std::vector<double> FindEdges(const std::vector<GaugedPiece>& pieces) {
   for (const GaugedPiece& piece : pieces) chance += piece.state.weight;
   for (const GaugedPiece& piece : pieces) mean += piece.state.weight / chance * piece.mean;
   for (const GaugedPiece& piece : pieces) {
-    variance += piece.state.weight / chance * (std::pow(piece.sd, 2) + std::pow(piece.mean - mean, 2));
+    variance +=
+        piece.state.weight / chance * (std::pow(piece.sd, 2) + std::pow(piece.mean - mean, 2));
   }
   std::vector<double> edges(kBins + 1);
-  for (int e = 1; e < kBins; ++e) edges[e] = mean + (e - 0.5 * kBins) * kBinWidth * std::sqrt(variance);
+  for (int e = 1; e < kBins; ++e)
+    edges[e] = mean + (e - 0.5 * kBins) * kBinWidth * std::sqrt(variance);
   edges.front() = -kInfinity;
   edges.back() = kInfinity;
   return edges;
@@ -43,20 +46,23 @@ class Branches {
     for (int i = 0; i < std::ssize(model_.inspections); ++i) {
       if (only.value_or(i) != i) continue;
       const Sight& sight = forecasts_.back().sights[i];
-      Entry entry = {.plan = {.action = action, .inspection = i, .value = sight.cost,
- .gross_cost = std::abs(sight.cost) + std::abs(forecasts_.back().failure_cost)},
-                     .forecast = forecasts_.size() - 1};
+      Option option = {
+          .plan = {.action = action,
+                   .inspection = i,
+                   .value = sight.cost,
+                   .gross_cost = std::abs(sight.cost) + std::abs(forecasts_.back().failure_cost)},
+          .forecast = forecasts_.size() - 1};
       if (sight.pieces.empty()) {
-        entry.count = std::max(1, static_cast<int>(sight.outcomes.size()));
-        entry.first = std::exchange(single_columns_, single_columns_ + entry.count);
+        option.count = std::max(1, static_cast<int>(sight.outcomes.size()));
+        option.first = std::exchange(single_columns_, single_columns_ + option.count);
       } else {
         const Inspection& gauge = model_.inspections[i];
-        entry.plan.edges =
+        option.plan.edges =
             gauge.kind == Inspection::Kind::kGrades ? gauge.grade_edges : FindEdges(sight.pieces);
-        entry.count = static_cast<int>(entry.plan.edges.size()) - 1;
-        entry.first = std::exchange(bin_columns_, bin_columns_ + PadToBlock(entry.count));
+        option.count = static_cast<int>(option.plan.edges.size()) - 1;
+        option.first = std::exchange(bin_columns_, bin_columns_ + WholeBlocks(option.count));
       }
-      entries_.push_back(std::move(entry));
+      options_.push_back(std::move(option));
     }
   }
 
@@ -66,90 +72,91 @@ class Branches {
       Score();
     }
     std::vector<Plan> plans;
-    for (Entry& entry : entries_) {
-      if (!future_.alphas.empty()) Complete(entry);
-      plans.push_back(std::move(entry.plan));
+    for (Option& option : options_) {
+      if (!future_.alphas.empty()) Complete(option);
+      plans.push_back(std::move(option.plan));
     }
     return plans;
   }
 
  private:
-  struct Entry {
+  struct Option {
     Plan plan;
     std::size_t forecast = 0;
     int first = 0;
     int count = 0;
   };
 
-  int columns() const { return bin_columns_ + PadToBlock(single_columns_); }
+  int columns() const { return bin_columns_ + WholeBlocks(single_columns_); }
 
   void Tabulate() {
-    table_.resize(std::size_t{1} * future_.bank.size() * columns());
+    table_ = {columns(), Floats(std::size_t{1} * future_.bank.size() * columns())};
     masses_.resize(future_.bank.size());
-    for (Entry& entry : entries_) {
-      const Forecast& forecast = forecasts_[entry.forecast];
-      const Sight& sight = forecast.sights[entry.plan.inspection];
-      for (const GaugedPiece& piece : sight.pieces) AddPiece(piece, entry);
+    for (Option& option : options_) {
+      const Forecast& forecast = forecasts_[option.forecast];
+      const Sight& sight = forecast.sights[option.plan.inspection];
+      for (const GaugedPiece& piece : sight.pieces) AddPiece(piece, option);
       if (!sight.pieces.empty()) continue;
-      entry.first += bin_columns_;
-      for (int o = 0; o < entry.count; ++o) {
+      option.first += bin_columns_;
+      for (int o = 0; o < option.count; ++o) {
         future_.bank.FindMasses(sight.outcomes.empty() ? forecast.survivors : sight.outcomes[o],
                                 masses_.data());
-        for (std::size_t k = 0; k < masses_.size(); ++k) {
-          table_[k * columns() + entry.first + o] = masses_[k];
+        for (int k = 0; k < future_.bank.size(); ++k) {
+          table_.row(k)[option.first + o] = masses_[k];
         }
       }
     }
   }
 
-  void AddPiece(const GaugedPiece& piece, const Entry& entry) {
+  void AddPiece(const GaugedPiece& piece, const Option& option) {
     const int size = future_.bank.size();
     std::vector<float> means(size);
     std::vector<float> inverse_sds(size);
     future_.bank.FindMasses({&piece.state, 1}, masses_.data());
     future_.bank.Tilt(piece.state, piece.covariance, means.data(), inverse_sds.data());
-    std::vector<float> edges(PadToBlock(entry.count) + 1, Standardise(kInfinity, 0, 1));
-    for (int e = 0; e < entry.count; ++e) edges[e] = Standardise(entry.plan.edges[e], piece.mean, 1 / piece.sd);
+    std::vector<float> edges(WholeBlocks(option.count) + 1, Standardise(kInfinity, 0, 1));
+    for (int e = 0; e < option.count; ++e)
+      edges[e] = Standardise(option.plan.edges[e], piece.mean, 1 / piece.sd);
     AddToBins({masses_.data(), means.data(), inverse_sds.data()}, size, edges.data(),
-              PadToBlock(entry.count), columns(), &table_[entry.first]);
+              WholeBlocks(option.count), columns(), table_.row(0) + option.first);
   }
 
   void Score() {
     least_.assign(columns(), std::numeric_limits<float>::max());
     best_.assign(columns(), 0);
-    std::vector<float> values(columns());
+    Floats values(columns());
     for (int j = 0; j < std::ssize(future_.alphas); ++j) {
       std::ranges::fill(values, 0.0F);
-      future_.alphas[j].terms.AddValues(table_.data(), columns(), values.data());
+      table_.AddIntegrals(future_.alphas[j].terms, values);
       KeepLeast(values.data(), j, columns(), least_.data(), best_.data());
     }
   }
 
-  void Complete(Entry& entry) {
-    Plan& plan = entry.plan;
-    const Forecast& forecast = forecasts_[entry.forecast];
+  void Complete(Option& option) {
+    Plan& plan = option.plan;
+    const Forecast& forecast = forecasts_[option.forecast];
     double ahead = forecast.failure_cost + ChooseAfterFailure(forecast, plan);
-    for (int column = entry.first; column < entry.first + entry.count; ++column) {
+    for (int column = option.first; column < option.first + option.count; ++column) {
       ahead += least_[column];
       plan.successors.push_back(best_[column]);
     }
     plan.value += model_.discount * ahead;
-    FillRareBranches(entry);
+    FillRareBranches(option);
     if (!plan.edges.empty()) JoinBands(plan);
   }
 
   // A branch that all but never occurs here may well occur at other beliefs. Its own scores are
   // noise, so it follows its neighbour on the way to the likeliest.
-  void FillRareBranches(Entry& entry) const {
-    constexpr float kRare = 1e-7F;
-    const auto chances = std::span(table_).subspan(entry.first, entry.count);
-    std::vector<int>& successors = entry.plan.successors;
+  void FillRareBranches(Option& option) const {
+    const float rare = option.plan.edges.empty() ? 0 : kRareBin;
+    const auto chances = std::span(table_.entries).subspan(option.first, option.count);
+    std::vector<int>& successors = option.plan.successors;
     const auto likeliest = std::ranges::max_element(chances) - chances.begin();
-    for (auto o = likeliest + 1; o < entry.count; ++o) {
-      if (!entry.plan.edges.empty() ? chances[o] < kRare : chances[o] == 0) successors[o] = successors[o - 1];
+    for (auto o = likeliest + 1; o < option.count; ++o) {
+      if (chances[o] <= rare) successors[o] = successors[o - 1];
     }
     for (auto o = likeliest - 1; o >= 0; --o) {
-      if (!entry.plan.edges.empty() ? chances[o] < kRare : chances[o] == 0) successors[o] = successors[o + 1];
+      if (chances[o] <= rare) successors[o] = successors[o + 1];
     }
   }
 
@@ -172,8 +179,8 @@ class Branches {
     future_.bank.FindMasses(possible ? forecast.failed : forecast.survivors, masses_.data());
     double least = kInfinity;
     for (int j = 0; j < std::ssize(future_.alphas); ++j) {
-      if (!Allows(model_, /*failed=*/true, future_.alphas[j].action)) continue;
-      if (const double value = future_.alphas[j].terms.Value(masses_); value < least) {
+      if (!IsForced(model_, future_.alphas[j].action)) continue;
+      if (const double value = Integrate(future_.alphas[j].terms, masses_); value < least) {
         least = value;
         plan.after_failure = j;
       }
@@ -184,10 +191,10 @@ class Branches {
   const Future& future_;
   const ContinuousModel& model_;
   std::vector<Forecast> forecasts_;
-  std::vector<Entry> entries_;
+  std::vector<Option> options_;
   int bin_columns_ = 0;  // These come first.
   int single_columns_ = 0;
-  std::vector<float> table_;  // By component. The constant's row holds the branches' chances.
+  MassTable table_;  // The constant's row holds the branches' chances.
   std::vector<float> masses_;
   std::vector<float> least_;
   std::vector<int> best_;
@@ -199,7 +206,7 @@ std::vector<Plan> PlanEachChoice(const Future& future, const Belief& belief) {
   const ContinuousModel& model = future.forecaster.model();
   Branches branches(future);
   for (int action = 0; action < std::ssize(model.actions); ++action) {
-    if (Allows(model, belief.failed, action)) branches.AddAction(belief, action, std::nullopt);
+    if (Allows(model, belief, action)) branches.AddAction(belief, action, std::nullopt);
   }
   return branches.MakePlans();
 }

@@ -15,7 +15,7 @@ namespace fettle::mixture {
 struct Plan {
   int action = 0;
   int inspection = 0;
-  double value = 0;  // At the belief that it was made for.
+  double value = 0;       // At the belief that it was made for.
   double gross_cost = 0;  // The size of the step's own costs there, gains and losses alike.
   // One for each outcome, or for each band of a gauge, or one alone. At the last step, none.
   std::vector<int> successors;

@@ -4,41 +4,54 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
 #include <numeric>
 #include <utility>
 
-#include "core/continuous/mixture/audit.h"
+#include "core/continuous/mixture/blind_start.h"
 #include "core/continuous/mixture/dictionary.h"
 #include "core/continuous/mixture/mixture_policy.h"
 #include "core/continuous/mixture/prune.h"
-#include "core/continuous/mixture/tune.h"
-#include "core/continuous/moments.h"
-#include "core/gaussian/condense.h"
+#include "core/continuous/mixture/record.h"
+#include "core/continuous/mixture/survey.h"
 
 namespace fettle::mixture {
 namespace {
 
+constexpr int kLevels = 4;
+constexpr int kPatience = 4;  // Rounds without progress.
+constexpr int kAuditSteps = 600;
+
+// Points of all stages at which the alternatives are valued: after the first rounds, and in the
+// end.
+constexpr int kEarlyRound = 2;
+constexpr int kEarlyPoints = 8;
+constexpr int kFinalPoints = 96;
+
+// Forgoing a gain of the resolution at every step would cost this many gaps.
+constexpr double kGapsForgone = 5;
+
+// A round from the first policy, and one from ruin, may be the same but for a factor of 1e9.
+constexpr double kLeastResolution = 1e-30;
+
 struct Sizes {
   int components;
   int probes;
-  int terms;
-  int alphas;
-  int points;
+  int terms;   // Of an alpha-function.
+  int alphas;  // Of a stage.
+  int points;  // Of a round.
 };
 
 Sizes SizesAt(const ContinuousModel& model, int level) {
-  const double growth = std::pow(1.5, level);
-  const auto grown = [&](double size) { return PadToBlock(static_cast<int>(size * growth)); };
-  return {.components = grown(T("K0", 128) + T("K1", 48) * model.size()),
-          .probes = grown(T("P0", 512) + T("P1", 96) * model.size()) | kBlock,
-          .terms = grown(T("TERMS", 32)),
-          .alphas = grown(T("ALPHAS", 192)),
-          .points = grown(T("POINTS", 320))};
+  const auto grown = [&](double size) {
+    return WholeBlocks(static_cast<int>(size * std::pow(1.5, level)));
+  };
+  return {.components = grown(128 + 48 * model.size()),
+          // An odd number of blocks spreads the tables' rows over the cache's sets.
+          .probes = grown(512 + 96 * model.size()) | kBlock,
+          .terms = grown(64),
+          .alphas = grown(192),
+          .points = grown(320)};
 }
-
-constexpr int kLevels = 4;
-const int kWindow = T("WINDOW", 3);
 
 class MixtureMethod : public Method {
  public:
@@ -48,212 +61,141 @@ class MixtureMethod : public Method {
         gap_(options.gap),
         random_(options.seed),
         forecaster_(*model_),
+        auditor_(model_, forecaster_),
         dictionary_(forecaster_),
-        domain_(model_->range),
-        sizes_(SizesAt(*model_, 0)) {
-    StartBlind(budget);
-  }
+        survey_(forecaster_),
+        stages_{StartBlind(forecaster_, budget)},
+        latest_(CheckpointBlindStart()),
+        record_(latest_),
+        alternatives_(latest_.table) {}
 
   Round Improve(Budget& budget) override {
-    Explore(budget);
-    RedrawProbes(budget);
-    EvolveDictionary(budget);
-    if (!budget.Hold(Footprint()) || budget.Spent()) return {best_.cost};
-    const Bank bank(dictionary_.components(), domain_);
-    tables_.Fill(*model_, probes_, bank, budget);
-    Workspace workspace = {forecaster_, bank, probes_, tables_, dictionary_.selectable(), sizes_.terms,
-                           scale_ + 1e-30, FindResolution(), budget, std::vector<double>(probes_.size())};
+    if (!Prepare(budget)) return {record_.best().audit.cost};
+    const Bank bank(dictionary_.components(), survey_.domain());
+    tables_.Fill(*model_, survey_.probes(), bank, budget);
+    Workspace workspace = {.forecaster = forecaster_,
+                           .bank = bank,
+                           .probes = survey_.probes(),
+                           .tables = tables_,
+                           .selectable = dictionary_.selectable(),
+                           .max_terms = sizes().terms,
+                           .scale = latest_.audit.scale,
+                           .resolution = FindResolution(),
+                           .budget = budget,
+                           .misfits = std::vector<double>(survey_.probes().size())};
     Sweep(workspace);
-    Evaluate(workspace, T("AUDIT", 400));
-    if (budget.Spent()) return {best_.cost};
-    ++rounds_;
-    const bool settled = HasSettled() && !T("ROUNDS", 0);
-    if (T("ROUNDS", 0)) {
-      static double ro, J, off, se, sse, fits; fits += workspace.backups;
-      if (rounds_ > T("ROUNDS", 0) - 4) { ro += rough_ / scale_ * 25; J += latest_.cost / 4; off += std::abs(latest_.offsets[0]) / scale_ * 25; se += latest_.standard_error / scale_ * 25; sse += std::accumulate(workspace.misfits.begin(), workspace.misfits.end(), 0.0) / workspace.backups / 4; }
-      if (rounds_ == T("ROUNDS", 0)) { printf("rough %.2f%% J %.5g off %.2f%% se %.2f%% sse %.0f N %zu fits %.0f cpu %.2f\n", ro, J, off, se, sse, stages_[0].alphas.size(), fits, clock() / 1e6); exit(0); }
+    Judge(budget);
+    const bool settled = record_.rounds_without_progress() >= kPatience;
+    if (settled || rounds_ == kEarlyRound) {
+      ValueAlternatives(workspace, settled ? kFinalPoints : kEarlyPoints);
     }
-    if (T("V", 0)) {
-      double terms = 0; for (auto& a : stages_[0].alphas) terms += a.terms.weights.size();
-      double comps = 0; for (auto& p : probes_) comps += p.point.belief.mixture.size();
-      int r2 = 0; auto u = CountUses(); for (size_t k = 0; k < u.size(); ++k) r2 += u[k] > 0 && dictionary_.components()[k].rank > 1;
-      printf("r%d t%.2f J %.5g +-%.2g off %.3g N %zu terms %.1f used %d (%d) fits %ld sse %.3g comps %.1f\n", rounds_, budget.elapsed_seconds(), latest_.cost, latest_.standard_error, latest_.offsets[0],
-             stages_[0].alphas.size(), terms / stages_[0].alphas.size(), (int)std::ranges::count_if(u, [](int x) { return x > 0; }), r2, workspace.backups,
-             std::accumulate(workspace.misfits.begin(), workspace.misfits.end(), 0.0) / workspace.backups, comps / probes_.size());
-    }
-    if (settled) Evaluate(workspace, T("FINAL", 3000));
-    if (settled || rounds_ == 2) ValueAlternatives(workspace, settled ? 64 : 8);
+    if (settled) record_.HoldFinal(auditor_, random_(), budget);
     backups_ += workspace.backups;
     misfits_ = std::move(workspace.misfits);
-    return {best_.cost, settled};
+    return {record_.best().audit.cost, settled && !budget.Spent()};
   }
 
-  std::shared_ptr<const ContinuousPolicy> Snapshot() override { return PolicyOf(best_); }
+  std::shared_ptr<const ContinuousPolicy> Snapshot() override { return PolicyOf(record_.best()); }
 
   bool Refine(const Measurement& measured, Budget& budget) override {
     if (level_ + 1 == kLevels || budget.Spent()) return false;
-    sizes_ = SizesAt(*model_, ++level_);
-    for (int i = 0; i < domain_.size && measured.out_of_range > 0; ++i) {
-      const double width = domain_.width(i);
-      domain_.min[i] = std::clamp(measured.visited.min[i], domain_.min[i] - width, domain_.min[i]);
-      domain_.max[i] = std::clamp(measured.visited.max[i], domain_.max[i], domain_.max[i] + width);
-    }
-    best_.cost = measured.cost;
-    best_.standard_error = measured.standard_error;
-    history_.clear();
+    ++level_;
+    if (measured.out_of_range > 0) survey_.WidenDomain(measured.visited);
+    record_.Correct(measured.cost);
+    record_.Reopen();
     return true;
   }
 
   std::int64_t backups() const override { return backups_; }
 
   std::string Resolution() const override {
-    std::size_t alphas = 0;
-    for (int stage = 0; stage < CountStages(*model_); ++stage) alphas += best_.table->alphas(stage).size();
-    return fmt::format("{} components, {} alpha-functions", dictionary_.selectable(), alphas);
+    const ValueTable& table = *record_.best().table;
+    return fmt::format("{} components, {} alpha-functions", table.count_components(),
+                       table.count_alphas());
   }
 
  private:
-  // A policy, and what its audit made of it.
-  struct Checkpoint {
-    std::shared_ptr<const ValueTable> table;
-    std::vector<double> offsets;
-    double cost = 0;
-    double standard_error = std::numeric_limits<double>::infinity();
-  };
+  Sizes sizes() const { return SizesAt(*model_, level_); }
 
   std::shared_ptr<const ContinuousPolicy> PolicyOf(const Checkpoint& checkpoint) const {
     return std::make_shared<MixturePolicy>(
-        model_, MixturePolicy::Parts{checkpoint.table, alternatives_, checkpoint.offsets});
+        model_, MixturePolicy::Parts{checkpoint.table, alternatives_, checkpoint.audit.offsets});
   }
 
-  // Each choice, made over and over, at the cost that this has from the first belief.
-  void StartBlind(Budget& budget) {
-    constexpr int kSteps = 40;
-    Stage stage;
-    const double length = EffectiveLength(*model_);
-    for (int action = 0; action < std::ssize(model_->actions); ++action) {
-      Mixture belief = model_->initial;
-      std::vector<double> totals(model_->inspections.size());
-      double weight = 0;
-      for (int step = 0; step < std::min(kSteps, model_->horizon.value_or(kSteps)) && (step == 0 || !budget.Spent()); ++step) {
-        Forecast forecast = forecaster_(belief, action, -1);
-        const double share = std::pow(model_->discount, step);
-        weight += share;
-        for (std::size_t i = 0; i < totals.size(); ++i) {
-          totals[i] += share * (forecast.sights[i].cost + model_->discount * forecast.failure_cost);
-        }
-        belief = std::move(forecast.survivors);
-        std::ranges::copy(forecast.failed, std::back_inserter(belief));
-        if (belief.empty()) break;
-        Normalise(belief);
-        Condense(3, 0, belief);
-      }
-      for (int i = 0; i < std::ssize(totals); ++i) {
-        stage.alphas.push_back({action, i, Terms::Constant(totals[i] / weight * length)});
-        stage.witnesses.push_back({{model_->initial, 0, Allows(*model_, true, action)}, 1});
-      }
-    }
-    stages_.assign(CountStages(*model_), stage);
-    latest_ = {Tabulate(), std::vector<double>(stages_.size())};
-    alternatives_ = latest_.table;
-    latest_.cost = Claim(latest_);
-    scale_ = std::abs(latest_.cost);
-    best_ = latest_;
+  // Until the first round, one stage serves every step.
+  Checkpoint CheckpointBlindStart() const {
+    auto table =
+        std::make_shared<ValueTable>(dictionary_.components(), CountUses(), survey_.domain());
+    table->AddStage(stages_[0].alphas);
+    const std::vector<double> offsets(CountStages(*model_));
+    const double claim = MixturePolicy(model_, {table, table, offsets})
+                             .NewPilot()
+                             ->Choose(model_->InitialBelief())
+                             .value;
+    return {std::move(table), {.offsets = offsets, .cost = claim, .scale = std::abs(claim)}};
   }
 
-  double Claim(const Checkpoint& checkpoint) const {
-    return PolicyOf(checkpoint)->NewPilot()->Choose(model_->InitialBelief()).value;
-  }
-
-  std::vector<int> CountUses() const {
-    std::vector<int> uses(dictionary_.components().size());
-    for (const Stage& stage : stages_) {
-      for (const Alpha& alpha : stage.alphas) {
-        for (const int component : alpha.terms.components) ++uses[component];
-      }
-    }
-    return uses;
-  }
-
-  std::shared_ptr<const ValueTable> Tabulate() const {
-    auto table = std::make_shared<ValueTable>(dictionary_.components(), CountUses(), domain_);
-    for (const Stage& stage : stages_) table->AddStage(stage.alphas);
-    return table;
-  }
-
-  void Explore(Budget& budget) {
-    const int length = model_->horizon.value_or(
-        static_cast<int>(std::clamp(T("LEN", 2) * EffectiveLength(*model_), 4.0, 200.0)));
-    const int walks = std::max(8, sizes_.points / length);
-    const auto policy = PolicyOf(latest_);
-    const std::uint64_t seed = random_();
-    std::vector<std::vector<Visit>> trails(walks);
-    budget.ParallelFor(walks, [&](int walk) {
-      Random random(seed, walk);
-      const double boost = rounds_ == 0 ? 10 : walk % 4 == 0 ? T("BOOST", 3) : 1;
-      trails[walk] = Walk(*policy, model_->InitialBelief(), length, {T("EA", 0.03) * boost, T("EI", 0.1) * boost}, random, budget);
-    });
-    points_.assign(stages_.size(), {});
-    if (budget.Spent()) return;
-    for (int step = length - 1; step >= 0; --step) {
-      for (int walk = 0; walk < (step == 0 ? 1 : walks); ++walk) {
-        points_[StageOf(*model_, step)].push_back({trails[walk][step].belief});
-        visits_.push_back(std::move(trails[walk][step]));
-      }
-    }
-    const BeliefSampler sampler(*model_, domain_, visits_);
-    for (std::vector<Point>& points : points_) {
-      std::vector<Point> extras;
-      for (int i = 0; i < std::max<int>(4, points.size() / 8) && !budget.Spent(); ++i) {
-        extras.push_back(model_->announces_failure() && i % 8 == 0 ? sampler.DrawFailed(random_)
-                                                                  : sampler.DrawRemote(random_));
-        extras.back().belief.step = length;
-      }
-      points.insert(points.begin(), extras.begin(), extras.end());
-    }
-  }
-
-  void RedrawProbes(Budget& budget) {
-    if (budget.Spent()) return;
-    const int old = static_cast<int>(probes_.size());
-    probes_.resize(sizes_.probes);
-    const BeliefSampler sampler(*model_, domain_, visits_);
-    const std::uint64_t seed = random_();
-    budget.ParallelFor(sizes_.probes, [&](int p) {
-      if (p < old && rounds_ > 2 && (p / 8 + rounds_) % int(T("TURNS", 3)) != 0) return;
-      Random random(seed, p);
-      if (budget.Spent()) return;
-      probes_[p] = {sampler.DrawProbe(p, random)};
-      for (int action = 0; action < std::ssize(model_->actions) && !budget.Spent(); ++action) {
-        probes_[p].forecasts.push_back(forecaster_(probes_[p].point.belief.mixture, action));
-      }
-    });
-  }
-
-  void EvolveDictionary(Budget& budget) {
-    if (budget.Spent()) return;
-    misfits_.resize(probes_.size());
-    std::vector<Gaussian> sites;
-    for (int i = 0; i < sizes_.components; ++i) {
-      const int p = std::ranges::max({random_.Below(sizes_.probes), random_.Below(sizes_.probes), random_.Below(sizes_.probes)}, {},
-                                     [&](int q) { return misfits_[q]; });
-      sites.push_back(Pick(probes_[p].point.belief.mixture, random_));
-    }
-    const std::vector<int> positions = dictionary_.Evolve(sizes_.components, CountUses(), sites, random_, budget);
-    if (positions.empty()) return;
+  // Draws the round's beliefs and components. False if the budget is spent.
+  bool Prepare(Budget& budget) {
+    if (!budget.Hold(Footprint())) return false;
+    survey_.Explore(*PolicyOf(latest_), sizes().points, random_, budget);
+    survey_.RedrawProbes(sizes().probes, random_, budget);
+    if (budget.Spent()) return false;
+    const std::vector<Gaussian> sites = survey_.DrawSites(sizes().components, misfits_, random_);
+    const std::vector<int> positions =
+        dictionary_.Evolve(sizes().components, CountUses(), sites, random_, budget);
+    if (positions.empty()) return false;
     for (Stage& stage : stages_) {
       for (Alpha& alpha : stage.alphas) {
-        for (int& component : alpha.terms.components) component = positions[component];
+        for (Entry& term : alpha.terms) term.index = positions[term.index];
       }
+    }
+    return budget.Hold(Footprint()) && !budget.Spent();
+  }
+
+  void Sweep(Workspace& workspace) {
+    stages_.resize(CountStages(*model_));
+    for (int index = CountStages(*model_) - 1; index >= 0 && !workspace.budget.Spent(); --index) {
+      Stage& stage = stages_[index];
+      // A step's first witnesses are those of the step after it.
+      if (rounds_ == 0) stage = After(index) != nullptr ? *After(index) : stages_[0];
+      StageBackup backup(workspace, stage, After(index));
+      backup.Renew();
+      backup.Extend(survey_.points(index));
+      Prune(workspace, sizes().alphas, stage);
     }
   }
 
-  std::size_t Footprint() const {
-    return ProbeTables::Bytes(*model_, probes_, PadToBlock(static_cast<int>(dictionary_.components().size())));
+  // Audits the round's policy, and enters it in the record.
+  void Judge(Budget& budget) {
+    if (budget.Spent()) return;
+    auto table =
+        std::make_shared<ValueTable>(dictionary_.components(), CountUses(), survey_.domain());
+    for (const Stage& stage : stages_) {
+      if (budget.Spent()) return;
+      table->AddStage(stage.alphas);
+    }
+    Auditor::Result result = auditor_.Run(table, kAuditSteps, random_(), budget);
+    if (budget.Spent()) return;
+    ++rounds_;
+    latest_ = {std::move(table), std::move(result.audit)};
+    record_.Enter(latest_, gap_ * latest_.audit.scale);
+    survey_.SetVisits(std::move(result.visits));
+    // Backups alone would close a common error only at the rate of the discount.
+    if (model_->horizon) return;
+    for (Alpha& alpha : stages_[0].alphas)
+      alpha.terms[0].weight += ToFloat(latest_.audit.offsets[0]);
   }
 
-  double FindResolution() const {
-    return std::max(T("RES", 5) * std::clamp(gap_, 1e-4, 1e-2) * scale_ / EffectiveLength(*model_), 1e-30);
+  void ValueAlternatives(Workspace& workspace, int points) {
+    const std::vector<int> every(dictionary_.components().size(), 1);
+    auto table = std::make_shared<ValueTable>(dictionary_.components(), every, survey_.domain());
+    const int each = static_cast<int>(points / std::sqrt(CountStages(*model_)));
+    for (int index = 0; index < CountStages(*model_) && !workspace.budget.Spent(); ++index) {
+      StageBackup backup(workspace, stages_[index], After(index));
+      table->AddStage(backup.FitAlternatives(survey_.DrawPoints(index, each, random_)));
+    }
+    if (!workspace.budget.Spent()) alternatives_ = std::move(table);
   }
 
   const Stage* After(int stage) const {
@@ -261,80 +203,51 @@ class MixtureMethod : public Method {
     return stage + 1 < std::ssize(stages_) ? &stages_[stage + 1] : nullptr;
   }
 
-  void Sweep(Workspace& workspace) {
-    for (int index = CountStages(*model_) - 1; index >= 0 && !workspace.budget.Spent(); --index) {
-      Stage& stage = stages_[index];
-      StageBackup backup(workspace, stage, After(index));
-      backup.Renew();
-      for (Point& witness : stage.witnesses) witness.slack = std::min<float>(T("FADE", 1.3) * witness.slack, kRemoteSlack);
-      backup.Extend(points_[index]);
-      Prune(workspace, sizes_.alphas, stage);
+  std::vector<int> CountUses() const {
+    std::vector<int> uses(dictionary_.components().size());
+    for (const Stage& stage : stages_) {
+      for (const Alpha& alpha : stage.alphas) {
+        for (const Entry& term : alpha.terms) ++uses[term.index];
+      }
     }
+    return uses;
   }
 
-  void Evaluate(const Workspace& workspace, int steps) {
-    if (workspace.budget.Spent()) return;
-    Checkpoint checkpoint = {Tabulate(), std::vector<double>(stages_.size())};
-    Audit audit = AuditPolicy(workspace, stages_, *PolicyOf(checkpoint), steps, random_());
-    if (workspace.budget.Spent()) return;
-    checkpoint.offsets = audit.offsets;
-    checkpoint.cost = Claim(checkpoint);
-    checkpoint.standard_error = audit.standard_error;
-    scale_ = std::max(std::abs(checkpoint.cost), 0.05 * audit.gross_cost);
-    rough_ = audit.roughness;
-    visits_ = std::move(audit.visits);
-    if (!model_->horizon) {
-      for (Alpha& alpha : stages_[0].alphas) alpha.terms.weights[0] += static_cast<float>(T("SHIFT", 1) * audit.offsets[0]);
-    }
-    history_.push_back(checkpoint.cost);
-    latest_ = checkpoint;
-    best_ = checkpoint;
+  double FindResolution() const {
+    const double gap = std::clamp(gap_, 1e-4, 1e-2);
+    return std::max(kGapsForgone * gap * latest_.audit.scale / EffectiveLength(*model_),
+                    kLeastResolution);
   }
 
-  bool HasSettled() const {
-    if (std::ssize(history_) < std::max<int>(2 * kWindow, T("MINR", 0))) return false;
-    const double earlier = std::accumulate(history_.end() - 2 * kWindow, history_.end() - kWindow, 0.0);
-    const double later = std::accumulate(history_.end() - kWindow, history_.end(), 0.0);
-    return earlier - later <= kWindow * kWindow * gap_ * scale_;
-  }
-
-  void ValueAlternatives(Workspace& workspace, int count) {
-    if (workspace.budget.Spent()) return;
-    const BeliefSampler sampler(*model_, domain_, visits_);
-    auto table = std::make_shared<ValueTable>(dictionary_.components(), std::vector<int>(dictionary_.components().size(), 1), domain_);
-    for (int index = 0; index < CountStages(*model_); ++index) {
-      std::vector<Point> points = {{model_->InitialBelief()}};
-      for (int i = 0; i < count; ++i) points.push_back(i % 4 == 0 ? sampler.DrawRemote(random_) : Pick(points_[index], random_));
-      const std::vector<Alpha> alphas = StageBackup(workspace, stages_[index], After(index)).FitAlternatives(points);
-      if (workspace.budget.Spent()) return;
-      table->AddStage(alphas);
-    }
-    alternatives_ = std::move(table);
+  std::size_t Footprint() const {
+    const int components = WholeBlocks(static_cast<int>(dictionary_.components().size()));
+    const std::size_t alpha =
+        sizeof(Alpha) + sizeof(Point) + kTypicalBeliefBytes + sizes().terms * sizeof(Entry);
+    const std::size_t alphas =
+        latest_.table->count_alphas() + sizes().points + CountStages(*model_) * kBlock;
+    // The next table is made while the last is still held.
+    return survey_.bytes() + ProbeTables::Bytes(*model_, survey_.probes(), components) +
+           alphas * alpha + record_.bytes() + 2 * latest_.table->bytes() + alternatives_->bytes();
   }
 
   std::shared_ptr<const ContinuousModel> model_;
   double gap_;
   Random random_;
-  Forecaster forecaster_;
-  Dictionary dictionary_;
-  Range domain_;
-  Sizes sizes_;
   int level_ = 0;
   int rounds_ = 0;
   std::int64_t backups_ = 0;
-  double scale_ = 0, rough_ = 0;
 
-  std::vector<Stage> stages_;
-  std::vector<Visit> visits_;
-  std::vector<std::vector<Point>> points_;
-  std::vector<Probe> probes_;
-  std::vector<double> misfits_;
+  Forecaster forecaster_;
+  Auditor auditor_;
+  Dictionary dictionary_;
+  Survey survey_;
   ProbeTables tables_;
+  std::vector<double> misfits_;  // Of the last round: see `Workspace`.
+  std::vector<Stage> stages_;
 
   Checkpoint latest_;
-  Checkpoint best_;
+  Record record_;
   std::shared_ptr<const ValueTable> alternatives_;
-  std::vector<double> history_;
 };
 
 }  // namespace

@@ -58,7 +58,8 @@ std::unique_ptr<Pilot> MixturePolicy::NewPilot() const {
 }
 
 std::size_t MixturePolicy::bytes() const {
-  return parts_.main->bytes() + parts_.alternatives->bytes() + parts_.offsets.size() * sizeof(double);
+  return parts_.main->bytes() + parts_.alternatives->bytes() +
+         parts_.offsets.size() * sizeof(double);
 }
 
 MixturePolicy::Decision MixturePolicy::Decide(const Belief& belief,
@@ -69,7 +70,7 @@ MixturePolicy::Decision MixturePolicy::Decide(const Belief& belief,
   Decision best;
   for (std::size_t j = 0; j < alphas.size(); ++j) {
     if ((best.alpha == nullptr || values[j] < best.value) &&
-        Allows(model(), belief.failed, alphas[j].action)) {
+        Allows(model(), belief, alphas[j].action)) {
       best = {&alphas[j], values[j]};
     }
   }
@@ -105,7 +106,7 @@ void MixturePolicy::Appraise(const Belief& belief, std::vector<Choice>& choices)
     choice.value = std::max(choice.value + shift, just_worse);
   }
   choice_of(*decision.alpha).value = best;
-  std::erase_if(choices, [&](const Choice& c) { return !Allows(model(), belief.failed, c.action); });
+  std::erase_if(choices, [&](const Choice& c) { return !Allows(model(), belief, c.action); });
 }
 
 }  // namespace fettle::mixture

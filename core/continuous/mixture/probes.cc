@@ -13,8 +13,9 @@ class ProbeTables::Filler {
   Filler(std::span<const Probe> probes, const Bank& bank, Budget& budget)
       : probes_(probes), bank_(bank), budget_(budget) {}
 
-  void Add(std::vector<float>& table, std::function<const Mixture&(const Probe&)> mixture_of) {
-    AddJob({{&table}, static_cast<int>(probes_.size()),
+  void Add(MassTable& table, std::function<const Mixture&(const Probe&)> mixture_of) {
+    AddJob({{&table},
+            static_cast<int>(probes_.size()),
             [this, mixture_of = std::move(mixture_of)](int column, float* entries) {
               bank_.FindMasses(mixture_of(probes_[column]), entries);
             }});
@@ -23,7 +24,7 @@ class ProbeTables::Filler {
   void Add(ActionTables& tables, const ContinuousModel& model, int action) {
     tables.failure_costs.clear();
     for (const Probe& probe : probes_) {
-      tables.failure_costs.push_back(static_cast<float>(probe.forecasts[action].failure_cost));
+      tables.failure_costs.push_back(ToFloat(probe.forecasts[action].failure_cost));
     }
     Add(tables.survivors, [=](const Probe& p) -> auto& { return p.forecasts[action].survivors; });
     if (model.announces_failure()) {
@@ -42,7 +43,7 @@ class ProbeTables::Filler {
  private:
   // `find` writes one column of each table, one after another.
   struct Job {
-    std::vector<std::vector<float>*> tables;
+    std::vector<MassTable*> tables;
     int columns;
     std::function<void(int, float*)> find;
   };
@@ -52,7 +53,9 @@ class ProbeTables::Filler {
   };
 
   void Add(SightTables& tables, int action, int inspection) {
-    const auto sight = [=](const Probe& p) -> auto& { return p.forecasts[action].sights[inspection]; };
+    const auto sight = [=](const Probe& p) -> auto& {
+      return p.forecasts[action].sights[inspection];
+    };
     tables.outcomes.resize(sight(probes_[0]).outcomes.size());
     for (std::size_t o = 0; o < tables.outcomes.size(); ++o) {
       Add(tables.outcomes[o], [=](const Probe& p) -> auto& { return sight(p).outcomes[o]; });
@@ -64,7 +67,7 @@ class ProbeTables::Filler {
     gauge.inverse_spreads.clear();
     std::vector<const GaugedPiece*> pieces;
     for (int p = 0; p < std::ssize(probes_); ++p) {
-      tables.costs.push_back(static_cast<float>(sight(probes_[p]).cost));
+      tables.costs.push_back(ToFloat(sight(probes_[p]).cost));
       for (const GaugedPiece& piece : sight(probes_[p]).pieces) {
         pieces.push_back(&piece);
         gauge.owners.push_back(p);
@@ -72,7 +75,8 @@ class ProbeTables::Filler {
         gauge.inverse_spreads.push_back(1 / piece.sd);
       }
     }
-    AddJob({{&gauge.masses, &gauge.means, &gauge.inverse_sds}, static_cast<int>(pieces.size()),
+    AddJob({{&gauge.masses, &gauge.means, &gauge.inverse_sds},
+            static_cast<int>(pieces.size()),
             [this, pieces](int column, float* entries) {
               const GaugedPiece& piece = *pieces[column];
               const std::ptrdiff_t size = bank_.size();
@@ -82,28 +86,30 @@ class ProbeTables::Filler {
   }
 
   void AddJob(Job job) {
-    for (std::vector<float>* table : job.tables) {
+    for (MassTable* table : job.tables) {
       // Fresh memory takes long enough to clear that the budget must be asked.
       if (budget_.Spent()) return;
-      const std::size_t size = std::size_t{1} * bank_.size() * PadToBlock(job.columns);
-      if (size > table->capacity()) *table = std::vector<float>();
-      table->resize(size);
+      const std::size_t size = std::size_t{1} * bank_.size() * WholeBlocks(job.columns);
+      if (size > table->entries.capacity()) table->entries = Floats();
+      table->entries.resize(size);
+      table->columns = WholeBlocks(job.columns);
     }
-    for (int first = 0; first < job.columns; first += kBlock) tasks_.push_back({jobs_.size(), first});
+    for (int first = 0; first < job.columns; first += kBlock)
+      tasks_.push_back({jobs_.size(), first});
     jobs_.push_back(std::move(job));
   }
 
   // A block of columns is one cache line of each row.
   void FillColumns(const Job& job, int first) const {
     if (budget_.Spent()) return;
-    const std::size_t rows = bank_.size();
-    const std::size_t height = rows * job.tables.size();
-    std::vector<float> block(kBlock * height);
-    for (int c = 0; c < std::min(kBlock, job.columns - first); ++c) job.find(first + c, &block[c * height]);
+    const std::size_t height = bank_.size() * job.tables.size();
+    Floats block(kBlock * height);
+    for (int c = 0; c < std::min(kBlock, job.columns - first); ++c)
+      job.find(first + c, &block[c * height]);
     const float* from = block.data();
-    for (std::vector<float>* table : job.tables) {
-      for (std::size_t k = 0; k < rows; ++k, ++from) {
-        float* to = &(*table)[k * PadToBlock(job.columns) + first];
+    for (MassTable* table : job.tables) {
+      for (int k = 0; k < bank_.size(); ++k, ++from) {
+        float* to = table->row(k) + first;
         for (int c = 0; c < kBlock; ++c) to[c] = from[c * height];
       }
     }
@@ -122,7 +128,8 @@ std::size_t ProbeTables::Bytes(const ContinuousModel& model, std::span<const Pro
   for (const Probe& probe : probes) {
     for (const Forecast& forecast : probe.forecasts) {
       columns += model.announces_failure() ? 2 : 1;
-      for (const Sight& sight : forecast.sights) columns += sight.outcomes.size() + 3 * sight.pieces.size();
+      for (const Sight& sight : forecast.sights)
+        columns += sight.outcomes.size() + 3 * sight.pieces.size();
     }
   }
   return columns * components * sizeof(float);
@@ -130,7 +137,6 @@ std::size_t ProbeTables::Bytes(const ContinuousModel& model, std::span<const Pro
 
 void ProbeTables::Fill(const ContinuousModel& model, std::span<const Probe> probes,
                        const Bank& bank, Budget& budget) {
-  count_ = static_cast<int>(probes.size());
   Filler filler(probes, bank, budget);
   filler.Add(masses_, [](const Probe& probe) -> auto& { return probe.point.belief.mixture; });
   actions_.resize(model.actions.size());
@@ -140,40 +146,35 @@ void ProbeTables::Fill(const ContinuousModel& model, std::span<const Probe> prob
   filler.Run();
 }
 
-std::vector<float> ProbeTables::Values(const Terms& terms) const {
-  std::vector<float> values(count_);
-  terms.AddValues(masses_.data(), count_, values.data());
-  return values;
-}
-
-std::vector<float> ProbeTables::Values(const Plan& plan, const Future& future) const {
+Floats ProbeTables::Values(const Plan& plan, const Future& future) const {
   const ActionTables& action = actions_[plan.action];
   const SightTables& sight = action.sights[plan.inspection];
   if (plan.successors.empty()) return sight.costs;
-  std::vector<float> values = action.failure_costs;
-  const auto add = [&](int successor, const std::vector<float>& table) {
-    future.alphas[successor].terms.AddValues(table.data(), count_, values.data());
+  Floats values = action.failure_costs;
+  const auto add = [&](int successor, const MassTable& table) {
+    table.AddIntegrals(future.alphas[successor].terms, values);
   };
-  if (!action.failed.empty()) add(plan.after_failure, action.failed);
+  if (!action.failed.entries.empty()) add(plan.after_failure, action.failed);
   if (plan.successors.size() == 1) {
     add(plan.successors[0], action.survivors);
   } else if (plan.edges.empty()) {
-    for (std::size_t o = 0; o < sight.outcomes.size(); ++o) add(plan.successors[o], sight.outcomes[o]);
+    for (std::size_t o = 0; o < sight.outcomes.size(); ++o)
+      add(plan.successors[o], sight.outcomes[o]);
   } else {
     AddBands(sight.gauge, plan, future.alphas, values);
   }
   const auto discount = static_cast<float>(future.forecaster.model().discount);
-  for (int p = 0; p < count_; ++p) values[p] = sight.costs[p] + discount * values[p];
+  for (int p = 0; p < masses_.columns; ++p) values[p] = sight.costs[p] + discount * values[p];
   return values;
 }
 
 void ProbeTables::AddBands(const GaugeTables& gauge, const Plan& plan, std::span<const Alpha> next,
-                           std::vector<float>& values) {
+                           Floats& values) {
   const int pieces = static_cast<int>(gauge.owners.size());
-  const int columns = PadToBlock(pieces);
-  std::vector<float> low(columns);
-  std::vector<float> high(columns);
-  std::vector<float> sums(columns);
+  const int columns = WholeBlocks(pieces);
+  Floats low(columns);
+  Floats high(columns);
+  Floats sums(columns);
   for (std::size_t e = 0; e < plan.edges.size(); ++e) {
     low.swap(high);
     for (int c = 0; c < pieces; ++c) {
@@ -181,9 +182,8 @@ void ProbeTables::AddBands(const GaugeTables& gauge, const Plan& plan, std::span
     }
     if (e == 0) continue;
     const Terms& terms = next[plan.successors[e - 1]].terms;
-    AddRowsInBand({terms.components, terms.weights, columns},
-                  {gauge.masses.data(), gauge.means.data(), gauge.inverse_sds.data()}, low.data(),
-                  high.data(), columns, sums.data());
+    AddRowsInBand(terms, {gauge.masses.row(0), gauge.means.row(0), gauge.inverse_sds.row(0)},
+                  low.data(), high.data(), columns, sums.data());
   }
   for (int c = 0; c < pieces; ++c) values[gauge.owners[c]] += sums[c];
 }

@@ -17,6 +17,9 @@ struct Point {
   float slack = 1;  // How many times the usual error is tolerable here.
 };
 
+// For estimates of memory.
+inline constexpr std::size_t kTypicalBeliefBytes = 3 * sizeof(Gaussian);
+
 struct Probe {
   Point point;
   std::vector<Forecast> forecasts;  // By action.
@@ -27,17 +30,17 @@ struct Probe {
 class ProbeTables {
  public:
   // What `Fill` will allocate.
-  static std::size_t Bytes(const ContinuousModel& model, std::span<const Probe> probes, int components);
+  static std::size_t Bytes(const ContinuousModel& model, std::span<const Probe> probes,
+                           int components);
 
   // The number of probes must be a multiple of `kBlock`. Incomplete if the budget is spent.
   void Fill(const ContinuousModel& model, std::span<const Probe> probes, const Bank& bank,
             Budget& budget);
 
-  int count() const { return count_; }
-  const std::vector<float>& masses() const { return masses_; }
+  const MassTable& masses() const { return masses_; }
 
-  std::vector<float> Values(const Terms& terms) const;
-  std::vector<float> Values(const Plan& plan, const Future& future) const;
+  // The plan's value at each probe.
+  Floats Values(const Plan& plan, const Future& future) const;
 
  private:
   // The columns are the pieces of all probes.
@@ -45,28 +48,27 @@ class ProbeTables {
     std::vector<int> owners;
     std::vector<double> readings;
     std::vector<double> inverse_spreads;
-    std::vector<float> masses;
-    std::vector<float> means;
-    std::vector<float> inverse_sds;
+    MassTable masses;
+    MassTable means;
+    MassTable inverse_sds;
   };
   struct SightTables {
-    std::vector<float> costs;
+    Floats costs;
     GaugeTables gauge;
-    std::vector<std::vector<float>> outcomes;
+    std::vector<MassTable> outcomes;
   };
   struct ActionTables {
-    std::vector<float> failure_costs;
-    std::vector<float> survivors;
-    std::vector<float> failed;
+    Floats failure_costs;
+    MassTable survivors;
+    MassTable failed;
     std::vector<SightTables> sights;
   };
   class Filler;
 
   static void AddBands(const GaugeTables& gauge, const Plan& plan, std::span<const Alpha> next,
-                       std::vector<float>& values);
+                       Floats& values);
 
-  int count_ = 0;
-  std::vector<float> masses_;  // Like every table, by component and then by column.
+  MassTable masses_;
   std::vector<ActionTables> actions_;
 };
 

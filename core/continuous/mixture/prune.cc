@@ -3,14 +3,12 @@
 #include <algorithm>
 #include <limits>
 
-#include "core/continuous/mixture/tune.h"
-
 namespace fettle::mixture {
 namespace {
 
 // In resolutions. It is under the gain that admits a function, so that none comes and goes.
-const double kLeastWorth = T("WORTH", 0.5);
-const double kProbeShare = T("PSHARE", 0.3);
+constexpr double kLeastWorth = 0.5;
+constexpr double kProbeShare = 0.3;
 
 constexpr float kBarred = std::numeric_limits<float>::infinity();
 
@@ -42,7 +40,7 @@ std::vector<Contest> HoldContests(const Workspace& workspace, const Stage& stage
   const std::size_t probes = workspace.probes.size();
   std::vector<Contest> contests(probes + count, {.values = std::vector<float>(count)});
   for (std::size_t j = 0; j < count && !workspace.budget.Spent(); ++j) {
-    const std::vector<float> values = workspace.tables.Values(stage.alphas[j].terms);
+    const Floats values = workspace.tables.masses().Integrals(stage.alphas[j].terms);
     for (std::size_t p = 0; p < probes; ++p) contests[p].values[j] = values[p];
   }
   std::vector<float> masses(workspace.bank.size());
@@ -52,11 +50,11 @@ std::vector<Contest> HoldContests(const Workspace& workspace, const Stage& stage
     if (c >= probes) {
       workspace.bank.FindMasses(point.belief.mixture, masses.data());
       for (std::size_t j = 0; j < count; ++j) {
-        contest.values[j] = static_cast<float>(stage.alphas[j].terms.Value(masses));
+        contest.values[j] = static_cast<float>(Integrate(stage.alphas[j].terms, masses));
       }
     }
     for (std::size_t j = 0; point.belief.failed && j < count; ++j) {
-      if (!Allows(model, /*failed=*/true, stage.alphas[j].action)) contest.values[j] = kBarred;
+      if (!IsForced(model, stage.alphas[j].action)) contest.values[j] = kBarred;
     }
     contest.weight = (c < probes ? kProbeShare : 1) / (point.slack * workspace.resolution);
     contest.Rank();
@@ -72,7 +70,8 @@ void Prune(const Workspace& workspace, int most, Stage& stage) {
   const std::size_t count = stage.alphas.size();
   std::vector<bool> dropped(count);
   // Renewal at any other witness might change the action, and leave none that failure allows.
-  const auto guard = std::ranges::find_if(stage.witnesses, [](const Point& p) { return p.belief.failed; });
+  const auto guard =
+      std::ranges::find_if(stage.witnesses, [](const Point& p) { return p.belief.failed; });
   for (auto kept = static_cast<int>(count); kept > 1; --kept) {
     if (workspace.budget.Spent()) return;
     std::vector<double> worths(count);

@@ -5,13 +5,12 @@
 
 #include "core/continuous/episode.h"
 #include "core/continuous/filter.h"
-#include "core/continuous/mixture/tune.h"
 
 namespace fettle::mixture {
 namespace {
 
-const float kNearSlack = T("NEAR", 2);
-const float kDisplacedSlack = T("DISP", 4);
+constexpr float kNearSlack = 2;
+constexpr float kDisplacedSlack = 2;
 
 int DrawAction(const ContinuousModel& model, Random& random) {
   return random.Below(static_cast<int>(model.actions.size()));
@@ -22,11 +21,11 @@ int DrawInspection(const ContinuousModel& model, Random& random) {
 
 }  // namespace
 
-std::vector<Visit> Walk(const ContinuousPolicy& policy, Belief start, int length,
-                        Exploration exploration, Random& random, Budget& budget) {
+std::vector<Visit> Walk(const ContinuousPolicy& policy, int length, Exploration exploration,
+                        Random& random, Budget& budget) {
   const ContinuousModel& model = policy.model();
   const std::unique_ptr<Pilot> pilot = policy.NewPilot();
-  Episode episode(model, std::move(start), random);
+  Episode episode(model, model.InitialBelief(), random);
   std::vector<Visit> visits;
   while (std::ssize(visits) < length && !episode.ended() && !budget.Spent()) {
     Choice choice = pilot->Choose(episode.belief());
@@ -34,7 +33,8 @@ std::vector<Visit> Walk(const ContinuousPolicy& policy, Belief start, int length
     if (random.Uniform() < exploration.action && !episode.belief().failed) {
       choice.action = DrawAction(model, random);
     }
-    if (random.Uniform() < exploration.inspection) choice.inspection = DrawInspection(model, random);
+    if (random.Uniform() < exploration.inspection)
+      choice.inspection = DrawInspection(model, random);
     episode.Step(choice.action, choice.inspection, random);
   }
   return visits;
@@ -43,19 +43,11 @@ std::vector<Visit> Walk(const ContinuousPolicy& policy, Belief start, int length
 Point BeliefSampler::DrawProbe(int index, Random& random) const {
   constexpr int kFailedEvery = 32;
   if (model_.announces_failure() && index % kFailedEvery == 0) return DrawFailed(random);
-  switch (index % 8) {
-    case 0:
-    case 1:
-    case 2:
-      return {Pick(visits_, random).belief};
-    case 3:
-    case 4:
-      return {DrawSuccessor(random), kNearSlack};
-    case 5:
-      return {DrawDisplaced(random), kDisplacedSlack};
-    default:
-      return DrawRemote(random);
-  }
+  const int kind = index % kProbeKinds;
+  if (kind < 2) return {Pick(visits_, random).belief};
+  if (kind < 2 + 1) return {DrawSuccessor(random), kNearSlack};
+  if (kind < kProbeKinds - 2) return {DrawDisplaced(random), kDisplacedSlack};
+  return DrawRemote(random);
 }
 
 // A lookahead meets the successors of every choice, the unlikely ones included.
@@ -69,7 +61,8 @@ Belief BeliefSampler::DrawSuccessor(Random& random) const {
   noise.inspection *= kNoiseFactor;
   const Vector state = DrawState(visit.belief.mixture, random);
   const Arrival arrival = Arrive(model_, model_.Land(state, action), inspection, noise);
-  return UpdateBelief(model_, visit.belief, {action, inspection, arrival.seen, arrival.failed}).belief;
+  return UpdateBelief(model_, visit.belief, {action, inspection, arrival.seen, arrival.failed})
+      .belief;
 }
 
 Belief BeliefSampler::DrawDisplaced(Random& random) const {
@@ -78,7 +71,7 @@ Belief BeliefSampler::DrawDisplaced(Random& random) const {
   Gaussian gaussian = Pick(belief.mixture, random);
   gaussian.weight = 1;
   gaussian.mean = Moved(Scaled(DrawState({gaussian}, random), 1.5), -0.5, gaussian.mean);
-  const double factor = LogUniform(0.05, 2, random);
+  const double factor = LogUniform(0.01, 1.5, random);
   for (int i = 0; i < gaussian.size; ++i) {
     gaussian.mean[i] += kJitter * domain_.width(i) * random.Normal();
     gaussian.covariance[i] = Scaled(gaussian.covariance[i], factor);
@@ -96,7 +89,8 @@ Point BeliefSampler::DrawRemote(Random& random) const {
     if (!everywhere && i != only) continue;
     // A little beyond each end, so that the ends themselves get probes.
     gaussian.mean[i] = domain_.min[i] + (1.1 * random.Uniform() - 0.05) * domain_.width(i);
-    for (int j = 0; j < gaussian.size; ++j) gaussian.covariance[i][j] = gaussian.covariance[j][i] = 0;
+    for (int j = 0; j < gaussian.size; ++j)
+      gaussian.covariance[i][j] = gaussian.covariance[j][i] = 0;
     const double widest = random.Uniform() < 0.25 ? 0.5 : 0.1;
     gaussian.covariance[i][i] = std::pow(LogUniform(0.005, widest, random) * domain_.width(i), 2);
   }

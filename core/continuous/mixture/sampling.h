@@ -16,6 +16,8 @@ namespace fettle::mixture {
 // The slack of a belief that no policy is known to come near.
 inline constexpr float kRemoteSlack = 20;
 
+inline constexpr int kProbeKinds = 8;
+
 template <typename List>
 const auto& Pick(const List& list, Random& random) {
   return list[random.Below(static_cast<int>(list.size()))];
@@ -36,9 +38,10 @@ struct Exploration {
   double inspection = 0;
 };
 
-// Follows the policy for `length` steps, or until the horizon or the end of the budget.
-std::vector<Visit> Walk(const ContinuousPolicy& policy, Belief start, int length,
-                        Exploration exploration, Random& random, Budget& budget);
+// Follows the policy from the first belief for `length` steps, or until the horizon or the end of
+// the budget.
+std::vector<Visit> Walk(const ContinuousPolicy& policy, int length, Exploration exploration,
+                        Random& random, Budget& budget);
 
 // Draws beliefs about some that were visited. Thread-safe; must not outlive its arguments.
 class BeliefSampler {

@@ -5,18 +5,19 @@
 #include <limits>
 
 #include "core/continuous/mixture/kernels.h"
-#include "core/continuous/mixture/tune.h"
 
 namespace fettle::mixture {
 namespace {
 
-// Added to the square of each column, of length 1. It bounds the weights that cancel one another,
-// which floats could not sum, and keeps every pivot clear of rounding.
-const double kRidge = T("RIDGE", 1e-10);
+// The columns are scaled to a length of 1. One with less than this left of its square, beside those
+// chosen, is a combination of them to rounding.
+constexpr double kLeastPivot = 1e-10;
+
+constexpr int kNone = -1;
 
 // A column must take this much off the error, and this share of it.
-const double kLeastGain = T("LGAIN", 0.01);
-const double kLeastShare = T("LSHARE", 0.003);
+constexpr double kLeastGain = 0.01;
+constexpr double kLeastShare = 0.003;
 
 // The normal equations under Gauss-Jordan elimination of the chosen columns. The last column then
 // holds the weight of each chosen column, and each other column's product with the residual.
@@ -24,7 +25,7 @@ class Tableau {
  public:
   explicit Tableau(const NormalEquations& equations)
       : size_(static_cast<int>(equations.with_target.size())),
-        stride_(PadToBlock(size_ + 1)),
+        stride_(WholeBlocks(size_ + 1)),
         entries_(std::size_t{1} * (size_ + 1) * stride_),
         lengths_(size_),
         chosen_(size_),
@@ -36,7 +37,7 @@ class Tableau {
       for (int j = 0; j < i; ++j) {
         at(i, j) = at(j, i) = equations.products[i][j] / (lengths_[i] * lengths_[j]);
       }
-      at(i, i) = i == 0 ? 1 : 1 + kRidge;
+      at(i, i) = 1;
       at(i, size_) = at(size_, i) = equations.with_target[i] / lengths_[i];
     }
     at(size_, size_) = equations.target_square;
@@ -46,32 +47,33 @@ class Tableau {
   int count() const { return static_cast<int>(std::ranges::count(chosen_, true)); }
 
   // By how much the error changes if the column is added or dropped.
-  double Stake(int column) { return at(column, size_) * at(column, size_) / std::abs(at(column, column)); }
+  double Stake(int column) {
+    return at(column, size_) * at(column, size_) / std::abs(at(column, column));
+  }
 
   void Start(std::span<const double> weights) {
-    Toggle(0);
-    for (int j = 1; j < std::ssize(weights); ++j) {
+    for (int j = 0; j < std::ssize(weights); ++j) {
       Toggle(j);
       feasible_[j] = weights[j] * lengths_[j];
     }
     RestoreSigns();
   }
 
-  // The column that would help most with a positive weight, or 0.
+  // The column that would help most with a positive weight, if any.
   int BestToAdd() {
-    int best = 0;
-    for (int j = 1; j < size_; ++j) {
-      if (chosen_[j] || !((at(j, size_) > 0 || T("SIGNED", 0)) && at(j, j) > kRidge / 2)) continue;
-      if (best == 0 || Stake(j) > Stake(best)) best = j;
+    int best = kNone;
+    for (int j = 0; j < size_; ++j) {
+      if (chosen_[j] || !(at(j, size_) > 0 && at(j, j) > kLeastPivot)) continue;
+      if (best == kNone || Stake(j) > Stake(best)) best = j;
     }
     return best;
   }
 
-  // The chosen column that helps least, or 0.
+  // The chosen column that helps least, if any.
   int BestToDrop() {
-    int best = 0;
-    for (int j = 1; j < size_; ++j) {
-      if (chosen_[j] && (best == 0 || Stake(j) < Stake(best))) best = j;
+    int best = kNone;
+    for (int j = 0; j < size_; ++j) {
+      if (chosen_[j] && (best == kNone || Stake(j) < Stake(best))) best = j;
     }
     return best;
   }
@@ -110,21 +112,21 @@ class Tableau {
   // Lawson and Hanson's inner loop: moves from the last feasible weights towards the least-squares
   // ones, and drops each column whose weight reaches 0 on the way.
   void RestoreSigns() {
-    while (!T("SIGNED", 0)) {
-      int blocking = 0;
+    while (true) {
+      int blocking = kNone;
       double share = 1;
-      for (int j = 1; j < size_; ++j) {
+      for (int j = 0; j < size_; ++j) {
         if (!chosen_[j] || at(j, size_) >= 0) continue;
         const double reach = feasible_[j] / (feasible_[j] - at(j, size_));
-        if (blocking == 0 || reach < share) {
+        if (blocking == kNone || reach < share) {
           blocking = j;
           share = reach;
         }
       }
-      for (int j = 1; j < size_; ++j) {
+      for (int j = 0; j < size_; ++j) {
         if (chosen_[j]) feasible_[j] += share * (at(j, size_) - feasible_[j]);
       }
-      if (blocking == 0) return;
+      if (blocking == kNone) return;
       Toggle(blocking);
     }
   }
@@ -159,10 +161,10 @@ Selection SelectStepwise(const NormalEquations& equations, std::span<const doubl
   for (std::size_t step = 0; step < 2 * equations.with_target.size(); ++step) {
     const double least_gain = kLeastGain + kLeastShare * tableau.error();
     const int added = tableau.BestToAdd();
-    if (added == 0 || tableau.Stake(added) < least_gain) break;
+    if (added == kNone || tableau.Stake(added) < least_gain) break;
     tableau.AddOrDrop(added);
     const int dropped = tableau.BestToDrop();
-    if (dropped == 0) continue;
+    if (dropped == kNone) continue;
     if (tableau.count() > max_columns || tableau.Stake(dropped) < least_gain / 2) {
       tableau.AddOrDrop(dropped);
       if (dropped == added) break;

@@ -22,9 +22,9 @@ struct Selection {
   double error = 0;  // The sum of squares.
 };
 
-// Column 0 is always chosen, with a weight of either sign. The others get positive weights, and are
-// chosen only if they take a noticeable share off the error, of which 1 counts as little. `start`
-// has the weights of an earlier selection among the first columns, or is empty.
+// Chooses columns and positive weights for them. A column is chosen only if it takes a noticeable
+// share off the error, of which 1 counts as little. `start` has positive weights for the first
+// columns, from an earlier selection.
 Selection SelectStepwise(const NormalEquations& equations, std::span<const double> start,
                          int max_columns);
 

@@ -14,19 +14,20 @@ ValueTable::ValueTable(std::span<const Component> components, std::span<const in
     if (uses[k] > 0) kept.push_back(components[k]);
   }
   bank_ = Bank(kept, domain);
+  components_ = static_cast<int>(kept.size());
   bytes_ = bank_.bytes();
 }
 
 void ValueTable::AddStage(std::span<const Alpha> alphas) {
   Stage& stage = stages_.emplace_back(Stage{.alphas = {alphas.begin(), alphas.end()}});
-  const std::size_t stride = PadToBlock(static_cast<int>(alphas.size()));
+  const std::size_t stride = WholeBlocks(static_cast<int>(alphas.size()));
   std::vector<int> rows(bank_.size(), -1);
   for (Alpha& alpha : stage.alphas) {
-    for (int& component : alpha.terms.components) {
-      component = positions_[component];
-      rows[component] = 0;
+    for (Entry& term : alpha.terms) {
+      term.index = positions_[term.index];
+      rows[term.index] = 0;
     }
-    bytes_ += sizeof(Alpha) + alpha.terms.components.size() * (sizeof(int) + sizeof(float));
+    bytes_ += sizeof(Alpha) + alpha.terms.size() * sizeof(Entry);
   }
   for (int k = 0; k < bank_.size(); ++k) {
     if (rows[k] < 0) continue;
@@ -35,32 +36,31 @@ void ValueTable::AddStage(std::span<const Alpha> alphas) {
   }
   stage.weights.resize(stage.components.size() * stride);
   for (std::size_t j = 0; j < alphas.size(); ++j) {
-    const Terms& terms = stage.alphas[j].terms;
-    for (std::size_t t = 0; t < terms.components.size(); ++t) {
-      stage.weights[rows[terms.components[t]] * stride + j] = terms.weights[t];
-    }
+    for (const Entry& term : stage.alphas[j].terms)
+      stage.weights[rows[term.index] * stride + j] = term.weight;
   }
+  alphas_ += alphas.size();
   bytes_ += sizeof(Stage) + stage.components.size() * (sizeof(int) + stride * sizeof(float));
 }
 
-std::span<const float> ValueTable::Values(int stage, const Mixture& belief, Scratch& scratch) const {
-  const Stage& table = stages_[stage];
+std::span<const float> ValueTable::Values(int stage, const Mixture& belief,
+                                          Scratch& scratch) const {
+  const Stage& table = At(stage);
   scratch.masses.resize(bank_.size());
   bank_.FindMasses(belief, scratch.masses.data());
 
   // Narrow components far from the belief have no mass, and their rows are not read.
   scratch.rows.resize(table.components.size());
-  scratch.weights.resize(table.components.size());
   std::size_t count = 0;
   for (int row = 0; row < std::ssize(table.components); ++row) {
-    scratch.rows[count] = row;
-    scratch.weights[count] = scratch.masses[table.components[row]];
-    count += scratch.weights[count] > 0 ? 1 : 0;
+    const float mass = scratch.masses[table.components[row]];
+    scratch.rows[count] = {row, mass};
+    count += mass > 0 ? 1 : 0;
   }
-  const int stride = PadToBlock(static_cast<int>(table.alphas.size()));
-  scratch.values.assign(stride, 0);
-  AddRows({{scratch.rows.data(), count}, {scratch.weights.data(), count}, stride},
-          table.weights.data(), stride, scratch.values.data());
+  const int stride = WholeBlocks(static_cast<int>(table.alphas.size()));
+  scratch.values.resize(stride);
+  SumRows({table.weights.data(), std::size_t{1} * stride, stride}, {scratch.rows.data(), count},
+          /*add=*/false, scratch.values.data());
   return {scratch.values.data(), table.alphas.size()};
 }
 
@@ -68,7 +68,7 @@ double ValueTable::ValueAt(const Alpha& alpha, const Vector& state, Scratch& scr
   const Gaussian point = {.size = variables_, .mean = state};
   scratch.masses.resize(bank_.size());
   bank_.FindMasses({&point, 1}, scratch.masses.data());
-  return alpha.terms.Value(scratch.masses);
+  return Integrate(alpha.terms, scratch.masses);
 }
 
 }  // namespace fettle::mixture

@@ -3,6 +3,7 @@
 
 #pragma once
 
+#include <algorithm>
 #include <span>
 #include <vector>
 
@@ -16,18 +17,22 @@ class ValueTable {
  public:
   // Space that one thread reuses from query to query.
   struct Scratch {
-    std::vector<float> masses;
-    std::vector<int> rows;
-    std::vector<float> weights;
-    std::vector<float> values;
+    Floats masses;
+    std::vector<Entry> rows;
+    Floats values;
   };
 
   // Keeps the components whose `uses` are positive.
   ValueTable(std::span<const Component> components, std::span<const int> uses, const Range& domain);
 
+  // The last stage also serves all later ones.
   void AddStage(std::span<const Alpha> alphas);
 
-  const std::vector<Alpha>& alphas(int stage) const { return stages_[stage].alphas; }
+  const Bank& bank() const { return bank_; }
+  // In terms of the bank.
+  const std::vector<Alpha>& alphas(int stage) const { return At(stage).alphas; }
+  int count_components() const { return components_; }
+  std::size_t count_alphas() const { return alphas_; }
   std::size_t bytes() const { return bytes_; }
 
   // The value of each of the stage's alpha-functions. It lives in `scratch`.
@@ -39,10 +44,16 @@ class ValueTable {
   struct Stage {
     std::vector<Alpha> alphas;
     std::vector<int> components;  // Those that the stage uses: one for each row of `weights`.
-    std::vector<float> weights;
+    Floats weights;
   };
 
+  const Stage& At(int stage) const {
+    return stages_[std::min<std::size_t>(stage, stages_.size() - 1)];
+  }
+
   Bank bank_;
+  int components_ = 0;
+  std::size_t alphas_ = 0;
   int variables_;
   std::vector<int> positions_;  // Of the dictionary's components in the bank.
   std::vector<Stage> stages_;
