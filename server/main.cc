@@ -39,7 +39,8 @@ void DefineFlags(CLI::App& app, Flags& flags) {
       ->check(CLI::NonNegativeNumber.description(""))
       ->excludes(listen);
   app.add_option("--threads", daemon.threads, "Threads that jobs share (default: every core)")
-      ->check(CLI::Range(1, 1'024));
+      ->type_name("N")
+      ->check(CLI::Range(1, 1'024).description(""));
   app.add_option("--memory-limit", daemon.job_megabytes,
                  "For all jobs together (default: half of the memory)")
       ->type_name("MB")
@@ -49,10 +50,12 @@ void DefineFlags(CLI::App& app, Flags& flags) {
       ->type_name("MB")
       ->check(megabytes);
   app.add_option("--max-running", daemon.max_running_jobs, "Jobs that run side by side")
-      ->check(CLI::Range(1, 1'024))
+      ->type_name("N")
+      ->check(CLI::Range(1, 1'024).description(""))
       ->capture_default_str();
   app.add_option("--max-queued", daemon.max_queued_jobs, "Jobs that may wait for their turn")
-      ->check(CLI::Range(0, 100'000))
+      ->type_name("N")
+      ->check(CLI::Range(0, 100'000).description(""))
       ->capture_default_str();
   app.add_option("--job-priority", flags.job_priority,
                  "idle: jobs give way to queries and to other programs")
