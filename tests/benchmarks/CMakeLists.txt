@@ -2,4 +2,9 @@ if(FETTLE_SERVICE)
   add_executable(rpc_benchmark rpc_benchmark.cc)
   target_link_libraries(rpc_benchmark PRIVATE fettle_client fettle_test_support fmt::fmt)
   add_dependencies(rpc_benchmark fettled)
+
+  find_package(CLI11 CONFIG REQUIRED)
+  add_executable(continuous_benchmark baseline_lattice.cc continuous_benchmark.cc)
+  target_link_libraries(continuous_benchmark
+    PRIVATE fettle_continuous fettle_lattice fettle_server CLI11::CLI11)
 endif()
