@@ -70,7 +70,9 @@ bool Budget::Hold(std::size_t bytes) {
   return false;
 }
 
-void Budget::KeepInReserve(double seconds) { deadline_seconds_ = limits_.seconds - seconds; }
+void Budget::StopWithin(double seconds) {
+  deadline_seconds_ = std::min(limits_.seconds, elapsed_seconds() + seconds);
+}
 
 void Budget::ReleaseReserve() {
   deadline_seconds_ = limits_.seconds;

@@ -51,8 +51,8 @@ class Budget {
   // The footprint that the job's own limit allows.
   std::size_t memory_bytes() const { return limits_.memory_bytes; }
 
-  // Keeps back the last `seconds` of the time limit, until `ReleaseReserve`.
-  void KeepInReserve(double seconds);
+  // Keeps back all of the time limit but the next `seconds`, until `ReleaseReserve`.
+  void StopWithin(double seconds);
 
   // Frees the time kept back, and forgets a refused `Hold`, for a last piece of work.
   void ReleaseReserve();

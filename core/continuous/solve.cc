@@ -115,7 +115,7 @@ class Solver {
   void ReserveTimeForCheck() {
     const double seconds = options_.limits.seconds;
     if (seconds > kTightSeconds && std::isfinite(seconds)) {
-      budget_.KeepInReserve(kReservedShare * seconds);
+      budget_.StopWithin((1 - kReservedShare) * seconds - budget_.elapsed_seconds());
     }
   }
 
@@ -152,21 +152,27 @@ class Solver {
     if (trial.measured.episodes > candidate.measured.episodes) candidate = trial;
   }
 
-  // A later candidate is a finer one, so it wins unless simulation says otherwise. An unsimulated claim
-// never displaces a measurement.
-void KeepIfBest(const Candidate& candidate) {
-  if (best_ && best_->simulated()) {
-    if (!candidate.simulated()) return;
-    const double noise = std::hypot(candidate.measured.standard_error, best_->measured.standard_error);
-    if (candidate.measured.cost > best_->measured.cost + noise) return;
+  // A later candidate is a finer one, so it wins unless simulation says otherwise. An unsimulated
+  // claim
+  // never displaces a measurement.
+  void KeepIfBest(const Candidate& candidate) {
+    if (best_ && best_->simulated()) {
+      if (!candidate.simulated()) return;
+      const double noise =
+          std::hypot(candidate.measured.standard_error, best_->measured.standard_error);
+      if (candidate.measured.cost > best_->measured.cost + noise) return;
+    }
+    best_ = candidate;
   }
-  best_ = candidate;
-}
 
-// Makes the most of a solve that a limit has stopped.
+  // Makes the most of a solve that a limit has stopped.
   absl::StatusOr<ContinuousSolution> Salvage(bool unchecked_work) {
     const StopReason reason = budget_.reason().value_or(StopReason::kResolutionLimit);
     budget_.ReleaseReserve();
+    // A policy that memory cut short may be so poor that no simulation would pin its value soon.
+    if (reason == StopReason::kMemoryLimit) {
+      budget_.StopWithin(std::max(kTightSeconds, budget_.elapsed_seconds()));
+    }
     if (unchecked_work) {
       FETTLE_ASSIGN_OR_RETURN(Candidate latest, TakeSnapshot());
       Check(latest, &Candidate::precise);

@@ -60,7 +60,7 @@ TEST(Budget, JobsShareThePoolsMemory) {
 
 TEST(Budget, TimeKeptInReserveCanBeSpentLater) {
   Budget budget({.seconds = 1e6}, {});
-  budget.KeepInReserve(1e6);
+  budget.StopWithin(0);
   EXPECT_TRUE(budget.Spent());
   EXPECT_EQ(budget.reason(), StopReason::kTimeLimit);
   budget.ReleaseReserve();
