@@ -90,6 +90,10 @@ absl::StatusOr<FormulaReader> ReadVariables(const Spec& spec) {
     if (!std::isnormal(range.width(i) * range.width(i)) || range.width(i) < 0) {
       return FieldError("max", "must be above `min`");
     }
+    if (range.width(i) < 1e-7 * std::abs(range.max[i])) {
+      return FieldError(
+          "max", "is within a ten-millionth of `min`; measure the variable from a nearer origin");
+    }
     return absl::OkStatus();
   };
   FETTLE_RETURN_IF_ERROR(ReadEach("variables", spec.variables, read));

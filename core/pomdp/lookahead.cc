@@ -1,7 +1,7 @@
 #include "core/pomdp/lookahead.h"
 
 #include <algorithm>
-#include <limits>
+#include <numeric>
 
 namespace fettle {
 namespace {
@@ -88,7 +88,7 @@ void Lookahead::SumClasses(const AlphaSet& next, const View& view) {
   if (view.classes == model_->states) {
     class_rows_ = next.rows();
     for (const Entry& entry : predicted_) {
-      reached_[view.class_of[entry.index]] = {entry.index, entry.weight, entry.weight};
+      reached_[view.class_of[entry.index]] = {entry.index, entry.weight};
       reached_classes_.push_back(view.class_of[entry.index]);
     }
     return;
@@ -97,21 +97,27 @@ void Lookahead::SumClasses(const AlphaSet& next, const View& view) {
   const std::size_t room = stride * std::min<std::size_t>(view.classes, predicted_.size());
   if (class_sums_.size() < room) class_sums_.resize(room);
   class_rows_ = {class_sums_.data(), stride, next.size()};
-  for (auto run = predicted_.begin(); run != predicted_.end();) {
+  const std::span<const Entry> grouped = view.in_order ? predicted_ : GroupByClass(view);
+  for (auto run = grouped.begin(); run != grouped.end();) {
     const int of = view.class_of[run->index];
-    Reached& reached = reached_[of];
-    auto end = run;
-    float mass = 0;
-    for (; end != predicted_.end() && view.class_of[end->index] == of; ++end) mass += end->weight;
-    const bool again = reached.row >= 0;
-    if (!again) {
-      reached = {static_cast<int>(reached_classes_.size()), 1, 0};
-      reached_classes_.push_back(of);
-    }
-    reached.mass += mass;
-    SumRows(next.rows(), {run, end}, again, &class_sums_[reached.row * stride]);
+    auto end = run + 1;
+    while (end != grouped.end() && view.class_of[end->index] == of) ++end;
+    reached_[of] = {static_cast<int>(reached_classes_.size()), 1};
+    SumRows(next.rows(), {run, end}, /*add=*/false, &class_sums_[reached_classes_.size() * stride]);
+    reached_classes_.push_back(of);
     run = end;
   }
+}
+
+// A counting sort.
+std::span<const Entry> Lookahead::GroupByClass(const View& view) {
+  entry_starts_.assign(view.classes + 1, 0);
+  for (const Entry& entry : predicted_) ++entry_starts_[view.class_of[entry.index] + 1];
+  std::partial_sum(entry_starts_.begin(), entry_starts_.end(), entry_starts_.begin());
+  if (entries_.size() < predicted_.size()) entries_.resize(predicted_.size());
+  for (const Entry& entry : predicted_)
+    entries_[entry_starts_[view.class_of[entry.index]]++] = entry;
+  return std::span(entries_).first(predicted_.size());
 }
 
 void Lookahead::ScoreOutcomes(const AlphaSet& next, int inspection, Prospect& prospect) {

@@ -67,12 +67,12 @@ class Lookahead {
   struct Reached {
     int row = -1;      // Of `class_rows_`; -1 if not reached.
     float factor = 0;  // The row times this is the class's sum.
-    float mass = 0;
   };
 
   void Foresee(const AlphaSet& next, std::span<const Entry> belief, int action,
                std::vector<Prospect>& prospects);
   void SumClasses(const AlphaSet& next, const View& view);
+  std::span<const Entry> GroupByClass(const View& view);
   void ScoreOutcomes(const AlphaSet& next, int inspection, Prospect& prospect);
   void MixSuccessors(const Sensor& sensor, const Prospect& prospect);
 

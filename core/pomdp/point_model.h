@@ -68,6 +68,7 @@ class Transition {
 struct View {
   std::vector<int> class_of;  // By state.
   int classes = 0;
+  bool in_order = false;  // Whether `class_of` never falls, so that each class is one run.
 };
 
 struct Sensor {

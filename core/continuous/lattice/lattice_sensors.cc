@@ -70,6 +70,7 @@ class SensorBuilder {
     View view;
     for (auto& [key, number] : classes) number = view.classes++;
     for (const int* place : places) view.class_of.push_back(*place);
+    view.in_order = std::ranges::is_sorted(view.class_of);
     return view;
   }
 

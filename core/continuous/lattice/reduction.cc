@@ -141,7 +141,10 @@ Landing Reduction::Land(const Vector& state, int action) const {
     double variance = 0;
     for (int i = 0; i < model_.size(); ++i)
       variance += std::pow(directions_[axis][i] * full.sd[i], 2);
-    landing.sd[axis] = std::sqrt(variance);
+    // Anything this large lands on an edge node, and must not overflow on the way there.
+    constexpr double kHuge = 1e150;
+    landing.mean[axis] = std::fmin(std::fmax(landing.mean[axis], -kHuge), kHuge);
+    landing.sd[axis] = std::fmin(std::sqrt(variance), kHuge);
   }
   return landing;
 }

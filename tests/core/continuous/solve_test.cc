@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/base/random.h"
 #include "core/gaussian/normal.h"
 #include "tests/core/support/example_specs.h"
 
@@ -166,6 +167,35 @@ TEST(Solve, CancellingGivesTheBestPolicySoFar) {
   EXPECT_EQ(solution.stop_reason, StopReason::kCancelled);
   EXPECT_FALSE(solution.value_checked);
   EXPECT_NEAR(solution.value, latest, 0.01 * latest);
+}
+
+double AnySize(Random& random) { return std::pow(10, std::pow(random.Normal(), 3) * 10); }
+
+TEST(Solve, ItsPolicyValuesOrRefusesAnyBeliefAtAll) {
+  const auto model = MustCompile(LaserSpec());
+  for (const char* method : {"lattice", "mixture"}) {
+    std::stop_source stop;
+    const auto policy =
+        Solve(model, {.method = method}, stop.get_token(), [&](const Progress& /*progress*/) {
+          stop.request_stop();
+        })->policy;
+    Random random(1);
+    int valued = 0;
+    for (int trial = 0; trial < 2000; ++trial) {
+      const Vector sd = {random.Below(2) * AnySize(random), AnySize(random)};
+      const double both = std::clamp(random.Normal(), -1.0, 1.0) * sd[0] * sd[1];
+      const Gaussian gaussian = {
+          2,
+          1,
+          {random.Normal() * AnySize(random), random.Normal() * AnySize(random)},
+          {{{sd[0] * sd[0], both}, {both, sd[1] * sd[1]}}}};
+      Belief belief = {{gaussian}, random.Below(2), random.Below(4) == 0};
+      if (!AdmitBelief(*model, belief).ok()) continue;
+      const auto choices = policy->Query(belief);
+      if (choices.ok()) valued += std::isfinite(choices->front().value) ? 1 : 0;
+    }
+    EXPECT_GT(valued, 1500) << method;
+  }
 }
 
 TEST(Solve, RefusesAnUnknownMethod) {
