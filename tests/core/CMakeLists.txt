@@ -22,3 +22,10 @@ fettle_test(continuous_test
     continuous/simulate_test.cc
     continuous/solve_test.cc
   LIBRARIES fettle_example_specs fettle_lattice)
+
+fettle_test(mixture_test
+  SOURCES
+    continuous/mixture/fit_test.cc
+    continuous/mixture/integrals_test.cc
+    continuous/mixture/method_test.cc
+  LIBRARIES fettle_example_specs fettle_mixture)

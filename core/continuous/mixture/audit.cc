@@ -18,8 +18,8 @@ constexpr double kLongestWalk = 1000;
 
 constexpr double kGrossShare = 0.05;
 
-// Only so many of the walks' beliefs are handed on.
-constexpr std::size_t kKeptVisits = 1024;
+// Only about so many of the walks' beliefs are handed on.
+constexpr double kKeptVisits = 1024;
 
 struct Step {
   double residual;
@@ -107,7 +107,7 @@ Auditor::Result Auditor::Run(const std::shared_ptr<const ValueTable>& table, int
     }
     std::vector<Visit> visits = Walk(policy, static_cast<int>(length), {}, random, budget);
     trails[walk] = Examine(forecaster_, *table, visits, budget);
-    if (steps <= kKeptVisits) kept[walk] = std::move(visits);
+    if (walk * mean_length < kKeptVisits) kept[walk] = std::move(visits);
   });
   if (budget.Spent()) return {};
   Result result = {model.horizon ? SumFinite(model, trails) : SumEndless(model, trails)};

@@ -6,6 +6,7 @@
 #include <limits>
 #include <numeric>
 #include <optional>
+#include <utility>
 
 #include "core/continuous/mixture/sampling.h"
 #include "core/continuous/mixture/sparse_fit.h"
@@ -16,25 +17,29 @@ namespace {
 constexpr int kBatch = 8;
 
 // An error matters only if it changes the least value, so a fit may miss by a share of the amount
-// by which its plan loses at the probe. It may also miss by a share of how far that probe's value
-// lies from the witness's, or ruinous states would claim every component.
-constexpr double kShareOfLoss = 0.1;
-constexpr double kShareOfDistance = 0.002;
+// by which its plan loses at the probe. That share rises from the first to the second as the loss
+// outgrows the value itself, or the exact height of ruin would claim every component.
+constexpr double kShareOfSmallLoss = 0.04;
+constexpr double kShareOfGreatLoss = 0.15;
+// Nor can a probe whose value is far from the witness's be held to the same absolute error.
+constexpr double kShareOfDistance = 0.001;
 constexpr double kProbeTolerance = 2;  // In resolutions, like the next.
 constexpr double kWitnessTolerance = 0.5;
 
-// A fit that weighs errors against its targets comes out low, and from backup to backup it would
-// wear down the losses. So it aims at this share more.
-constexpr double kCaution = 0.05;
+// How far the constant may lie below the least target, as a share of the witness's height above it.
+constexpr double kDepth = 0.05;
+
+// A witness's slack grows by this in each round, so that what past policies needed fades away.
+constexpr float kFading = 1.3F;
 
 // Floats carry the targets to no more than this.
 constexpr double kRounding = 1e-6;
 
 // An alternative's value is good enough within this many resolutions and this share of its loss.
 constexpr double kAlternativeResolutions = 10;
-constexpr double kAlternativeShare = 0.1;
+constexpr double kAlternativeShare = 0.05;
 
-const Plan& Cheapest(const std::vector<Plan>& plans) {
+Plan Cheapest(const std::vector<Plan>& plans) {
   return *std::ranges::min_element(plans, {}, &Plan::value);
 }
 
@@ -82,12 +87,15 @@ StageBackup::Standing StageBackup::Assess(const Point& point) const {
 
 StageBackup::Fitted StageBackup::Fit(const Plan& plan, const Standing& standing,
                                      double best_value) const {
-  Floats targets = workspace_.tables.Values(plan, future());
+  const Floats targets = workspace_.tables.Values(plan, future());
   // The envelope is a backup behind, and is taken to move everywhere as it does here.
   const double drift = best_value - standing.value;
   const auto tolerance = [&](double resolutions, double target, double least) {
+    const double loss = target - least;
+    const double greatness = loss / (loss + 2 * workspace_.scale + workspace_.resolution);
     return resolutions * workspace_.resolution + kShareOfDistance * std::abs(least - best_value) +
-           kShareOfLoss * (target - least) + kRounding * std::abs(target);
+           std::lerp(kShareOfSmallLoss, kShareOfGreatLoss, greatness) * loss +
+           kRounding * (std::abs(target) + std::abs(plan.value));
   };
   const bool forced = IsForced(model_, plan.action);
   Floats inverses(targets.size());
@@ -98,7 +106,6 @@ StageBackup::Fitted StageBackup::Fit(const Plan& plan, const Standing& standing,
     const double least = std::min<double>(envelope_[p] + drift, targets[p]);
     inverses[p] = ToFloat(1 / tolerance(kProbeTolerance * probe.slack, targets[p], least));
     floor = std::min<double>(floor, targets[p]);
-    targets[p] += ToFloat(kCaution * (targets[p] - least));
   }
   Fitted fitted = {.alpha = {plan.action, plan.inspection}};
   fitted.alpha.terms = FitSparse(
@@ -109,7 +116,7 @@ StageBackup::Fitted StageBackup::Fit(const Plan& plan, const Standing& standing,
        .anchor_target = ToFloat(plan.value),
        .anchor_inverse_tolerance =
            ToFloat(1 / tolerance(kWitnessTolerance * standing.point.slack, plan.value, best_value)),
-       .floor = ToFloat(floor - 0.05 * (plan.value - floor)),
+       .floor = ToFloat(floor - kDepth * (plan.value - floor)),
        .selectable = workspace_.selectable,
        .suggested = stage_.alphas[standing.best].terms,
        .max_terms = workspace_.max_terms});
@@ -148,38 +155,29 @@ void StageBackup::Renew() {
     for (std::size_t i = 0; i < results.size(); ++i) {
       Admit(*results[i]);
       float& slack = stage_.witnesses[order[first + i]].slack;
-      slack = std::min<float>(1.3 * slack, kRemoteSlack);
+      slack = std::min(kFading * slack, kRemoteSlack);
       stage_.alphas[order[first + i]] = std::move(results[i]->alpha);
     }
   }
 }
 
 void StageBackup::Extend(std::span<const Point> points) {
-  struct Result {
-    std::optional<Standing> standing;
-    std::optional<Fitted> fitted;
-  };
   for (int first = 0; first < std::ssize(points); first += kBatch) {
-    std::vector<Result> results(std::min<int>(kBatch, std::ssize(points) - first));
+    std::vector<std::optional<Fitted>> results(std::min<int>(kBatch, std::ssize(points) - first));
     workspace_.budget.ParallelFor(static_cast<int>(results.size()), [&](int i) {
       if (workspace_.budget.Spent()) return;
       const Point& point = points[first + i];
-      const Standing& standing = results[i].standing.emplace(Assess(point));
+      const Standing standing = Assess(point);
       const Plan plan = Cheapest(PlanEachChoice(future(), point.belief));
-      if (plan.value < standing.value - point.slack * workspace_.resolution &&
-          !workspace_.budget.Spent()) {
-        results[i].fitted = Fit(plan, standing, plan.value);
-      }
+      const bool gains = plan.value < standing.value - point.slack * workspace_.resolution;
+      if (gains && !workspace_.budget.Spent()) results[i] = Fit(plan, standing, plan.value);
     });
     if (workspace_.budget.Spent()) return;
-    for (Result& result : results) {
-      const Point& point = result.standing->point;
-      float& slack = stage_.witnesses[result.standing->best].slack;
-      if (0) slack = std::min(slack, point.slack);
-      if (!result.fitted) continue;
-      Admit(*result.fitted);
-      stage_.alphas.push_back(std::move(result.fitted->alpha));
-      stage_.witnesses.push_back(point);
+    for (std::size_t i = 0; i < results.size(); ++i) {
+      if (!results[i]) continue;
+      Admit(*results[i]);
+      stage_.alphas.push_back(std::move(results[i]->alpha));
+      stage_.witnesses.push_back(points[first + i]);
     }
   }
 }

@@ -24,7 +24,7 @@ struct Workspace {
   const ProbeTables& tables;
   int selectable = 0;  // See `Dictionary`.
   int max_terms = 0;
-  double scale = 0;
+  double scale = 0;       // See `Audit`.
   double resolution = 0;  // A difference in value that is worth an alpha-function. Positive.
   Budget& budget;
 

@@ -31,8 +31,8 @@ class Bank {
             float* inverse_sds) const;
 
  private:
-  // Floats suffice once each variable is measured from the domain's middle, in its widths.
   Vector FindScales(const Gaussian& gaussian) const;
+  // Floats suffice once each variable is measured from the domain's middle, in its widths.
   FloatGaussian ToFloats(const Gaussian& gaussian) const;
 
   Range domain_;

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
-#include <numeric>
 
 #include "core/continuous/episode.h"
 #include "core/continuous/mixture/sampling.h"
@@ -15,8 +14,13 @@ namespace {
 
 constexpr double kKeptShare = 0.7;
 
+// Where each kind of candidate ends, in a draw from 0 to 1. The rest are variants.
+constexpr double kShapes = 0.35;
+constexpr double kPullBacks = 0.55;
+constexpr double kProducts = 0.67;
+
 // Sd of a new shape, as shares of the range along its direction.
-constexpr double kNarrowest = 0.02;
+constexpr double kNarrowest = 0.01;
 constexpr double kWidest = 1;
 
 constexpr double kMostStepsBack = 24;
@@ -57,12 +61,12 @@ class Dictionary::Breeder {
   Component Draw() {
     site_ = &Pick(sites_, random_);
     const double kind = random_.Uniform();
-    if (parents_.empty() || kind < 0.35) {
+    if (parents_.empty() || kind < kShapes) {
       if (limit_ && random_.Uniform() < 0.5) return StepBack(FailureShape(), kMostStepsBack);
       return random_.Uniform() < 0.5 ? PlainShape() : StepBack(PlainShape(), kMostStepsBack);
     }
-    if (kind < 0.55) return StepBack(Parent(), 2);
-    if (kind < 0.7) {
+    if (kind < kPullBacks) return StepBack(Parent(), 2);
+    if (kind < kProducts) {
       const Component factor = random_.Uniform() < 0.5 ? Parent() : PlainShape();
       return Multiply(Parent(), factor, model_.range);
     }
@@ -135,6 +139,7 @@ class Dictionary::Breeder {
 
   // Shifts, stretches and turns the component about the site.
   Component Vary(Component component) {
+    constexpr double kTurn = 0.15;
     const double size = LogUniform(0.3, 1.5, random_);
     const Component& other = random_.Uniform() < 0.5 ? Parent() : component;
     const Vector turn = random_.Uniform() < 0.5 && !dictionary_.directions_.empty()
@@ -145,7 +150,7 @@ class Dictionary::Breeder {
       const double distance = component.centres[r] - Dot(row, site_->mean);
       const double stretch = std::exp(0.3 * size * random_.Normal());
       const double ratio = model_.range.Along(row).width() / model_.range.Along(turn).width();
-      row = Scaled(Moved(row, 0.15 * size * ratio * random_.Normal(), turn), stretch);
+      row = Scaled(Moved(row, kTurn * size * ratio * random_.Normal(), turn), stretch);
       component.centres[r] =
           Dot(row, site_->mean) + stretch * distance + 0.7 * size * random_.Normal();
     }

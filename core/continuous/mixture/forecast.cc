@@ -2,58 +2,70 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
+#include <utility>
 
 #include "core/continuous/filter.h"
 #include "core/continuous/moments.h"
 #include "core/continuous/outcome_chances.h"
 #include "core/continuous/outcome_update.h"
-#include "core/gaussian/condense.h"
 
 namespace fettle::mixture {
 namespace {
 
-// A piece is split while curvature or uneven noise makes up more than this share of the reading's
-// variance. Each piece is a column of the probes' tables, so far fewer are made than in the filter.
-constexpr double kMisfitShare = 0.03;
+// A piece is split while curvature and uneven noise make up more than this share of a result's
+// variance. The filter lets the skew of a move go, which suits a belief. But the chance of failure
+// lies in the tail, and the skew goes as the root of this share.
+constexpr double kMoveMisfit = 1e-4;
+constexpr double kReadingMisfit = 0.03;
+
+// Each piece is a column of the probes' tables, so light ones stay whole.
 constexpr double kLightestSplit = 0.2;
+
+// `mean` plus N(0, `sd`^2) under a Gaussian, and the axis to split it along, if that is needed.
+struct NoisyLine {
+  Linearisation line;
+  double variance = 0;
+  std::optional<Vector> split;
+};
+
+NoisyLine FitLine(const Gaussian& piece, const StateFunction& mean, const StateFunction& sd,
+                  double misfit_share) {
+  Lineariser linearise(piece);
+  NoisyLine fit = {.line = linearise(mean)};
+  const Linearisation noise = linearise(sd);
+  const double unevenness = linearise.Variance(noise);
+  fit.variance = linearise.Variance(fit.line) + noise.mean * noise.mean + unevenness;
+  if (piece.weight > kLightestSplit &&
+      fit.line.residual + unevenness > misfit_share * fit.variance) {
+    fit.split = fit.line.residual > unevenness ? linearise.CurvedAxis(fit.line)
+                                               : linearise.SteepAxis(noise);
+  }
+  return fit;
+}
+
+void AddMoved(const ContinuousModel& model, Gaussian from, int action, Mixture& moved) {
+  for (const Move& move : model.actions[action].moves) {
+    if (from.weight <= kLightestSplit || (move.mean.affine() && move.sd.constant())) continue;
+    if (const std::optional<Vector> axis = FitLine(from, move.mean, move.sd, kMoveMisfit).split) {
+      for (const Gaussian& part : Split(from, *axis)) AddMoved(model, part, action, moved);
+      return;
+    }
+  }
+  const double chance = std::exchange(from.weight, 1);
+  std::ranges::copy(WithChance(Predict(model, {from}, action), chance), std::back_inserter(moved));
+}
 
 void AddGaugedPieces(const Gaussian& state, const Inspection& gauge,
                      std::vector<GaugedPiece>& pieces) {
-  Lineariser linearise(state);
-  const Linearisation line = linearise(gauge.reads);
-  const Linearisation noise = linearise(gauge.sd);
-  const double unevenness = linearise.Variance(noise);
-  const double variance = linearise.Variance(line) + noise.mean * noise.mean + unevenness;
-  if (state.weight > kLightestSplit && line.residual + unevenness > kMisfitShare * variance) {
-    const Vector axis =
-        line.residual > unevenness ? linearise.CurvedAxis(line) : linearise.SteepAxis(noise);
-    for (const Gaussian& part : Split(state, axis)) AddGaugedPieces(part, gauge, pieces);
+  const auto [line, variance, axis] = FitLine(state, gauge.reads, gauge.sd, kReadingMisfit);
+  if (axis) {
+    for (const Gaussian& part : Split(state, *axis)) AddGaugedPieces(part, gauge, pieces);
     return;
   }
+  // A reading that is certain still needs a unit.
   const double sd = std::max(std::sqrt(variance), 1e-9 * std::abs(line.mean) + 1e-100);
   pieces.push_back({state, line.mean, sd, Scaled(CovarianceWith(state, line.slope), 1 / sd)});
-}
-
-// The filter lets a curved move's skew go, which suits a belief. But the chance of failure lies in
-// the tail, and values are linear in the belief only if the forecast is.
-void AddMoved(const ContinuousModel& model, const Gaussian& from, int action, Mixture& moved) {
-  Lineariser linearise(from);
-  for (const Move& move : model.actions[action].moves) {
-    if (from.weight < 0.2 || (move.mean.affine() && move.sd.constant())) continue;
-    const Linearisation line = linearise(move.mean);
-    const Linearisation noise = linearise(move.sd);
-    const double unevenness = linearise.Variance(noise);
-    const double variance = linearise.Variance(line) + noise.mean * noise.mean + unevenness;
-    if (line.residual + unevenness <= 1e-4 * variance) continue;
-    const Vector axis =
-        line.residual > unevenness ? linearise.CurvedAxis(line) : linearise.SteepAxis(noise);
-    for (const Gaussian& part : Split(from, axis)) AddMoved(model, part, action, moved);
-    return;
-  }
-  Gaussian unit = from;
-  unit.weight = 1;
-  std::ranges::copy(WithChance(Predict(model, {unit}, action), from.weight),
-                    std::back_inserter(moved));
 }
 
 Mixture PartWithOutcome(const Mixture& mixture, const OutcomeChances& chances, int outcome) {

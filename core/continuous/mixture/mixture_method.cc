@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <utility>
 
 #include "core/continuous/mixture/blind_start.h"
@@ -21,8 +20,8 @@ constexpr int kLevels = 4;
 constexpr int kPatience = 4;  // Rounds without progress.
 constexpr int kAuditSteps = 600;
 
-// Points of all stages at which the alternatives are valued: after the first rounds, and in the
-// end.
+// The alternatives are valued roughly in an early round, in case a limit stops the solve, and
+// closely in the end.
 constexpr int kEarlyRound = 2;
 constexpr int kEarlyPoints = 8;
 constexpr int kFinalPoints = 96;
@@ -30,8 +29,16 @@ constexpr int kFinalPoints = 96;
 // Forgoing a gain of the resolution at every step would cost this many gaps.
 constexpr double kGapsForgone = 5;
 
-// A round from the first policy, and one from ruin, may be the same but for a factor of 1e9.
+// For a model that costs nothing.
 constexpr double kLeastResolution = 1e-30;
+
+// A claim that misses by this share of the value or less is corrected, to within this standard
+// error.
+constexpr double kCorrectableShare = 0.04;
+constexpr double kCorrectionError = 0.003;
+
+// A policy that spends this share of its time outside the range needs a wider domain.
+constexpr double kStrayShare = 0.01;
 
 struct Sizes {
   int components;
@@ -49,7 +56,8 @@ Sizes SizesAt(const ContinuousModel& model, int level) {
           // An odd number of blocks spreads the tables' rows over the cache's sets.
           .probes = grown(512 + 96 * model.size()) | kBlock,
           .terms = grown(64),
-          .alphas = grown(192),
+          // Each step of a finite horizon meets fewer beliefs than an endless one does.
+          .alphas = grown(std::clamp(512 / std::sqrt(CountStages(model)), 32.0, 256.0)),
           .points = grown(320)};
 }
 
@@ -70,6 +78,7 @@ class MixtureMethod : public Method {
         alternatives_(latest_.table) {}
 
   Round Improve(Budget& budget) override {
+    if (corrected_) return {record_.best().audit.cost, /*settled=*/true};
     if (!Prepare(budget)) return {record_.best().audit.cost};
     const Bank bank(dictionary_.components(), survey_.domain());
     tables_.Fill(*model_, survey_.probes(), bank, budget);
@@ -98,10 +107,14 @@ class MixtureMethod : public Method {
   std::shared_ptr<const ContinuousPolicy> Snapshot() override { return PolicyOf(record_.best()); }
 
   bool Refine(const Measurement& measured, Budget& budget) override {
+    const Audit& audit = record_.best().audit;
+    const bool strayed = measured.out_of_range > kStrayShare;
+    const bool close = std::abs(measured.cost - audit.cost) <= kCorrectableShare * audit.scale;
+    if (close && !corrected_ && !(strayed && level_ == 0)) return CorrectValues(budget);
     if (level_ + 1 == kLevels || budget.Spent()) return false;
     ++level_;
-    if (measured.out_of_range > 0) survey_.WidenDomain(measured.visited);
-    record_.Correct(measured.cost);
+    if (strayed) survey_.WidenDomain(measured.visited);
+    corrected_ = false;
     record_.Reopen();
     return true;
   }
@@ -198,6 +211,19 @@ class MixtureMethod : public Method {
     if (!workspace.budget.Spent()) alternatives_ = std::move(table);
   }
 
+  // An audit takes the filter's beliefs for true, so it misses what the filter's own approximations
+  // cost. No finer fit would mend that, but simulation can measure it.
+  bool CorrectValues(Budget& budget) {
+    const double precision = kCorrectionError * record_.best().audit.scale;
+    const Measurement measured =
+        Measure(*Snapshot(), random_(), budget,
+                [&](const Measurement& so_far) { return so_far.standard_error <= precision; });
+    if (budget.Spent() || !std::isfinite(measured.standard_error)) return false;
+    record_.Correct(measured.cost);
+    corrected_ = true;
+    return true;
+  }
+
   const Stage* After(int stage) const {
     if (!model_->horizon) return &stages_[stage];
     return stage + 1 < std::ssize(stages_) ? &stages_[stage + 1] : nullptr;
@@ -226,14 +252,16 @@ class MixtureMethod : public Method {
     const std::size_t alphas =
         latest_.table->count_alphas() + sizes().points + CountStages(*model_) * kBlock;
     // The next table is made while the last is still held.
-    return survey_.bytes() + ProbeTables::Bytes(*model_, survey_.probes(), components) +
-           alphas * alpha + record_.bytes() + 2 * latest_.table->bytes() + alternatives_->bytes();
+    return survey_.Bytes(sizes().probes) +
+           ProbeTables::Bytes(*model_, survey_.probes(), components) + alphas * alpha +
+           record_.bytes() + 2 * latest_.table->bytes() + alternatives_->bytes();
   }
 
   std::shared_ptr<const ContinuousModel> model_;
   double gap_;
   Random random_;
   int level_ = 0;
+  bool corrected_ = false;
   int rounds_ = 0;
   std::int64_t backups_ = 0;
 

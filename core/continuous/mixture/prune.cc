@@ -2,13 +2,14 @@
 
 #include <algorithm>
 #include <limits>
+#include <utility>
 
 namespace fettle::mixture {
 namespace {
 
 // In resolutions. It is under the gain that admits a function, so that none comes and goes.
 constexpr double kLeastWorth = 0.5;
-constexpr double kProbeShare = 0.3;
+constexpr double kProbeShare = 0.3;  // Of a witness's weight.
 
 constexpr float kBarred = std::numeric_limits<float>::infinity();
 
@@ -16,7 +17,8 @@ constexpr float kBarred = std::numeric_limits<float>::infinity();
 struct Contest {
   std::vector<float> values;
   double weight = 0;
-  float original = 0;
+  float original = 0;  // The least before any was dropped.
+  float second = 0;
   int winner = 0;
   int runner_up = 0;
 
@@ -30,8 +32,6 @@ struct Contest {
 
   // Against the first winner, so that small losses cannot pile up unseen.
   double Stake() const { return weight * (second - original); }
-
-  float second = 0;
 };
 
 std::vector<Contest> HoldContests(const Workspace& workspace, const Stage& stage) {

@@ -51,6 +51,14 @@ void Record::HoldFinal(const Auditor& auditor, std::uint64_t seed, Budget& budge
   finalists_ = {std::ranges::min(finalists, {}, Score)};
 }
 
+void Record::Correct(double cost) {
+  Audit& audit = finalists_.front().audit;
+  const double change = cost - std::exchange(audit.cost, cost);
+  const auto stages = static_cast<double>(audit.offsets.size());
+  for (int stage = 0; stage < stages; ++stage)
+    audit.offsets[stage] += change * (1 - stage / stages);
+}
+
 std::size_t Record::bytes() const {
   std::size_t total = 0;
   for (const Checkpoint& finalist : finalists_) total += finalist.table->bytes();

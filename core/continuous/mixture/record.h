@@ -30,9 +30,12 @@ class Record {
   // Only the winner stays. Changes nothing if the budget is spent.
   void HoldFinal(const Auditor& auditor, std::uint64_t seed, Budget& budget);
 
-  // Lets the search go on. If simulation has shown the best to cost `cost`, it must defend that.
+  // Lets the search go on.
   void Reopen() { idle_rounds_ = 0; }
-  void Correct(double cost) { finalists_.front().audit.cost = cost; }
+
+  // Moves the best policy's values by one amount, so that the first belief's is `cost`. At later
+  // stages the amount shrinks with the steps that remain.
+  void Correct(double cost);
 
   std::size_t bytes() const;
 

@@ -10,7 +10,12 @@ namespace fettle::mixture {
 namespace {
 
 constexpr float kNearSlack = 2;
-constexpr float kDisplacedSlack = 2;
+constexpr float kFailedSlack = 4;
+
+// Where each kind of probe ends, among the `kProbeKinds`. The rest are remote.
+constexpr int kVisited = 3;
+constexpr int kSuccessors = 4;
+constexpr int kDisplaced = 6;
 
 int DrawAction(const ContinuousModel& model, Random& random) {
   return random.Below(static_cast<int>(model.actions.size()));
@@ -44,9 +49,9 @@ Point BeliefSampler::DrawProbe(int index, Random& random) const {
   constexpr int kFailedEvery = 32;
   if (model_.announces_failure() && index % kFailedEvery == 0) return DrawFailed(random);
   const int kind = index % kProbeKinds;
-  if (kind < 2) return {Pick(visits_, random).belief};
-  if (kind < 2 + 1) return {DrawSuccessor(random), kNearSlack};
-  if (kind < kProbeKinds - 2) return {DrawDisplaced(random), kDisplacedSlack};
+  if (kind < kVisited) return {Pick(visits_, random).belief};
+  if (kind < kSuccessors) return {DrawSuccessor(random), kNearSlack};
+  if (kind < kDisplaced) return {DrawDisplaced(random), kNearSlack};
   return DrawRemote(random);
 }
 
@@ -65,6 +70,7 @@ Belief BeliefSampler::DrawSuccessor(Random& random) const {
       .belief;
 }
 
+// Mostly narrower too: a fit that is right on average under a wide belief may dip within it.
 Belief BeliefSampler::DrawDisplaced(Random& random) const {
   constexpr double kJitter = 0.02;  // Of the domain.
   Belief belief = {.mixture = Pick(visits_, random).belief.mixture};
@@ -107,7 +113,7 @@ Point BeliefSampler::DrawFailed(Random& random) const {
   for (const Visit*& visit : tried) visit = &Pick(visits_, random);
   const Visit& nearest = *std::ranges::max(tried, {}, margin);
   const StepReport report = {.action = DrawAction(model_, random), .failed = true};
-  return {UpdateBelief(model_, nearest.belief, report).belief, kDisplacedSlack};
+  return {UpdateBelief(model_, nearest.belief, report).belief, kFailedSlack};
 }
 
 }  // namespace fettle::mixture

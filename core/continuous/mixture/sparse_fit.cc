@@ -13,7 +13,7 @@ namespace {
 // Each pass shortlists the most promising component of each of this many groups. The best overall
 // would be near copies of one another.
 constexpr int kGroups = 16;
-constexpr int kMaxPasses = 3;
+constexpr int kMaxPasses = 5;
 constexpr double kStalled = 0.9;  // Of the error before the pass.
 
 // Added to each column's square, as a share of it. This spreads the weight among like components,

@@ -34,7 +34,7 @@ void Survey::WidenDomain(const Range& visited) {
 
 void Survey::Explore(const ContinuousPolicy& policy, int count, Random& random, Budget& budget) {
   const int length = model_.horizon.value_or(
-      static_cast<int>(std::clamp(1 * EffectiveLength(model_), kShortestWalk, kLongestWalk)));
+      static_cast<int>(std::clamp(EffectiveLength(model_), kShortestWalk, kLongestWalk)));
   const int walks = std::max(kFewestWalks, count / length);
   const std::uint64_t seed = random();
   std::vector<std::vector<Visit>> trails(walks);
@@ -78,17 +78,19 @@ std::vector<Point> Survey::DrawPoints(int stage, int count, Random& random) cons
 }
 
 void Survey::RedrawProbes(int count, Random& random, Budget& budget) {
-  const int kept = rounds_ > kProbeLife ? static_cast<int>(probes_.size()) : 0;
   probes_.resize(count);
   const BeliefSampler sampler(model_, domain_, visits_);
   const std::uint64_t seed = random();
   budget.ParallelFor(count, [&](int p) {
-    if ((p < kept && (p / kProbeKinds + rounds_) % kProbeLife != 0) || budget.Spent()) return;
+    const bool due = rounds_ <= kProbeLife || (p / kProbeKinds + rounds_) % kProbeLife == 0;
+    if (!(due || probes_[p].forecasts.empty()) || budget.Spent()) return;
     Random own(seed, p);
-    Probe& probe = probes_[p] = {sampler.DrawProbe(p, own)};
-    for (int action = 0; action < std::ssize(model_.actions) && !budget.Spent(); ++action) {
+    Probe probe = {sampler.DrawProbe(p, own)};
+    for (int action = 0; action < std::ssize(model_.actions); ++action) {
+      if (budget.Spent()) return;
       probe.forecasts.push_back(forecaster_(probe.point.belief.mixture, action));
     }
+    probes_[p] = std::move(probe);
   });
 }
 
@@ -104,9 +106,11 @@ std::vector<Gaussian> Survey::DrawSites(int count, std::span<const double> misfi
   return sites;
 }
 
-std::size_t Survey::bytes() const {
+std::size_t Survey::Bytes(int probes) const {
   // A visit is also kept as a point.
   std::size_t total = 2 * visits_.size() * (sizeof(Visit) + kTypicalBeliefBytes);
+  const std::size_t undrawn = probes - std::min<std::size_t>(probes, probes_.size());
+  total += undrawn * CountChoices(model_) * (sizeof(Sight) + kTypicalBeliefBytes);
   for (const Probe& probe : probes_) {
     total += sizeof(Probe) + probe.point.belief.mixture.size() * sizeof(Gaussian);
     for (const Forecast& forecast : probe.forecasts) total += forecast.bytes();

@@ -38,7 +38,8 @@ class Survey {
   // Components of probes, the likelier the greater a probe's entry in `misfits`, if it has one.
   std::vector<Gaussian> DrawSites(int count, std::span<const double> misfits, Random& random) const;
 
-  std::size_t bytes() const;
+  // With at least this many probes.
+  std::size_t Bytes(int probes) const;
 
  private:
   void AddRemotePoints(int step, Random& random, Budget& budget);

@@ -1,0 +1,140 @@
+#include <gtest/gtest.h>
+
+#include <cmath>
+
+#include "core/continuous/mixture/mixture_method.h"
+#include "core/continuous/solve.h"
+#include "core/gaussian/normal.h"
+#include "tests/core/support/example_specs.h"
+
+namespace fettle {
+namespace {
+
+constexpr double kStackOptimum = 41.66;
+
+ContinuousSolution MustSolve(const ContinuousSpec& spec, const std::string& method) {
+  return Solve(MustCompile(spec), {.method = method, .gap = 0.003, .limits = {}}, {}, {}).value();
+}
+
+std::vector<Choice> FirstChoices(const ContinuousPolicy& policy) {
+  return policy.Query(policy.model().InitialBelief()).value();
+}
+
+std::shared_ptr<const ContinuousPolicy> AfterRounds(const ContinuousSpec& spec, int rounds,
+                                                    int threads) {
+  WorkerPool pool({.threads = threads});
+  Budget budget({.pool = &pool}, {});
+  const auto method = NewMixtureMethod(MustCompile(spec), {.seed = 5}, budget);
+  for (int round = 0; round < rounds; ++round) method->Improve(budget);
+  return method->Snapshot();
+}
+
+TEST(MixtureMethod, ReachesTheOptimumOfAStackOfSixParts) {
+  const ContinuousSolution solution = MustSolve(StackSpec(6), "mixture");
+  EXPECT_EQ(solution.stop_reason, StopReason::kConverged);
+  EXPECT_EQ(solution.method, "mixture");
+  EXPECT_NEAR(solution.value, kStackOptimum, 0.005 * kStackOptimum);
+
+  // A new stack gains nothing from a rebuild, nor from its gauge: each only adds its cost.
+  for (const Choice& choice : FirstChoices(*solution.policy)) {
+    if (choice.action != 1) continue;
+    EXPECT_NEAR(choice.value, 40 + choice.inspection + 0.93 * kStackOptimum, 0.5);
+  }
+}
+
+TEST(MixtureMethod, TwoStepsOfRewardsInLargeFallingUnitsMatchArithmetic) {
+  const ContinuousSolution solution =
+      MustSolve({.horizon = 2,
+                 .variables = {{"wall", "0", "1e7"}},
+                 .initial = {{"wall", {"6e6", "3e5"}}},
+                 .reward = "100 * wall",
+                 .failure = {{.when = "wall < 4e6", .reward = "-2e9"}},
+                 .actions = {{"run", "", "", {{"wall", {"wall - 1e6", "4e5"}}}},
+                             {"line", "", "-3e8", {{"wall", {"wall", "0"}}}}}},
+                "mixture");
+  const std::vector<Choice> choices = FirstChoices(*solution.policy);
+  ASSERT_EQ(choices.size(), 2);
+  EXPECT_EQ(choices[0].action, 0);
+  EXPECT_NEAR(choices[0].value, 6e8 + 5e8 - 2e9 * NormalCdf(-2), 2e6);
+  EXPECT_NEAR(choices[1].value, 6e8 - 3e8 + 6e8, 1e7);
+}
+
+TEST(MixtureMethod, AgreesWithTheLatticeOnUnevenNoiseOutcomesAndAnAnnouncedFailure) {
+  const ContinuousSpec::NormalByVariable fresh = {{"crack", {"1e-6", "3e-7"}}};
+  const ContinuousSpec spec = {
+      .discount = 0.85,
+      .variables = {{"crack", "-1e-6", "1e-5"}},
+      .initial = fresh,
+      .failure = {{.when = "crack > 6e-6", .cost = "1e-4", .then = "grind"}},
+      .actions = {{"run", "", "", {{"crack", {"crack + 7e-7", "2e-7 + 0.1 * abs(crack)"}}}},
+                  {"grind", "2e-5", "", fresh}},
+      .inspections = {{"none"},
+                      {.name = "dye",
+                       .cost = "2e-7",
+                       .outcomes = {{"clear", "1"}, {"found", "exp(2e6 * (crack - 4e-6))"}}}}};
+  const ContinuousSolution mixture = MustSolve(spec, "mixture");
+  const double expected = MustSolve(spec, "lattice").value;
+  EXPECT_EQ(mixture.stop_reason, StopReason::kConverged);
+  EXPECT_NEAR(mixture.value, expected, 0.02 * expected);
+
+  Belief failed = mixture.policy->model().InitialBelief();
+  failed.failed = true;
+  const std::vector<Choice> choices = mixture.policy->Query(failed).value();
+  ASSERT_EQ(choices.size(), 2);
+  for (const Choice& choice : choices) EXPECT_EQ(choice.action, 1);
+}
+
+TEST(MixtureMethod, AModelWithoutCostsIsWorthNothing) {
+  const ContinuousSolution solution = MustSolve({.discount = 0.5,
+                                                 .variables = {{"x", "0", "1"}},
+                                                 .initial = {{"x", {"0.5", "0"}}},
+                                                 .actions = {{"wait"}}},
+                                                "mixture");
+  EXPECT_EQ(solution.stop_reason, StopReason::kConverged);
+  EXPECT_EQ(solution.value, 0);
+}
+
+TEST(MixtureMethod, ThreadsMakeNoDifference) {
+  const std::vector<Choice> alone = FirstChoices(*AfterRounds(StackSpec(1), 2, 1));
+  const std::vector<Choice> together = FirstChoices(*AfterRounds(StackSpec(1), 2, 3));
+  ASSERT_EQ(alone.size(), together.size());
+  for (std::size_t i = 0; i < alone.size(); ++i) EXPECT_EQ(alone[i].value, together[i].value);
+}
+
+TEST(MixtureMethod, BeforeAnyRoundThePolicyIsTheBestBlindOne) {
+  // Rebuilding at every step costs 40 a step, and never rebuilding far more.
+  const Choice choice = FirstChoices(*AfterRounds(StackSpec(1), 0, 1)).front();
+  EXPECT_EQ(choice.action, 1);
+  EXPECT_NEAR(choice.value, 40 / (1 - 0.93), 0.01);
+}
+
+TEST(MixtureMethod, TooLittleMemoryStopsTheSolveAndLeavesAPolicy) {
+  const ContinuousSolution solution =
+      Solve(MustCompile(PipeSpec()), {.method = "mixture", .limits = {.memory_bytes = 3'000'000}},
+            {}, {})
+          .value();
+  EXPECT_EQ(solution.stop_reason, StopReason::kMemoryLimit);
+  EXPECT_EQ(FirstChoices(*solution.policy).size(), 6);
+}
+
+TEST(MixtureMethod, RefiningKeepsThePolicyAndItsValueTrue) {
+  Budget budget({}, {});
+  const auto method = NewMixtureMethod(MustCompile(StackSpec(1)), {.gap = 0.01}, budget);
+  const auto settle = [&] {
+    Method::Round round;
+    while (!round.settled) round = method->Improve(budget);
+    return round.cost;
+  };
+  // A small miss is settled by a closer measurement, and a large one by more backups.
+  settle();
+  const std::int64_t backups = method->backups();
+  ASSERT_TRUE(method->Refine({.cost = 1.02 * kStackOptimum}, budget));
+  EXPECT_NEAR(settle(), kStackOptimum, 0.01 * kStackOptimum);
+  EXPECT_EQ(method->backups(), backups);
+  ASSERT_TRUE(method->Refine({.cost = 1.2 * kStackOptimum}, budget));
+  EXPECT_NEAR(settle(), kStackOptimum, 0.01 * kStackOptimum);
+  EXPECT_GT(method->backups(), backups);
+}
+
+}  // namespace
+}  // namespace fettle
