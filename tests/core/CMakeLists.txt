@@ -28,4 +28,4 @@ fettle_test(mixture_test
     continuous/mixture/fit_test.cc
     continuous/mixture/integrals_test.cc
     continuous/mixture/method_test.cc
-  LIBRARIES fettle_example_specs fettle_mixture)
+  LIBRARIES fettle_example_specs fettle_lattice fettle_mixture)

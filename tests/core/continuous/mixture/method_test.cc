@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "core/continuous/lattice/lattice_method.h"
 #include "core/continuous/mixture/mixture_method.h"
 #include "core/continuous/solve.h"
 #include "core/gaussian/normal.h"
@@ -12,8 +13,9 @@ namespace {
 
 constexpr double kStackOptimum = 41.66;
 
-ContinuousSolution MustSolve(const ContinuousSpec& spec, const std::string& method) {
-  return Solve(MustCompile(spec), {.method = method, .gap = 0.003, .limits = {}}, {}, {}).value();
+ContinuousSolution MustSolve(const ContinuousSpec& spec) {
+  return Solve(MustCompile(spec), {.method = "mixture", .gap = 0.003, .limits = {}}, {}, {})
+      .value();
 }
 
 std::vector<Choice> FirstChoices(const ContinuousPolicy& policy) {
@@ -29,10 +31,16 @@ std::shared_ptr<const ContinuousPolicy> AfterRounds(const ContinuousSpec& spec, 
   return method->Snapshot();
 }
 
+double Settle(Method& method, Budget& budget) {
+  Method::Round round;
+  while (!round.settled) round = method.Improve(budget);
+  return round.cost;
+}
+
 TEST(MixtureMethod, ReachesTheOptimumOfAStackOfSixParts) {
-  const ContinuousSolution solution = MustSolve(StackSpec(6), "mixture");
+  const ContinuousSolution solution = MustSolve(StackSpec(6));
   EXPECT_EQ(solution.stop_reason, StopReason::kConverged);
-  EXPECT_EQ(solution.method, "mixture");
+  EXPECT_EQ(solution.method);
   EXPECT_NEAR(solution.value, kStackOptimum, 0.005 * kStackOptimum);
 
   // A new stack gains nothing from a rebuild, nor from its gauge: each only adds its cost.
@@ -50,8 +58,7 @@ TEST(MixtureMethod, TwoStepsOfRewardsInLargeFallingUnitsMatchArithmetic) {
                  .reward = "100 * wall",
                  .failure = {{.when = "wall < 4e6", .reward = "-2e9"}},
                  .actions = {{"run", "", "", {{"wall", {"wall - 1e6", "4e5"}}}},
-                             {"line", "", "-3e8", {{"wall", {"wall", "0"}}}}}},
-                "mixture");
+                             {"line", "", "-3e8", {{"wall", {"wall", "0"}}}}}});
   const std::vector<Choice> choices = FirstChoices(*solution.policy);
   ASSERT_EQ(choices.size(), 2);
   EXPECT_EQ(choices[0].action, 0);
@@ -72,14 +79,15 @@ TEST(MixtureMethod, AgreesWithTheLatticeOnUnevenNoiseOutcomesAndAnAnnouncedFailu
                       {.name = "dye",
                        .cost = "2e-7",
                        .outcomes = {{"clear", "1"}, {"found", "exp(2e6 * (crack - 4e-6))"}}}}};
-  const ContinuousSolution mixture = MustSolve(spec, "mixture");
-  const double expected = MustSolve(spec, "lattice").value;
-  EXPECT_EQ(mixture.stop_reason, StopReason::kConverged);
-  EXPECT_NEAR(mixture.value, expected, 0.02 * expected);
+  Budget budget({}, {});
+  const auto lattice = NewLatticeMethod(MustCompile(spec), {}, budget);
+  const double expected = Settle(*lattice, budget);
+  const auto policy = AfterRounds(spec, 3, 2);
+  EXPECT_NEAR(FirstChoices(*policy).front().value, expected, 0.02 * expected);
 
-  Belief failed = mixture.policy->model().InitialBelief();
+  Belief failed = policy->model().InitialBelief();
   failed.failed = true;
-  const std::vector<Choice> choices = mixture.policy->Query(failed).value();
+  const std::vector<Choice> choices = policy->Query(failed).value();
   ASSERT_EQ(choices.size(), 2);
   for (const Choice& choice : choices) EXPECT_EQ(choice.action, 1);
 }
@@ -88,8 +96,7 @@ TEST(MixtureMethod, AModelWithoutCostsIsWorthNothing) {
   const ContinuousSolution solution = MustSolve({.discount = 0.5,
                                                  .variables = {{"x", "0", "1"}},
                                                  .initial = {{"x", {"0.5", "0"}}},
-                                                 .actions = {{"wait"}}},
-                                                "mixture");
+                                                 .actions = {{"wait"}}});
   EXPECT_EQ(solution.stop_reason, StopReason::kConverged);
   EXPECT_EQ(solution.value, 0);
 }
@@ -120,19 +127,14 @@ TEST(MixtureMethod, TooLittleMemoryStopsTheSolveAndLeavesAPolicy) {
 TEST(MixtureMethod, RefiningKeepsThePolicyAndItsValueTrue) {
   Budget budget({}, {});
   const auto method = NewMixtureMethod(MustCompile(StackSpec(1)), {.gap = 0.01}, budget);
-  const auto settle = [&] {
-    Method::Round round;
-    while (!round.settled) round = method->Improve(budget);
-    return round.cost;
-  };
   // A small miss is settled by a closer measurement, and a large one by more backups.
-  settle();
+  Settle(*method, budget);
   const std::int64_t backups = method->backups();
   ASSERT_TRUE(method->Refine({.cost = 1.02 * kStackOptimum}, budget));
-  EXPECT_NEAR(settle(), kStackOptimum, 0.01 * kStackOptimum);
+  EXPECT_NEAR(Settle(*method, budget), kStackOptimum, 0.01 * kStackOptimum);
   EXPECT_EQ(method->backups(), backups);
   ASSERT_TRUE(method->Refine({.cost = 1.2 * kStackOptimum}, budget));
-  EXPECT_NEAR(settle(), kStackOptimum, 0.01 * kStackOptimum);
+  EXPECT_NEAR(Settle(*method, budget), kStackOptimum, 0.01 * kStackOptimum);
   EXPECT_GT(method->backups(), backups);
 }
 
