@@ -40,7 +40,7 @@ double Settle(Method& method, Budget& budget) {
 TEST(MixtureMethod, ReachesTheOptimumOfAStackOfSixParts) {
   const ContinuousSolution solution = MustSolve(StackSpec(6));
   EXPECT_EQ(solution.stop_reason, StopReason::kConverged);
-  EXPECT_EQ(solution.method);
+  EXPECT_EQ(solution.method, "mixture");
   EXPECT_NEAR(solution.value, kStackOptimum, 0.005 * kStackOptimum);
 
   // A new stack gains nothing from a rebuild, nor from its gauge: each only adds its cost.
