@@ -67,11 +67,13 @@ struct Shape {
   std::optional<Quadratic> quadratic;
   Interval range;
   Curvature curvature = kUnknown;
-  // The value is a non-negative concave function raised to this power. Products add the powers.
+  // These two are of the value's size, and need it to keep its sign. It is a concave function
+  // raised to this power; products add the powers.
   double concave_power = kInfinity;
   bool log_convex = false;
 
   bool constant() const { return range.low == range.high; }
+  bool positive() const { return range.low >= 0; }
 };
 
 // An operation in which one operand varies is a function of one variable, applied to that operand.
@@ -154,12 +156,14 @@ void FollowProducts(Operation operation, std::span<const Shape> operands, Shape&
   } else if (operation == Operation::kExp) {
     shape.log_convex = a.curvature.convex;
   } else if (operation == Operation::kAdd) {
-    shape.log_convex = a.log_convex && b.log_convex;
+    shape.log_convex = a.log_convex && b.log_convex && a.positive() == b.positive();
+  } else if (operation == Operation::kNegate) {
+    raise(1);
   } else if (operation == Operation::kMultiply) {
     shape.concave_power = a.concave_power + b.concave_power;
     shape.log_convex = a.log_convex && b.log_convex;
   } else if (operation == Operation::kDivide) {
-    if (b.constant() && b.range.low > 0) shape.concave_power = a.concave_power;
+    if (b.constant()) shape.concave_power = a.concave_power;
     shape.log_convex = a.log_convex && b.concave_power < kInfinity;
   }
 }
@@ -186,18 +190,24 @@ Shape ShapeOf(const Expression::Node& node, std::span<const Shape> operands,
   }
   if (shape.constant()) {
     shape.curvature = {};
-    shape.log_convex = shape.range.low > 0;
-    if (shape.range.low >= 0) shape.concave_power = 0;
+    shape.log_convex = shape.range.low != 0;
+    shape.concave_power = 0;
     return shape;
   }
   shape.curvature =
       shape.quadratic ? QuadraticCurvature(variables, shape.quadratic->data(), MovingVariables(box))
                       : CurvatureByRule(node.operation, variables, operands);
-  shape.curvature.convex |= shape.log_convex;
-  shape.curvature.concave |= shape.concave_power <= 1;
-  if (shape.curvature.concave && shape.range.low >= 0) {
-    shape.concave_power = std::min(shape.concave_power, 1.0);
+  if (!shape.positive() && shape.range.high > 0) {
+    shape.log_convex = false;
+    shape.concave_power = kInfinity;
+    return shape;
   }
+  const double sign = shape.positive() ? 1 : -1;
+  Curvature of_size = sign * shape.curvature;
+  of_size.convex |= shape.log_convex;
+  of_size.concave |= shape.concave_power <= 1;
+  if (of_size.concave) shape.concave_power = std::min(shape.concave_power, 1.0);
+  shape.curvature = sign * of_size;
   return shape;
 }
 

@@ -8,9 +8,6 @@
 namespace fettle {
 namespace {
 
-// A sum this small beside its parts is what rounding leaves of 0, as in 0.1 * 3 - 0.3.
-double SumOrZero(double a, double b) { return std::abs(a + b) < 1e-15 * std::abs(a) ? 0 : a + b; }
-
 Quadratic Sum(Quadratic a, double weight, const Quadratic& b) {
   for (std::size_t k = 0; k < a.size(); ++k) a[k] = SumOrZero(a[k], weight * b[k]);
   return a;

@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include <cmath>
 #include <optional>
 #include <span>
 #include <vector>
@@ -14,6 +15,11 @@ namespace fettle {
 
 // Coefficients in the order of quadratic.h.
 using Quadratic = absl::InlinedVector<double, MonomialCount(4)>;
+
+// A sum this small beside its parts is what rounding leaves of 0, as in 0.1 * 3 - 0.3.
+inline double SumOrZero(double a, double b) {
+  return std::abs(a + b) < 2e-15 * std::abs(a) ? 0 : a + b;
+}
 
 struct Form {
   struct Term {

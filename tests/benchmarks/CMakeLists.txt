@@ -8,3 +8,6 @@ if(FETTLE_SERVICE)
   target_link_libraries(continuous_benchmark
     PRIVATE fettle_continuous fettle_lattice fettle_server CLI11::CLI11)
 endif()
+
+add_executable(controls_benchmark controls_benchmark.cc)
+target_link_libraries(controls_benchmark PRIVATE fettle_imdp)

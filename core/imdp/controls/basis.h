@@ -27,9 +27,13 @@ class Basis {
     return value;
   }
 
-  // Writes the function's Taylor coefficients. Returns whether they are the whole of it.
-  bool Expand(const double* function, double* taylor) {
-    Recentre(variables_, function, values_.data() + 1, taylor);
+  // Writes the function's Taylor coefficients. Returns whether they are the whole of it. If there
+  // is an `origin`, the function's polynomial is in the offsets from there.
+  bool Expand(const double* function, double* taylor, const Coordinates* origin = nullptr) {
+    Coordinates offsets;
+    for (int i = 0; origin != nullptr && i < variables_; ++i)
+      offsets[i] = values_[1 + i] - (*origin)[i];
+    Recentre(variables_, function, origin != nullptr ? offsets.data() : &values_[1], taylor);
     return terms_.empty() || !AddTerms(function + monomials_, taylor);
   }
 

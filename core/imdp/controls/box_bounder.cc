@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <utility>
 
 #include "core/imdp/controls/concave_methods.h"
@@ -9,10 +10,11 @@
 namespace fettle::controls {
 namespace {
 
-// Each round of the search for the best blend about quarters the gap. A relaxation has a gap of its
-// own, which only a smaller box can close.
+// Each round of the search for the best blend about quarters its gap.
+constexpr int kLeastBlends = 3;
 constexpr int kMaxBlends = 60;
-constexpr int kMaxRelaxedBlends = 5;
+
+double Total(const Coordinates& blame) { return std::reduce(blame.begin(), blame.end()); }
 
 // Where the greater of two profiles, each read as a broken line, is least.
 struct Trough {
@@ -128,8 +130,7 @@ double BoxBounder::BoundLeast(Cell& cell) {
   blend_.resize(envelope_->width);
   double least = kInfinity;
   double position = cell.leader;
-  const int rounds = envelope_->curvature.concave ? kMaxBlends : kMaxRelaxedBlends;
-  for (int round = 0; round < rounds; ++round) {
+  for (int round = 0; round < kMaxBlends; ++round) {
     const double* const before = envelope_->function(std::floor(position));
     const double* const after = envelope_->function(std::ceil(position));
     const double part = position - std::floor(position);
@@ -157,23 +158,29 @@ double BoxBounder::BoundLeast(Cell& cell) {
     incumbent_->Try(cell.point);
     // No blend's maximum is below the trough.
     if (least <= threshold() || trough.value > threshold() || trough.position == position) break;
+    // The rest of the gap is the relaxation's, which only a smaller box can close.
+    if (round >= kLeastBlends && least - trough.value < Total(cell.blame)) break;
     position = trough.position;
   }
+  // Without concavity even the best blend leaves a gap, to which every variable may add.
+  if (Total(cell.blame) < 0.5 * (least - threshold())) cell.blame = {};
   return least;
 }
 
 BoxBounder::Peak BoxBounder::Maximise(const double* function, const Box& box, Coordinates& point,
                                       Coordinates& blame) {
   double ceiling = kInfinity;
+  const Coordinates* origin = nullptr;
   if (!envelope_->curvature.concave) {
     ceiling = relaxation_.Ceiling(function);
     if (ceiling <= threshold()) return {ceiling, -1};
     relaxed_.resize(envelope_->width);
     relaxation_.Overestimate(function, relaxed_.data(), blame);
     function = relaxed_.data();
+    origin = &relaxation_.middle();
     if (!std::isfinite(function[0])) return {ceiling, -1};
   }
-  program_.Pose(function, box, threshold(), 0.5 * options_->tolerance);
+  program_.Pose(function, origin, box, threshold(), 0.5 * options_->tolerance);
   Settle(point);
   const double bound = std::min(ceiling, program_.bound());
   const double record = incumbent_->value();

@@ -1,6 +1,7 @@
 #include "core/imdp/controls/concave_program.h"
 
 #include <cmath>
+#include <numeric>
 
 namespace fettle::controls {
 namespace {
@@ -23,8 +24,10 @@ void ConcaveProgram::Reset(const Domain& domain, std::span<const Term> terms) {
   certified_ = false;
 }
 
-void ConcaveProgram::Pose(const double* objective, const Box& box, double floor, double tolerance) {
+void ConcaveProgram::Pose(const double* objective, const Coordinates* origin, const Box& box,
+                          double floor, double tolerance) {
   objective_ = objective;
+  origin_ = origin;
   box_ = &box;
   moving_ = MovingVariables(box.span());
   floor_ = floor;
@@ -37,25 +40,24 @@ void ConcaveProgram::Pose(const double* objective, const Box& box, double floor,
 bool ConcaveProgram::Visit(const Coordinates& point) {
   point_ = point;
   certified_ = false;
-  double sum_of_slopes = 0;
-  const auto expand = [&](Basis& basis, const double* function, double* taylor) {
-    const bool is_quadratic = basis.Expand(function, taylor);
-    for (int k = 0; !is_quadratic && k <= variables(); ++k) sum_of_slopes += taylor[k];
-    return is_quadratic;
-  };
   objective_basis_.MoveTo(point.data(), moving_);
-  objective_is_quadratic_ = expand(objective_basis_, objective_, objective_taylor_.data());
+  objective_is_quadratic_ = objective_basis_.Expand(objective_, objective_taylor_.data(), origin_);
+  const auto has_slopes = [&](const double* taylor) {
+    return std::isfinite(std::accumulate(taylor, taylor + 1 + variables(), 0.0));
+  };
+  bool finite = objective_is_quadratic_ || has_slopes(objective());
   bool feasible = true;
   if (constraint_count() > 0) constraint_basis_.MoveTo(point.data(), moving_);
   for (int i = 0; i < constraint_count(); ++i) {
-    expand(constraint_basis_, domain_->constraint(i), &constraint_taylors_[i * monomials_]);
-    feasible &= constraint(i)[0] <= kFeasibility;
+    double* const taylor = &constraint_taylors_[i * monomials_];
+    finite &= constraint_basis_.Expand(domain_->constraint(i), taylor) || has_slopes(taylor);
+    feasible &= taylor[0] <= kFeasibility;
   }
   if (feasible && objective_taylor_[0] > value_) {
     value_ = objective_taylor_[0];
     best_point_ = point;
   }
-  return std::isfinite(sum_of_slopes);
+  return finite;
 }
 
 void ConcaveProgram::ExpandLagrangian(double weight, std::span<const double> multipliers,
@@ -86,7 +88,7 @@ void ConcaveProgram::CertifyEmpty(std::span<const double> weights) {
 double ConcaveProgram::BoundOf(const double* objective, double floor) {
   if (!certified_) return kInfinity;
   Coefficients lagrangian;
-  const bool is_quadratic = objective_basis_.Expand(objective, lagrangian.data());
+  const bool is_quadratic = objective_basis_.Expand(objective, lagrangian.data(), origin_);
   for (int k = 0; k < monomials_; ++k) lagrangian[k] += penalty_[k];
   const double peak = Peak(lagrangian.data(), is_quadratic, floor);
   return std::isnan(peak) ? kInfinity : peak;

@@ -22,8 +22,9 @@ class ConcaveProgram {
   void Reset(const Domain& domain, std::span<const Term> terms);
 
   // Poses a program, which is settled once its bound falls to `floor` or comes within `tolerance`
-  // of a value. The objective and the box must outlive the calls that follow.
-  void Pose(const double* objective, const Box& box, double floor, double tolerance);
+  // of a value. `origin` is as for `Basis::Expand`. All must outlive the calls that follow.
+  void Pose(const double* objective, const Coordinates* origin, const Box& box, double floor,
+            double tolerance);
 
   // Expands the objective and the constraints about a point of the box, and keeps it if it is the
   // best feasible one so far. False if a first derivative is not finite there.
@@ -74,6 +75,7 @@ class ConcaveProgram {
   Basis constraint_basis_;
 
   const double* objective_ = nullptr;
+  const Coordinates* origin_ = nullptr;
   const Box* box_ = nullptr;
   VariableSet moving_;
   double floor_ = 0;

@@ -216,8 +216,7 @@ void RunIpopt(ConcaveProgram& program, Budget& budget) {
   const Ipopt::SmartPtr<Ipopt::IpoptApplication> ipopt =
       new Ipopt::IpoptApplication(/*create_console_out=*/false);
   const Ipopt::SmartPtr<Ipopt::OptionsList> options = ipopt->Options();
-  options->SetStringValue("sb", "yes");  // No banner.
-  options->SetStringValue("mu_strategy", "adaptive");
+  options->SetStringValue("sb", "yes");               // No banner.
   options->SetNumericValue("bound_relax_factor", 0);  // Functions may be undefined past the box.
   options->SetNumericValue("tol", kTolerance);
   options->SetIntegerValue("max_iter", kMaxIterations);

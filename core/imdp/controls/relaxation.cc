@@ -79,8 +79,7 @@ const Relaxation::Model& Relaxation::ModelOf(int term) {
 
 void Relaxation::Overestimate(const double* function, double* concave, Coordinates& blame) {
   const int size = box_->size;
-  Coefficients centred;
-  Recentre(size, function, middle_.data(), centred.data());
+  Recentre(size, function, middle_.data(), concave);
   for (std::size_t t = 0; t < terms_.size(); ++t) {
     const double weight = function[monomials_ + t];
     concave[monomials_ + t] = 0;
@@ -92,14 +91,11 @@ void Relaxation::Overestimate(const double* function, double* concave, Coordinat
       concave[monomials_ + t] = weight;
       continue;
     }
-    for (int k = 0; k < monomials_; ++k) centred[k] += weight * model.quadratic[k];
-    centred[0] += std::abs(weight) * model.error;
+    for (int k = 0; k < monomials_; ++k) concave[k] += weight * model.quadratic[k];
+    concave[0] += std::abs(weight) * model.error;
     for (int i = 0; i < size; ++i) blame[i] += std::abs(weight) * model.blame[i];
   }
-  BendDown(centred.data(), blame);
-  Coordinates origin;
-  for (int i = 0; i < size; ++i) origin[i] = -middle_[i];
-  Recentre(size, centred.data(), origin.data(), concave);
+  BendDown(concave, blame);
 }
 
 // Adds a (radius^2 - offset^2) for each variable, which is nowhere negative on the box, with each a
@@ -111,15 +107,24 @@ void Relaxation::BendDown(double* quadratic, Coordinates& blame) const {
   FillHessian(size, quadratic, 0.5, hessian);
   for (int i = 0; i < size; ++i) {
     if (!moving_[i]) continue;
+    Coordinates parts;
     double lift = 0;
+    double gross = 0;
     for (int j = 0; j < size; ++j) {
-      lift += (j == i ? hessian[i][i] : std::abs(hessian[i][j])) * radii_[i] * radii_[j];
+      parts[j] = (j == i ? hessian[i][i] : std::abs(hessian[i][j])) * radii_[i] * radii_[j];
+      lift += parts[j];
+      gross += std::max(parts[j], 0.0);
     }
     if (!(lift > 0)) continue;
     quadratic[0] += lift;
     quadratic[ProductIndex(size, i, i)] -= lift / (radii_[i] * radii_[i]);
-    // A product's lift falls with either width. Halving the greater one keeps the box in shape.
-    blame[i] += lift * (1 + 1e-3 * radii_[i]);
+    // A product's lift falls with either width. Halving the greater keeps the box in shape.
+    for (int j = 0; j < size; ++j) {
+      if (parts[j] <= 0) continue;
+      const double part = parts[j] * lift / gross / (radii_[i] + radii_[j]);
+      blame[i] += part * radii_[i];
+      blame[j] += part * radii_[j];
+    }
   }
 }
 

@@ -21,8 +21,11 @@ class Relaxation {
   void Cover(const Box& box, std::span<const Term> terms);
 
   // Writes a concave function that is at least `function` on the box. Adds to `blame` how much of
-  // the difference is due to each variable's width.
+  // the difference is due to each variable's width. Its polynomial is in the offsets from `middle`:
+  // on a small box it can be so steep that moving it to 0 would lose every digit.
   void Overestimate(const double* function, double* concave, Coordinates& blame);
+
+  const Coordinates& middle() const { return middle_; }
 
   // A bound by plain interval arithmetic, which is exact for a product that vanishes on a side.
   double Ceiling(const double* function);

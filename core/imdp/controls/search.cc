@@ -16,7 +16,8 @@ constexpr double kRounding = 1e-13;
 // Past this many vertices, a linear program is solved sooner than they are tried.
 constexpr int kMaxLinearVertices = 32;
 
-constexpr double kLeastWidth = 1e-12;
+// Next to 0, sqrt needs sides this short to be bounded closely.
+constexpr double kLeastWidth = 1e-40;
 
 bool VerticesSuffice(const Domain& domain, const Envelope& envelope, bool plain) {
   if (domain.finite) return true;
@@ -33,8 +34,10 @@ std::optional<int> ChooseVariable(const Domain& domain, const Cell& cell) {
   std::optional<int> choice;
   std::array<double, 3> strongest{};
   for (int i = 0; i < domain.variables(); ++i) {
-    const double width = cell.box[i].width();
-    if (width <= (domain.listed[i] ? 0 : kLeastWidth)) continue;
+    const Interval side = cell.box[i];
+    const double width = side.width();
+    const bool divisible = side.low < side.middle() && side.middle() < side.high;
+    if (domain.listed[i] ? width == 0 : width < kLeastWidth || !divisible) continue;
     const std::array claim = {std::abs(snapped[i] - cell.point[i]), cell.blame[i], width};
     if (!choice || claim > strongest) {
       strongest = claim;

@@ -3,18 +3,25 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "core/base/errors.h"
+#include "core/expression/identity.h"
 #include "core/imdp/controls/basis.h"
 #include "core/imdp/controls/search.h"
 
 namespace fettle::controls {
 namespace {
 
-constexpr int kMaxBoxes = 20'000;
+constexpr int kFewBoxes = 50;
+constexpr int kMaxBoxes = 100'000;
+
+bool IsOpen(const Maximum& found) {
+  return found.value <= kBoundsTolerance && found.bound > kBoundsTolerance;
+}
 
 // Each requirement is that some signed sum of bounds, its excess, is nowhere positive.
 class Validator {
@@ -82,16 +89,34 @@ class Validator {
       return std::nullopt;
     }
     // Most bounds are valid all over the box, where the proof is easier.
-    Maximum found = SearchOver(set_.space().whole());
-    if (found.bound > kBoundsTolerance && !multipliers_.empty()) found = SearchOver(set_.domain());
+    Maximum found = SearchOver(set_.space().whole(), kFewBoxes);
+    if (IsOpen(found)) {
+      if (IsIdenticallyZero(ExcessBeyond(found.value))) return std::nullopt;
+      found = SearchOver(set_.space().whole(), kMaxBoxes);
+    }
+    if (found.bound > kBoundsTolerance && !multipliers_.empty()) {
+      found = SearchOver(set_.domain(), kMaxBoxes);
+    }
     if (found.bound <= kBoundsTolerance) return std::nullopt;
     return found;
   }
 
-  Maximum SearchOver(const Domain& domain) {
+  // Chances that are known exactly add up to the same at every control, which no search can show.
+  Expression ExcessBeyond(double level) const {
+    const int monomials = MonomialCount(set_.size());
+    Form form = {Quadratic(excess_.begin(), excess_.begin() + monomials)};
+    for (std::size_t t = 0; t < bounds_.terms().size(); ++t) {
+      form.terms.push_back({excess_[monomials + t], bounds_.terms()[t].expression});
+    }
+    // A level this near to 0 is the rounding of an excess of 0.
+    if (std::abs(level) > 1e-14) form.quadratic[0] -= level;
+    return ToExpression(form, set_.size());
+  }
+
+  Maximum SearchOver(const Domain& domain, int max_boxes) {
     const Envelope envelope = {excess_.data(), 1, bounds_.width(), bounds_.terms(), curvature_};
     std::ranges::fill(multipliers_, 0.0);
-    return FindMaximum(domain, envelope, {.limit = kBoundsTolerance, .max_boxes = kMaxBoxes},
+    return FindMaximum(domain, envelope, {.limit = kBoundsTolerance, .max_boxes = max_boxes},
                        set_.default_point(),
                        std::span(multipliers_).first(domain.constraint_count));
   }
@@ -109,7 +134,7 @@ class Validator {
   absl::Status Refuse(std::string_view field, std::string_view subject, std::string_view fault,
                       const Maximum& found, std::string_view figures) const {
     const std::string control = set_.space().Describe(found.point);
-    if (found.value > kBoundsTolerance) {
+    if (!IsOpen(found)) {
       return FieldError(field, fmt::format("in state '{}', {} {} at {}, where {}", names_.state,
                                            subject, fault, control, figures));
     }
