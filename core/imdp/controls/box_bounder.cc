@@ -52,6 +52,7 @@ void BoxBounder::Reset(const Domain& domain, const Envelope& envelope, const Sea
   incumbent_ = &incumbent;
   best_multipliers_ = multipliers;
   multipliers_.assign(multipliers.begin(), multipliers.end());
+  ruled_out_ = -kInfinity;
   program_.Reset(domain, envelope.terms);
 }
 
@@ -98,6 +99,8 @@ double BoxBounder::BoundGreatest(Cell& cell) {
     if (peak.bound > threshold()) {
       cell.first = std::min(cell.first, j);
       cell.last = std::max(cell.last, j);
+    } else {
+      ruled_out_ = std::max(ruled_out_, peak.bound);
     }
     if (peak.bound > greatest) {
       greatest = peak.bound;
@@ -108,17 +111,16 @@ double BoxBounder::BoundGreatest(Cell& cell) {
     return peak.leader;
   };
   for (int j = cell.leader; first <= j && j <= last && !bounded_[j];) j = bound(j);
-  double greatest_screened = -kInfinity;
   for (int j = first; j <= last; ++j) {
     if (bounded_[j]) continue;
     const double quick = screen ? program_.BoundOf(envelope_->function(j), threshold()) : kInfinity;
     if (quick <= threshold()) {
-      greatest_screened = std::max(greatest_screened, quick);
+      ruled_out_ = std::max(ruled_out_, quick);
     } else {
       bound(j);
     }
   }
-  return std::max(greatest, greatest_screened);
+  return greatest;
 }
 
 // Any blend of two neighbouring functions lies above the least of them all, so its maximum is a

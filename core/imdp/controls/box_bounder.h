@@ -28,7 +28,7 @@ struct Cell {
   Box box;
   Coordinates point;  // Where the maximum seems to be.
   int leader;         // The function that sets the envelope there.
-  int first;          // Functions before this one, or after `last`, cannot beat the incumbent.
+  int first;          // Functions before this one, or after `last`, have been ruled out.
   int last;
   double bound = kInfinity;
   Coordinates blame{};  // How much of the bound's slack is due to each variable's width.
@@ -50,6 +50,9 @@ class BoxBounder {
     return options_->limit ? *options_->limit : incumbent_->value() + options_->tolerance;
   }
 
+  // Bounds each function on the cells from which it was dropped. No cell's own bound covers these.
+  double ruled_out() const { return ruled_out_; }
+
  private:
   // A point, and each function's value there.
   struct Witness {
@@ -61,12 +64,12 @@ class BoxBounder {
   double BoundGreatest(Cell& cell);
   double BoundLeast(Cell& cell);
 
-  // Bounds one function, whose maximum, or that of its relaxation, is left in `point` if it is
-  // found. Returns in `leader` the function that sets the envelope there, or else -1.
   struct Peak {
     double bound;
-    int leader;
+    int leader;  // The function that sets the envelope at the maximum, or -1 if none was tried.
   };
+
+  // Bounds one function. Starts from `point`, and leaves there the maximum of its relaxation.
   Peak Maximise(const double* function, const Box& box, Coordinates& point, Coordinates& blame);
   void Settle(const Coordinates& start);
 
@@ -74,6 +77,7 @@ class BoxBounder {
   const Envelope* envelope_ = nullptr;
   const SearchOptions* options_ = nullptr;
   Incumbent* incumbent_ = nullptr;
+  double ruled_out_ = 0;
   std::span<double> best_multipliers_;
   std::vector<double> multipliers_;
   ConcaveProgram program_;

@@ -5,6 +5,7 @@
 
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <span>
 #include <vector>
@@ -47,6 +48,15 @@ class FunctionList {
     const double* const polynomial = &polynomials_[static_cast<std::size_t>(index) * stride_];
     for (int k = 0; k < stride_; ++k) sum[k] += weight * polynomial[k];
     for (const Use& use : UsesOf(index)) sum[monomials_ + use.term] += weight * use.weight;
+  }
+
+  // Starts to load the first polynomials, which a backup reads in an order that no cache foresees.
+  void Prefetch() const {
+    constexpr std::size_t kPerLine = 8;
+    constexpr std::size_t kMost = 512;
+    for (std::size_t k = 0; k < std::min(polynomials_.size(), kMost); k += kPerLine) {
+      __builtin_prefetch(&polynomials_[k]);
+    }
   }
 
   // A function's value, from those of the monomials and the terms.

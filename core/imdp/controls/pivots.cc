@@ -18,8 +18,9 @@ void Pivots::Sort(std::span<const double> values, double sign) {
 // below are summed apart, each from its own end, so that no large value has to cancel.
 Envelope Pivots::Build(const ControlledRow& row, std::span<const double> values,
                        const ControlBackupOptions& options) {
-  Sort(values, options.maximise ? 1 : -1);
   const FunctionList& bounds = row.bounds();
+  bounds.Prefetch();
+  Sort(values, options.maximise ? 1 : -1);
   const int width = bounds.width();
   const int side_above = options.nature_helps ? 1 : 0;
   const int size = sorted_.size();

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "core/expression/curvature.h"
 
@@ -27,54 +26,66 @@ const Relaxation::Model& Relaxation::ModelOf(int term) {
   const Expression& expression = terms_[term].expression;
   const std::span<const Interval> bounds = over_box_.Expand(expression, box_->span(), moving_);
   model.built = true;
-  model.second_order = false;
   model.range = bounds[0];
   std::copy_n(&bounds[1], size, model.slopes.begin());
 
-  Coordinates plane_blame{};
-  Coordinates quadratic_blame{};
+  double plane_error = 0;
+  double quadratic_error = 0;
+  model.blame = {};
   for (int i = 0, k = 1 + size; i < size; ++i) {
-    if (moving_[i]) plane_blame[i] = 0.5 * model.slopes[i].width() * radii_[i];
+    if (moving_[i]) plane_error += 0.5 * model.slopes[i].width() * radii_[i];
     for (int j = i; j < size; ++j, ++k) {
       if (!moving_[i] || !moving_[j]) continue;
       const double error = 0.5 * bounds[k].width() * radii_[i] * radii_[j];
-      quadratic_blame[i] += error * radii_[i] / (radii_[i] + radii_[j]);
-      quadratic_blame[j] += error * radii_[j] / (radii_[i] + radii_[j]);
+      quadratic_error += error;
+      ShareBlame(error, i, j, model.blame);
     }
   }
-  const double plane_error = std::reduce(plane_blame.begin(), plane_blame.end());
-  const double quadratic_error = std::reduce(quadratic_blame.begin(), quadratic_blame.end());
 
   model.error = 0.5 * model.range.width();
-  std::fill_n(model.quadratic.begin(), monomials_, 0.0);
-  if (quadratic_error < std::min(model.error, plane_error)) {
-    model.second_order = true;
+  model.second_order = quadratic_error < std::min(model.error, plane_error);
+  if (model.second_order) {
     model.error = quadratic_error;
     std::ranges::copy(at_point_.Expand(expression, std::span(middle_).first(size), moving_),
                       model.quadratic.begin());
     for (int k = 1 + size; k < monomials_; ++k) model.quadratic[k] = bounds[k].middle();
-  } else if (plane_error < model.error) {
+    return model;
+  }
+  std::fill_n(model.quadratic.begin(), monomials_, 0.0);
+  model.quadratic[0] = model.range.middle();
+  if (plane_error < model.error) {
     model.error = plane_error;
     model.quadratic[0] = expression.Evaluate(middle_.data());
     for (int i = 0; i < size; ++i) model.quadratic[1 + i] = model.slopes[i].middle();
-  } else {
-    model.quadratic[0] = model.range.middle();
   }
-
-  // A derivative's spread may come from the width of any variable in the term, so where several
-  // occur, each takes blame by its own width as well.
-  const VariableSet used = VariablesOf(expression) & moving_;
-  const Coordinates& own = model.second_order ? quadratic_blame : plane_blame;
-  const double own_total = model.second_order ? quadratic_error : plane_error;
-  for (int i = 0; i < size; ++i) {
-    const double share = std::isnormal(own_total) ? own[i] / own_total : 1;
-    model.blame[i] = used[i] ? std::min(model.error, 1e100) * (share + 0.5) * radii_[i] : 0;
-  }
-  const double total = std::reduce(model.blame.begin(), model.blame.begin() + size);
-  for (int i = 0; total > 0 && i < size; ++i) {
-    model.blame[i] = model.blame[i] / total * std::min(model.error, 1e100);
-  }
+  model.blame = BlameByRange(expression, model);
   return model;
+}
+
+// Where derivatives fail, as next to sqrt(0), a variable takes blame by how much of the term's
+// range goes when it is held still, and a little by its width, so that none is passed over for
+// ever.
+Coordinates Relaxation::BlameByRange(const Expression& expression, const Model& model) const {
+  constexpr double kShareByWidth = 0.01;
+  const VariableSet used = VariablesOf(expression) & moving_;
+  Coordinates blame{};
+  Box still = *box_;
+  for (int i = 0; i < still.size; ++i) {
+    if (!used[i]) continue;
+    still[i] = {middle_[i], middle_[i]};
+    const double kept = Enclose(expression, still.span()).values.width() / model.range.width();
+    still[i] = (*box_)[i];
+    const double by_width = kShareByWidth * radii_[i];
+    blame[i] = std::isfinite(kept) ? model.error * (std::max(1 - kept, 0.0) + by_width) : 0;
+    if (!std::isfinite(model.error)) blame[i] = radii_[i];
+  }
+  return blame;
+}
+
+// A product's error falls with either width. Halving the greater keeps the box in shape.
+void Relaxation::ShareBlame(double error, int i, int j, Coordinates& blame) const {
+  blame[i] += error * radii_[i] / (radii_[i] + radii_[j]);
+  blame[j] += error * radii_[j] / (radii_[i] + radii_[j]);
 }
 
 void Relaxation::Overestimate(const double* function, double* concave, Coordinates& blame) {
@@ -118,12 +129,8 @@ void Relaxation::BendDown(double* quadratic, Coordinates& blame) const {
     if (!(lift > 0)) continue;
     quadratic[0] += lift;
     quadratic[ProductIndex(size, i, i)] -= lift / (radii_[i] * radii_[i]);
-    // A product's lift falls with either width. Halving the greater keeps the box in shape.
     for (int j = 0; j < size; ++j) {
-      if (parts[j] <= 0) continue;
-      const double part = parts[j] * lift / gross / (radii_[i] + radii_[j]);
-      blame[i] += part * radii_[i];
-      blame[j] += part * radii_[j];
+      if (parts[j] > 0) ShareBlame(parts[j] * lift / gross, i, j, blame);
     }
   }
 }

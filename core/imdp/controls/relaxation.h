@@ -46,6 +46,8 @@ class Relaxation {
   };
 
   const Model& ModelOf(int term);
+  Coordinates BlameByRange(const Expression& expression, const Model& model) const;
+  void ShareBlame(double error, int i, int j, Coordinates& blame) const;
   void BendDown(double* quadratic, Coordinates& blame) const;
 
   const Box* box_ = nullptr;

@@ -122,7 +122,8 @@ Maximum FindMaximum(const Domain& domain, const Envelope& envelope, SearchOption
   const double bound = whole.bound <= bounder.threshold()
                            ? whole.bound
                            : BranchAndBound(domain, options, whole, incumbent, bounder);
-  return {incumbent.point(), incumbent.value(), std::max(bound, incumbent.value())};
+  return {incumbent.point(), incumbent.value(),
+          std::max({bound, bounder.ruled_out(), incumbent.value()})};
 }
 
 }  // namespace fettle::controls

@@ -94,6 +94,18 @@ INSTANTIATE_TEST_SUITE_P(ControlBackup, EachShape,
                                            BoundShape::kConvex, BoundShape::kIndefinite,
                                            BoundShape::kWavy));
 
+// What a search sets aside as within the tolerance must still count in its bound.
+TEST(ControlBackup, TheBoundHoldsAtALooseTolerance) {
+  Random random(TestSeed());
+  for (int trial = 0; trial < 150; ++trial) {
+    const RowText text = RandomRow(trial % 2 == 0 ? BoundShape::kWavy : BoundShape::kIndefinite,
+                                   kSetShapes[trial % kSetShapes.size()], 2, 3, random);
+    const std::vector values = {random.Normal(), random.Normal(), random.Normal()};
+    const ControlBackupOptions options = {.nature_helps = trial % 5 == 0, .tolerance = 0.02};
+    ExpectSound(text, values, options, BackUp(text, values, options), random);
+  }
+}
+
 TEST(ControlBackup, TheReferenceMethodIsSoundToo) {
   Random random(1);
   CheckRandomRow(BoundShape::kLinear, SetShape::kPolytope, 3, ControlMethod::kReference, random);
