@@ -15,15 +15,29 @@ add_dependencies(fettle_generated fettle_health_generated)
 
 add_library(fettle_server STATIC
   daemon.cc
+  formats/interval/bmdp_reader.cc
+  formats/interval/drn_reader.cc
+  formats/interval/header_counts.cc
+  formats/interval/interval_files.cc
+  formats/interval/prism_reader.cc
+  formats/interval/prism_siblings.cc
+  formats/interval/property_text.cc
+  formats/interval/table_builder.cc
+  formats/interval/text_reader.cc
+  formats/interval/writers.cc
   formats/model_files.cc
   formats/scalars.cc
   formats/yaml_message.cc
   formats/yaml_tree.cc
+  formats/yaml_writer.cc
   jobs/job_runner.cc
   jobs/tasks.cc
   kinds/continuous_belief.cc
   kinds/continuous_kind.cc
   kinds/continuous_spec.cc
+  kinds/interval_kind.cc
+  kinds/interval_policy.cc
+  kinds/interval_spec.cc
   kinds/kind.cc
   kinds/solver_messages.cc
   log.cc
@@ -39,7 +53,7 @@ target_compile_definitions(fettle_server PUBLIC FETTLE_VERSION="${PROJECT_VERSIO
 target_include_directories(fettle_server SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_link_libraries(fettle_server
   PUBLIC fettle_base fettle_proto
-  PRIVATE fettle_continuous fettle_grpc absl::strings absl::synchronization absl::time
+  PRIVATE fettle_continuous fettle_grpc fettle_imdp absl::strings absl::synchronization absl::time
           gRPC::grpc++_reflection OpenSSL::Crypto PkgConfig::yaml spdlog::spdlog)
 
 add_executable(fettled main.cc)

@@ -21,7 +21,10 @@ struct Arguments {
   v1::SolveOptions solve;
   v1::SimulateOptions simulate;  // Its seed and threads are those of `solve`.
   std::optional<std::string> belief;
+  std::optional<std::string> state;
   std::optional<int> step;
+  bool with_distribution = false;
+  std::string output;  // The file to export to.
   v1::StepReport report;
   bool detach = false;
   bool force = false;

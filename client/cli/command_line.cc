@@ -108,10 +108,11 @@ class Grammar {
     command.option_defaults()->group("Solver");
     command
         .add_option("--method", *options.mutable_method(),
-                    "lattice or mixture (default: chosen for you)")
+                    "lattice or mixture; for an interval MDP, reference\n(default: chosen for you)")
         ->type_name("NAME");
     AddField(command, "--gap", "X", options, &Options::set_gap,
-             "Stop at this accuracy, relative to the value (default: 0.001)");
+             "Stop at this accuracy, relative to the value\n(default: 0.001; for an interval MDP, "
+             "1e-6)");
     AddField(command, "--time-limit", "SECONDS", options, &Options::set_time_limit,
              "Then take the best policy so far (default: 60)");
     AddField(command, "--memory-limit", "MB", options, &Options::set_memory_limit,
@@ -120,6 +121,15 @@ class Grammar {
              "The most to use (default: every core)");
     AddField(command, "--seed", "N", options, &Options::set_seed,
              "The same seed gives the same policy (default: 0)");
+    command.option_defaults()->group("Interval MDPs");
+    command
+        .add_option("--property", *options.mutable_property(),
+                    "What to solve for, in PRISM's syntax (default: the first in a\n.pctl beside "
+                    "the model, or else its total cost or reward)")
+        ->type_name("TEXT");
+    command.add_flag_callback(
+        "--optimistic", [&options] { options.set_optimistic(true); },
+        "Nature helps the planner (default: it opposes)");
   }
 
   void AddBeliefFlags(CLI::App& command) {
@@ -168,10 +178,22 @@ class Grammar {
     AddModelFlags(AddCommand(app_, "check", Check, "Check a model file, and store nothing", "FILE",
                              "  fettle check examples/pipe.yaml"));
 
+    CLI::App& exporter =
+        AddCommand(app_, "export", Export, "Write a model in another format", "FILE_OR_MODEL",
+                   "  fettle export examples/valve.yaml valve.tra");
+    exporter
+        .add_option("OUTPUT", arguments_.output,
+                    "Ends in .yaml, .tra (PRISM), .drn (Storm) or .txt (bmdp-tool)")
+        ->required()
+        ->type_name("");
+    exporter.add_flag("--force", arguments_.force, "Replace files that exist");
+    AddModelFlags(exporter);
+
     CLI::App& solve =
         AddCommand(app_, "solve", Solve, "Find a policy and its value", "FILE_OR_MODEL",
                    "  fettle solve examples/laser.yaml\n"
-                   "  fettle solve examples/pipe.yaml --horizon 20 --time-limit 5 --json");
+                   "  fettle solve examples/pipe.yaml --horizon 20 --time-limit 5 --json\n"
+                   "  fettle solve examples/valve.yaml --property 'Pminmax=? [ F<=10 \"stuck\" ]'");
     AddDetachFlag(solve);
     AddSolveFlags(solve);
 
@@ -182,14 +204,25 @@ class Grammar {
              "How many to run (default: 10000)");
     AddDetachFlag(simulate);
     AddSolveFlags(simulate);
+    simulate.add_flag_callback(
+        "--random-nature", [this] { arguments_.simulate.set_random_nature(true); },
+        "Nature picks within the bounds at random (default: as solved)");
 
     CLI::App& query = AddCommand(
         app_, "query", Query, "Ask what to do next, and whether to inspect", "FILE_OR_POLICY",
         "  fettle query examples/pipe.yaml --belief loss=0.3:0.1,rate=0.05:0.02\n"
-        "  fettle query examples/bridge.yaml --action wait --inspection visual --reading poor");
+        "  fettle query examples/bridge.yaml --action wait --inspection visual --reading poor\n"
+        "  fettle query examples/valve.yaml --state stuck --distribution");
     AddBeliefFlags(query);
     AddReportFlags(query);
     AddSolveFlags(query);
+    query
+        .add_option("--state", arguments_.state,
+                    "The state, by name or number (default: the start)")
+        ->type_name("NAME")
+        ->excludes("--belief");
+    query.add_flag("--distribution", arguments_.with_distribution,
+                   "Also give the chances in the worst case");
 
     CLI::App& update = AddCommand(
         app_, "update", Update, "Update a belief by what was done and seen", "FILE_OR_MODEL",

@@ -10,6 +10,7 @@ class Session;
 using Command = void (*)(const Arguments&, Session&);
 
 void Check(const Arguments& arguments, Session& session);
+void Export(const Arguments& arguments, Session& session);
 void Solve(const Arguments& arguments, Session& session);
 void Simulate(const Arguments& arguments, Session& session);
 void Query(const Arguments& arguments, Session& session);

@@ -99,6 +99,7 @@ v1::Belief ParseBelief(const std::string& text) {
 
 v1::Belief BeliefOf(const Arguments& arguments) {
   v1::Belief belief = arguments.belief ? ParseBelief(*arguments.belief) : v1::Belief();
+  if (arguments.state) belief.set_state(*arguments.state);
   if (arguments.step) belief.set_step(*arguments.step);
   return belief;
 }

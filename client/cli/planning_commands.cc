@@ -81,6 +81,19 @@ void CreateModel(const Arguments& arguments, Session& session) {
   session.Print(SendModel(arguments, session, /*validate_only=*/false));
 }
 
+void Export(const Arguments& arguments, Session& session) {
+  const std::filesystem::path output = arguments.output;
+  const std::string model = ModelName(arguments, session);
+  v1::ExportModelResponse exported =
+      Require(session.client().ExportModel(model, output.filename()));
+  Require(WriteModelFiles(exported.files(), output.parent_path(), arguments.force));
+  for (v1::File& file : *exported.mutable_files()->mutable_files()) {
+    file.set_name(output.parent_path() / file.name());
+    file.clear_content();
+  }
+  session.Print(exported);
+}
+
 void Solve(const Arguments& arguments, Session& session) {
   if (arguments.detach) {
     const Client& server = session.server("--detach");
@@ -110,6 +123,7 @@ void Simulate(const Arguments& arguments, Session& session) {
 void Query(const Arguments& arguments, Session& session) {
   v1::Query query;
   *query.mutable_belief() = BeliefOf(arguments);
+  query.set_with_distribution(arguments.with_distribution);
   if (arguments.report.ByteSizeLong() > 0) *query.mutable_report() = arguments.report;
   const std::string policy = PolicyName(arguments, arguments.solve, session);
   session.Print(Require(session.client().QueryPolicy(policy, query)));

@@ -29,7 +29,13 @@ std::string Words(const std::string& constant, std::string_view prefix) {
 
 std::string Words(v1::StopReason reason) { return Words(StopReason_Name(reason), "STOP_REASON_"); }
 std::string Words(v1::Job::State state) { return Words(v1::Job::State_Name(state), "STATE_"); }
-std::string Noun(v1::Terms terms) { return terms == v1::TERMS_REWARDS ? "reward" : "cost"; }
+std::string Noun(v1::Terms terms) {
+  return terms == v1::TERMS_CHANCES ? "chance" : terms == v1::TERMS_REWARDS ? "reward" : "cost";
+}
+
+std::string Expected(v1::Terms terms) {
+  return terms == v1::TERMS_CHANCES ? "Chance" : "Expected " + Noun(terms);
+}
 
 std::string Time(const google::protobuf::Timestamp& time) {
   return absl::FormatTime("%F %T UTC", absl::FromUnixSeconds(time.seconds()), absl::UTCTimeZone());
@@ -62,12 +68,23 @@ std::map<std::string, double> Sorted(const Map& by_name) {
   return {by_name.begin(), by_name.end()};
 }
 
-void AddRows(const v1::SolveResult& result, Table& table) {
-  table.Add({"Expected " + Noun(result.terms()), Value(result.value(), result.value_checked())});
+template <typename Result>
+void AddValue(const Result& result, Table& table) {
+  table.Add({Expected(result.terms()), Value(result.value(), result.value_checked())});
   if (result.has_lower() && result.has_upper()) {
     table.Add({"Optimum",
                fmt::format("proven between {:.9g} and {:.9g}", result.lower(), result.upper())});
   }
+}
+
+template <typename Names>
+void AddNames(const std::string& heading, const Names& names, Table& table) {
+  if (!names.empty()) table.Add({heading, fmt::format("{}", fmt::join(names, ", "))});
+}
+
+void AddRows(const v1::SolveResult& result, Table& table) {
+  if (!result.property().empty()) table.Add({"Property", result.property()});
+  AddValue(result, table);
   if (result.has_check()) {
     const v1::SolveResult::Check& check = result.check();
     table.Add({"Simulated", Estimate(check.mean(), check.standard_error(), check.episodes())});
@@ -75,13 +92,16 @@ void AddRows(const v1::SolveResult& result, Table& table) {
   table.Add({"Stopped",
              fmt::format("{}, after {:.3g} s", Words(result.stop_reason()), result.seconds())});
   table.Add({"Method", result.method() + ": " + result.resolution()});
+  if (!result.control_case().empty()) table.Add({"Control case", result.control_case()});
   table.Add({"Policy", result.policy()});
 }
 
 void AddRows(const v1::SimulateResult& result, Table& table) {
   table.Add({"Mean " + Noun(result.terms()),
              Estimate(result.mean(), result.standard_error(), result.episodes())});
-  table.Add({"Out of range", fmt::format("{:.2f}% of steps", 100 * result.out_of_range())});
+  if (result.has_out_of_range()) {
+    table.Add({"Out of range", fmt::format("{:.2f}% of steps", 100 * result.out_of_range())});
+  }
   if (result.stop_reason() != v1::STOP_REASON_CONVERGED) {
     table.Add({"Stopped", Words(result.stop_reason())});
   }
@@ -107,14 +127,41 @@ void AddRows(const v1::ModelOutline& outline, Table& table) {
                                 Number(variable.max()), variable.unit()));
   }
   add_list("Variables", std::exchange(lines, {}));
-  if (!outline.actions().empty())
-    table.Add({"Actions", fmt::format("{}", fmt::join(outline.actions(), ", "))});
+  if (outline.state_count() > 0) {
+    table.Add({"Size", fmt::format("{} states, {} choices, {} transitions", outline.state_count(),
+                                   outline.choice_count(), outline.transition_count())});
+  }
+  AddNames("Actions", outline.actions(), table);
+  AddNames("Controls", outline.controls(), table);
+  if (!outline.control_case().empty()) table.Add({"Control case", outline.control_case()});
+  AddNames("Labels", outline.labels(), table);
   for (const auto& inspection : outline.inspections()) {
     std::string shows = fmt::format("{}", fmt::join(inspection.results(), ", "));
     if (shows.empty()) shows = inspection.gives_reading() ? "a reading" : "nothing";
     lines.push_back(fmt::format("{}: shows {}", inspection.name(), shows));
   }
   add_list("Inspections", lines);
+}
+
+std::string RenderIntervalAnswer(const v1::Answer& answer) {
+  Table advice;
+  if (!answer.action().empty()) {
+    advice.Add({"Action", answer.action()});
+  } else if (answer.control().empty()) {
+    advice.Add({"Action", fmt::format("choice {}", answer.choice())});
+  }
+  for (std::string heading = "Control"; const auto& [name, value] : Sorted(answer.control())) {
+    advice.Add({std::exchange(heading, ""), fmt::format("{} = {}", name, Number(value))});
+  }
+  AddValue(answer, advice);
+  advice.Add({"Policy", answer.policy()});
+  if (answer.distribution().empty()) return advice.Text();
+
+  Table chances;
+  chances.Add({"SUCCESSOR", "CHANCE"});
+  for (const auto& [name, chance] : Sorted(answer.distribution()))
+    chances.Add({name, Number(chance)});
+  return advice.Text() + "\n" + chances.Text();
 }
 
 template <typename Result>
@@ -141,10 +188,11 @@ std::string Render(const v1::SolveResult& result) { return TableOf(result); }
 std::string Render(const v1::SimulateResult& result) { return TableOf(result); }
 
 std::string Render(const v1::Answer& answer) {
+  if (answer.has_choice()) return RenderIntervalAnswer(answer);
   Table advice;
   advice.Add({"Action", answer.action()});
   advice.Add({"Inspection", answer.inspection()});
-  advice.Add({"Expected " + Noun(answer.terms()), Value(answer.value(), answer.value_checked())});
+  AddValue(answer, advice);
   advice.Add({"Policy", answer.policy()});
 
   Table alternatives;
@@ -174,6 +222,12 @@ std::string Render(const v1::StoredModel& model) {
   if (model.has_create_time()) table.Add({"Created", Time(model.create_time())});
   table.Add({"Kind", fmt::format("{}, in {}s", model.kind(), Noun(model.outline().terms()))});
   AddRows(model.outline(), table);
+  return table.Text();
+}
+
+std::string Render(const v1::ExportModelResponse& exported) {
+  Table table;
+  for (const v1::File& file : exported.files().files()) table.Add({"Wrote", file.name()});
   return table.Text();
 }
 

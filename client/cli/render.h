@@ -18,6 +18,7 @@ std::string Render(const v1::SimulateResult& result);
 std::string Render(const v1::Answer& answer);
 std::string Render(const v1::UpdatedBelief& updated);
 std::string Render(const v1::StoredModel& model);
+std::string Render(const v1::ExportModelResponse& exported);
 std::string Render(const v1::Policy& policy);
 std::string Render(const v1::Job& job);
 std::string Render(const v1::ListModelsResponse& list);

@@ -35,4 +35,8 @@ Warnings WarningsOf(const v1::Job& job) {
   return job.result().has_solve() ? WarningsOf(job.result().solve()) : Warnings();
 }
 
+Warnings WarningsOf(const v1::ExportModelResponse& exported) {
+  return {exported.warnings().begin(), exported.warnings().end()};
+}
+
 }  // namespace fettle::cli

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "fettle/v1/job.pb.h"
+#include "fettle/v1/model.pb.h"
 #include "fettle/v1/policy.pb.h"
 
 namespace fettle::cli {
@@ -17,6 +18,7 @@ Warnings WarningsOf(const v1::Answer& answer);
 Warnings WarningsOf(const v1::UpdatedBelief& updated);
 Warnings WarningsOf(const v1::Policy& policy);
 Warnings WarningsOf(const v1::Job& job);
+Warnings WarningsOf(const v1::ExportModelResponse& exported);
 inline Warnings WarningsOf(const google::protobuf::Message& /*any other answer*/) { return {}; }
 
 }  // namespace fettle::cli

@@ -184,6 +184,13 @@ absl::StatusOr<v1::StoredModel> Client::GetModel(const std::string& name) const 
   return Call(options_, stubs_->models, &Models::GetModel, Named<v1::GetModelRequest>(name));
 }
 
+absl::StatusOr<v1::ExportModelResponse> Client::ExportModel(const std::string& name,
+                                                            const std::string& file_name) const {
+  auto request = Named<v1::ExportModelRequest>(name);
+  request.set_file_name(file_name);
+  return Call(options_, stubs_->models, &Models::ExportModel, request);
+}
+
 absl::StatusOr<v1::ListModelsResponse> Client::ListModels() const {
   return ListAll(options_, stubs_->models, &Models::ListModels);
 }

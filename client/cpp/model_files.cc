@@ -2,7 +2,9 @@
 #include <cerrno>
 #include <fstream>
 #include <system_error>
+#include <vector>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "fettle/client.h"
 
@@ -16,6 +18,9 @@ absl::Status ReadFile(const std::filesystem::path& path, v1::File& file) {
   file.set_name(path.filename());
   std::string& content = *file.mutable_content();
   std::ifstream stream(path, std::ios::binary);
+  std::error_code no_size;
+  const std::uintmax_t size = std::filesystem::file_size(path, no_size);
+  if (size <= kMaxFileMegabytes * 1'000'000) content.reserve(size);
   std::array<char, 1 << 16> block{};
   while (stream.read(block.data(), block.size()).gcount() > 0) {
     content.append(block.data(), stream.gcount());
@@ -29,12 +34,60 @@ absl::Status ReadFile(const std::filesystem::path& path, v1::File& file) {
       absl::StrCat("cannot read ", path.string(), ": ", std::generic_category().message(errno)));
 }
 
+std::vector<std::filesystem::path> SiblingsOf(const std::filesystem::path& path) {
+  const auto beside = [&](const std::string& suffix) {
+    return path.parent_path() / (path.stem().string() + suffix);
+  };
+  const auto exists = [&](const std::string& suffix) {
+    std::error_code unknown;
+    return std::filesystem::exists(beside(suffix), unknown);
+  };
+  std::vector<std::filesystem::path> siblings;
+  const auto add = [&](const std::string& suffix) {
+    if (exists(suffix)) siblings.push_back(beside(suffix));
+    return exists(suffix);
+  };
+  if (!add(".pctl")) add(".props");
+  if (absl::AsciiStrToLower(path.extension().string()) != ".tra") return siblings;
+  add(".lab");
+  // PRISM numbers the files of several reward structures from 1. A numbered .tra has its own.
+  for (int number = 0; number == 0 || !exists(absl::StrCat(number, ".tra")); ++number) {
+    const std::string digits = number == 0 ? "" : absl::StrCat(number);
+    const bool of_states = add(digits + ".srew");
+    const bool found = add(digits + ".trew") || of_states;
+    if (found == (number == 0)) break;
+  }
+  return siblings;
+}
+
 }  // namespace
 
 absl::StatusOr<v1::FileSet> ReadModelFiles(const std::filesystem::path& path) {
   v1::FileSet files;
-  if (absl::Status status = ReadFile(path, *files.add_files()); !status.ok()) return status;
+  absl::Status status = ReadFile(path, *files.add_files());
+  for (const auto& sibling : SiblingsOf(path)) status.Update(ReadFile(sibling, *files.add_files()));
+  if (!status.ok()) return status;
   return files;
+}
+
+absl::Status WriteModelFiles(const v1::FileSet& files, const std::filesystem::path& folder,
+                             bool replace) {
+  const auto path_of = [&](const v1::File& file) {
+    return folder / std::filesystem::path(file.name()).filename();
+  };
+  for (const v1::File& file : files.files()) {
+    if (std::error_code unknown; !replace && std::filesystem::exists(path_of(file), unknown)) {
+      return absl::AlreadyExistsError(absl::StrCat(path_of(file).string(), " exists already"));
+    }
+  }
+  for (const v1::File& file : files.files()) {
+    if (std::ofstream stream(path_of(file), std::ios::binary);
+        !(stream << file.content()).flush()) {
+      return absl::InvalidArgumentError(absl::StrCat("cannot write ", path_of(file).string(), ": ",
+                                                     std::generic_category().message(errno)));
+    }
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace fettle

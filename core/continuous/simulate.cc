@@ -1,7 +1,5 @@
 #include "core/continuous/simulate.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
 #include <utility>
@@ -14,7 +12,6 @@
 namespace fettle {
 namespace {
 
-constexpr std::int64_t kMaxEpisodes = 1'000'000'000;
 constexpr int kEpisodesPerReport = 512;
 
 // An endless episode is cut once what is left weighs this little beside the whole: half the bias
@@ -53,14 +50,6 @@ std::optional<Totals> RunEpisode(const ContinuousModel& model, Pilot& pilot, Ran
 
 }  // namespace
 
-absl::Status SimulateOptions::Validate() const {
-  if (episodes < 2 || episodes > kMaxEpisodes) {
-    return FieldError("episodes", fmt::format("must be from 2 to {}", kMaxEpisodes));
-  }
-  if (limits.threads < 0) return FieldError("threads", "must not be negative");
-  return absl::OkStatus();
-}
-
 absl::StatusOr<Simulation> Simulate(const ContinuousPolicy& policy, const SimulateOptions& options,
                                     std::stop_token stop,
                                     const std::function<void(const Simulation&)>& on_progress) {
@@ -89,13 +78,7 @@ absl::StatusOr<Simulation> Simulate(const ContinuousPolicy& policy, const Simula
                   sum.steps_out_of_range / sum.steps};
     if (on_progress) on_progress(simulation);
   }
-  if (cost.count() < options.episodes) {
-    simulation.stop_reason = budget.reason().value_or(StopReason::kCancelled);
-  }
-  if (cost.count() >= 2) return simulation;
-  constexpr char kCause[] = "stopped before two episodes had ended";
-  return simulation.stop_reason == StopReason::kCancelled ? absl::CancelledError(kCause)
-                                                          : absl::DeadlineExceededError(kCause);
+  return Conclude(simulation, options, budget);
 }
 
 }  // namespace fettle

@@ -3,31 +3,14 @@
 
 #pragma once
 
-#include <cstdint>
 #include <functional>
 #include <stop_token>
 
 #include "absl/status/statusor.h"
-#include "core/base/budget.h"
+#include "core/base/simulation.h"
 #include "core/continuous/policy.h"
 
 namespace fettle {
-
-struct SimulateOptions {
-  std::int64_t episodes = 10'000;
-  std::uint64_t seed = 0;
-  Limits limits;
-
-  absl::Status Validate() const;
-};
-
-struct Simulation {
-  double mean = 0;  // In the model's own terms.
-  double standard_error = 0;
-  std::int64_t episodes = 0;  // Fewer than were asked for, if a limit stopped the run.
-  double out_of_range = 0;    // The discounted share of steps spent outside the range.
-  StopReason stop_reason = StopReason::kConverged;
-};
 
 // Plain Monte Carlo. The result depends on the seed, and not on the number of threads.
 // `on_progress` gets the result so far, on the calling thread. Stopped before two episodes have

@@ -1,6 +1,15 @@
 add_subdirectory(controls)
 
 add_library(fettle_imdp STATIC
+  certify/attractor.cc
+  certify/by_components.cc
+  certify/certifier.cc
+  certify/classify.cc
+  certify/collapsed_backup.cc
+  certify/components.cc
+  certify/cycles.cc
+  certify/qualitative.cc
+  certify/self_loop.cc
   compile_row.cc
   compile_states.cc
   compile_table.cc
@@ -18,15 +27,8 @@ add_library(fettle_imdp STATIC
   pivot_sums.cc
   policy.cc
   rows.cc
-  solve.cc
-  undiscounted/attractor.cc
-  undiscounted/certifier.cc
-  undiscounted/classify.cc
-  undiscounted/collapsed_backup.cc
-  undiscounted/components.cc
-  undiscounted/cycles.cc
-  undiscounted/qualitative.cc
-  undiscounted/undiscounted.cc)
+  simulate.cc
+  solve.cc)
 target_link_libraries(fettle_imdp
   PUBLIC fettle_base fettle_controls
   PRIVATE absl::inlined_vector fettle_expression hwy::hwy)

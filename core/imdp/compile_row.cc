@@ -2,9 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <span>
 #include <utility>
+#include <vector>
 
 #include "core/base/errors.h"
 
@@ -31,6 +33,21 @@ std::string Origin(const IntervalModel& model, StateIndex state, RowIndex row) {
   const RowIndex first = model.rows.first_row[state];
   const bool alone = model.rows.first_row[state + 1] == first + 1;
   return alone ? origin : fmt::format("{} under choice {}", origin, row - first);
+}
+
+// Bounds that hold at every control. A lower bound that only rounding keeps from 0 counts as 0.
+void FindHull(const ControlledRow& row, std::span<double> lower, std::span<double> upper) {
+  std::vector<double> function(row.bounds().width());
+  const auto range = [&](int bound) {
+    std::ranges::fill(function, 0.0);
+    row.bounds().AddTo(bound, 1, function.data());
+    return controls::RangeOf(function.data(), row.bounds().terms(), row.controls().space().box());
+  };
+  for (int i = 0; i < row.size(); ++i) {
+    const Interval least = range(2 * i);
+    lower[i] = least.low > kBoundsTolerance * least.high ? least.low : 0;
+    upper[i] = range(2 * i + 1).high;
+  }
 }
 
 }  // namespace
@@ -81,8 +98,7 @@ absl::Status AdmitControlledRow(StateIndex state, std::shared_ptr<const ControlS
       name, [&](int i) { return model.StateName(model.rows.successors[row.first + i]); }};
   FETTLE_ASSIGN_OR_RETURN(ControlledRow compiled,
                           ControlledRow::Compile(std::move(controls), std::move(bounds), names));
-  std::ranges::fill(row.lower, 0);
-  std::ranges::fill(row.upper, 1);
+  FindHull(compiled, row.lower, row.upper);
   model.rows.slack.push_back(SettleBounds(row.lower, row.upper));
   model.controlled_index.resize(model.rows.row_count(), IntervalModel::kConstantRow);
   model.controlled_index[row.index] = static_cast<int>(model.controlled.size());

@@ -18,10 +18,6 @@ const std::string& UpperOf(const IntervalSpec::Transition& transition) {
   return transition.upper.empty() ? transition.lower : transition.upper;
 }
 
-void DropIfAllZero(std::vector<double>& amounts) {
-  if (std::ranges::count(amounts, 0.0) == std::ssize(amounts)) amounts = {};
-}
-
 class StateCompiler {
  public:
   StateCompiler(const IntervalSpec& spec, std::shared_ptr<const ControlSet> controls,
@@ -42,7 +38,6 @@ class StateCompiler {
     if (!model_.controlled.empty()) {
       model_.controlled_index.resize(model_.rows.row_count(), IntervalModel::kConstantRow);
     }
-    DropIfAllZero(amounts_.transitions);
     model_.in_rewards = in_rewards_.value_or(false);
     const bool control_costs = std::ranges::any_of(
         model_.controlled, [](const ControlledRow& row) { return row.controls().has_cost(); });

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <functional>
 #include <utility>
 
 #include "core/base/errors.h"
@@ -11,6 +12,24 @@
 #include "core/imdp/compile_table.h"
 
 namespace fettle {
+namespace {
+
+// PRISM writes an action's reward once for each successor. As the action's it is quicker to add.
+void FoldEqualTransitionAmounts(const RowTable& rows, RewardStructure& rewards) {
+  if (rewards.transitions.empty()) return;
+  const auto first = [&](RowIndex row) {
+    return rewards.transitions.begin() + rows.first_entry[row];
+  };
+  for (RowIndex row = 0; row < rows.row_count(); ++row) {
+    if (std::adjacent_find(first(row), first(row + 1), std::not_equal_to()) != first(row + 1))
+      return;
+  }
+  rewards.choices.resize(rows.row_count());
+  for (RowIndex row = 0; row < rows.row_count(); ++row) rewards.choices[row] += *first(row);
+  rewards.transitions = std::vector<double>();
+}
+
+}  // namespace
 
 std::string IntervalModel::StateName(StateIndex state) const {
   return state_names.empty() ? std::to_string(state) : state_names[state];
@@ -79,7 +98,8 @@ absl::StatusOr<IntervalModel> Compile(IntervalSpec spec) {
     if (!std::ranges::is_sorted(states)) std::ranges::sort(states);
     states.erase(std::unique(states.begin(), states.end()), states.end());
   }
-  model.labels.try_emplace("init", std::vector{model.start});
+  if (model.labels["init"].empty()) model.labels["init"] = {model.start};
+  for (RewardStructure& rewards : model.rewards) FoldEqualTransitionAmounts(model.rows, rewards);
   return model;
 }
 

@@ -8,12 +8,12 @@ namespace {
 
 constexpr double kEpsilon = std::numeric_limits<double>::epsilon();
 
+}  // namespace
+
 Enclosure Enclose(const Reply& reply) {
   const double rounding = IsHuge(reply.value) ? 0 : reply.rounding;
   return {reply.value - rounding, reply.value + rounding};
 }
-
-}  // namespace
 
 Enclosure AddCost(double cost, const Enclosure& rest) {
   const auto add = [&](double value, double side) {
@@ -31,7 +31,7 @@ RowAtControl::RowAtControl(const IntervalModel& model, RowIndex row,
   storage_.resize(2 * bounds_.size);
   const std::span<double> lower = std::span(storage_).first(bounds_.size);
   const std::span<double> upper = std::span(storage_).last(bounds_.size);
-  controlled->BoundsAt(control.first(controlled->controls().size()), lower, upper);
+  controlled->BoundsAt(control, lower, upper);
   bounds_.slack = SettleBounds(lower, upper);
   bounds_.lower = lower.data();
   bounds_.upper = upper.data();
@@ -41,6 +41,13 @@ Stakes StakesOf(const IntervalModel& model, const Objective& objective, RowIndex
                 const double* values) {
   return {values, objective.EntryCosts(model.rows, row), objective.discount,
           objective.nature_helps};
+}
+
+double CostOfRow(const IntervalModel& model, const Objective& objective, RowIndex row,
+                 std::span<const double> control) {
+  const ControlledRow* controlled = objective.pays_control_cost ? model.ControlsOf(row) : nullptr;
+  return objective.row_costs[row] +
+         (controlled != nullptr ? controlled->controls().CostAt(control) : 0);
 }
 
 ModelBackup::ModelBackup(const IntervalModel& model, const Objective& objective,
@@ -156,30 +163,29 @@ void ModelBackup::Decide(StateIndex state, RowIndex row) {
               decisions_.ControlOf(state).begin());
 }
 
+Enclosure ModelBackup::Reconsider(StateIndex state, const double* values) {
+  return ReconsiderRow(decisions_.rows[state], values);
+}
+
+Enclosure ModelBackup::ReconsiderRow(RowIndex row, const double* values) {
+  const RowAtControl at(model_, row, ControlOf(row));
+  return AddCost(
+      CostOfRow(model_, objective_, row, ControlOf(row)),
+      Enclose(FindReply(at.bounds(), StakesOf(model_, objective_, row, values), pivots_[row])));
+}
+
 void ModelBackup::AppendMoves(StateIndex state, const double* values,
-                              std::vector<Move>& moves) const {
+                              std::vector<Hop>& moves) const {
   AppendRowMoves(decisions_.rows[state], values, moves);
 }
 
 void ModelBackup::AppendRowMoves(RowIndex row, const double* values,
-                                 std::vector<Move>& moves) const {
-  const bool controlled = model_.ControlsOf(row) != nullptr;
-  const RowAtControl at(model_, row,
-                        std::span(controls_).subspan(controlled ? ControlOffset(row) : 0));
-  const IntervalRow& bounds = at.bounds();
-  const double* chances = bounds.lower;
-  if (bounds.slack > 0) {
-    thread_local std::vector<double> reply;
-    reply.resize(bounds.size);
-    const Stakes stakes = StakesOf(model_, objective_, row, values);
-    int pivot = pivots_[row];
-    if (controlled) FindReply(bounds, stakes, pivot);
-    FillReply(bounds, stakes, pivot, {}, reply);
-    chances = reply.data();
-  }
-  const std::size_t first = moves.size();
-  moves.resize(first + bounds.size);
-  for (int i = 0; i < bounds.size; ++i) moves[first + i] = {bounds.successors[i], chances[i]};
+                                 std::vector<Hop>& moves) const {
+  const RowAtControl at(model_, row, ControlOf(row));
+  const Stakes stakes = StakesOf(model_, objective_, row, values);
+  int pivot = pivots_[row];
+  if (model_.ControlsOf(row) != nullptr) FindReply(at.bounds(), stakes, pivot);
+  AppendReply(at.bounds(), stakes, pivot, {}, moves);
 }
 
 int ModelBackup::Work(StateIndex state) const {
@@ -199,6 +205,12 @@ int ModelBackup::Work(StateIndex state) const {
     }
   }
   return static_cast<int>(std::min<std::int64_t>(work, std::numeric_limits<int>::max()));
+}
+
+std::span<const double> ModelBackup::ControlOf(RowIndex row) const {
+  const ControlledRow* controlled = model_.ControlsOf(row);
+  if (controlled == nullptr) return {};
+  return std::span(controls_).subspan(ControlOffset(row), controlled->controls().size());
 }
 
 std::size_t ModelBackup::ControlOffset(RowIndex row) const {

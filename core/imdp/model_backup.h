@@ -2,7 +2,6 @@
 
 #pragma once
 
-#include <cmath>
 #include <cstddef>
 #include <span>
 #include <vector>
@@ -15,13 +14,7 @@
 
 namespace fettle {
 
-// Stands for an infinite value while iterating, so that a chance of 0 times it is still 0.
-inline constexpr double kHuge = 1e300;
-
-// No finite value comes near this, and any real chance of `kHuge` exceeds it.
-inline constexpr double kLargestFinite = 1e60;
-
-inline bool IsHuge(double value) { return std::abs(value) > kLargestFinite; }
+Enclosure Enclose(const Reply& reply);
 
 // The sum, widened by its rounding.
 Enclosure AddCost(double cost, const Enclosure& rest);
@@ -29,7 +22,6 @@ Enclosure AddCost(double cost, const Enclosure& rest);
 // A row as nature finds it once the planner has set the controls.
 class RowAtControl {
  public:
-  // `control` may be longer than the row needs.
   RowAtControl(const IntervalModel& model, RowIndex row, std::span<const double> control);
   RowAtControl(const RowAtControl&) = delete;
 
@@ -42,6 +34,10 @@ class RowAtControl {
 
 Stakes StakesOf(const IntervalModel& model, const Objective& objective, RowIndex row,
                 const double* values);
+
+// All that a step by the row costs, but for what depends on the successor.
+double CostOfRow(const IntervalModel& model, const Objective& objective, RowIndex row,
+                 std::span<const double> control);
 
 // Its arguments must outlive it.
 class ModelBackup final : public Backup {
@@ -57,12 +53,14 @@ class ModelBackup final : public Backup {
   void Apply(std::span<const StateIndex> states, const double* values, const Tolerance& tolerance,
              Enclosure* results) override;
   const Decisions& decisions() const override { return decisions_; }
-  void AppendMoves(StateIndex state, const double* values, std::vector<Move>& moves) const override;
+  Enclosure Reconsider(StateIndex state, const double* values) override;
+  void AppendMoves(StateIndex state, const double* values, std::vector<Hop>& moves) const override;
   int Work(StateIndex state) const override;
 
   // The same for a single row, at its best control.
   Enclosure ApplyToRow(RowIndex row, const double* values, double tolerance);
-  void AppendRowMoves(RowIndex row, const double* values, std::vector<Move>& moves) const;
+  Enclosure ReconsiderRow(RowIndex row, const double* values);
+  void AppendRowMoves(RowIndex row, const double* values, std::vector<Hop>& moves) const;
 
   // The cost of the row at its cheapest control, which it then keeps until it is next backed up.
   double UseCheapestControl(RowIndex row);
@@ -77,6 +75,7 @@ class ModelBackup final : public Backup {
   Enclosure ApplyToControls(RowIndex row, std::span<const double> worths, double tolerance);
   Enclosure ApplyToControlledRow(RowIndex row, const double* values, double tolerance);
   std::size_t ControlOffset(RowIndex row) const;
+  std::span<const double> ControlOf(RowIndex row) const;
 
   const IntervalModel& model_;
   const Objective& objective_;

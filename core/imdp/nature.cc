@@ -55,16 +55,21 @@ Reply FindReply(const IntervalRow& row, const Stakes& stakes, int& pivot) {
           kEpsilon * std::abs(worths[pivot]) + row.mass_rounding() * spread};
 }
 
-void FillReply(const IntervalRow& row, const Stakes& stakes, int pivot,
-               std::span<const int> tie_breaks, std::span<double> chances) {
+void AppendReply(const IntervalRow& row, const Stakes& stakes, int pivot,
+                 std::span<const int> tie_breaks, std::vector<Hop>& moves) {
+  moves.resize(moves.size() + row.size);
+  const std::span<Hop> reply = std::span(moves).last(row.size);
+  for (int i = 0; i < row.size; ++i) reply[i] = {row.successors[i], row.lower[i]};
+  if (row.slack == 0) return;
+
   thread_local std::vector<int> tied;
   tied.clear();
   const double* worths = Worths(row, stakes);
   double left = row.slack;
   for (int i = 0; i < row.size; ++i) {
     const double bounds[] = {row.lower[i], row.upper[i]};  // Indexed, since a branch would guess.
-    chances[i] = bounds[worths[i] < worths[pivot]];
-    left -= chances[i] - row.lower[i];
+    reply[i].chance = bounds[worths[i] < worths[pivot]];
+    left -= reply[i].chance - row.lower[i];
     if (worths[i] == worths[pivot]) tied.push_back(i);
   }
   if (!tie_breaks.empty()) {
@@ -73,9 +78,18 @@ void FillReply(const IntervalRow& row, const Stakes& stakes, int pivot,
   for (const int i : tied) {
     if (left <= row.mass_rounding()) break;
     const double share = std::min(left, row.upper[i] - row.lower[i]);
-    chances[i] += share;
+    reply[i].chance += share;
     left -= share;
   }
+}
+
+std::vector<Hop> BestReply(const IntervalRow& row, const Stakes& stakes,
+                           std::span<const int> tie_breaks) {
+  int pivot = kNoPivot;
+  FindReply(row, stakes, pivot);
+  std::vector<Hop> moves;
+  AppendReply(row, stakes, pivot, tie_breaks, moves);
+  return moves;
 }
 
 }  // namespace fettle

@@ -7,6 +7,7 @@
 #pragma once
 
 #include <span>
+#include <vector>
 
 #include "core/imdp/rows.h"
 
@@ -31,9 +32,13 @@ inline constexpr int kNoPivot = -1;
 // Thread-safe.
 Reply FindReply(const IntervalRow& row, const Stakes& stakes, int& pivot);
 
-// Writes the chance of each of the row's successors under the reply that has this pivot. Among
+// Appends a move for each of the row's successors, under the reply that has this pivot. Among
 // successors worth the same, nature prefers those of least `tie_breaks`, if there are any.
-void FillReply(const IntervalRow& row, const Stakes& stakes, int pivot,
-               std::span<const int> tie_breaks, std::span<double> chances);
+void AppendReply(const IntervalRow& row, const Stakes& stakes, int pivot,
+                 std::span<const int> tie_breaks, std::vector<Hop>& moves);
+
+// The same, where the pivot is not known.
+std::vector<Hop> BestReply(const IntervalRow& row, const Stakes& stakes,
+                           std::span<const int> tie_breaks);
 
 }  // namespace fettle

@@ -191,7 +191,16 @@ absl::StatusOr<Objective> MakeObjective(const IntervalModel& model,
   objective.row_costs.resize(model.rows.row_count());
   FETTLE_RETURN_IF_ERROR(WithinField("property", property ? SetProperty(model, *property, objective)
                                                           : SetOwnTotal(model, objective)));
+  if (optimistic && !objective.nature_helps && property &&
+      property->directions.size() + model.chain >= 2) {
+    objective.warnings.emplace_back(
+        "The solve is optimistic, which reverses what the property says of nature.");
+  }
   objective.nature_helps |= optimistic;
+  if (const std::size_t starts = model.labels.at("init").size(); starts > 1) {
+    objective.warnings.push_back(fmt::format("Of the {} states labelled 'init', the start is '{}'.",
+                                             starts, model.StateName(model.start)));
+  }
   return objective;
 }
 

@@ -20,21 +20,14 @@ Advice IntervalPolicy::Advise(StateIndex state, int step) const {
       guaranteed, std::min(guaranteed, unbeatable), std::max(guaranteed, unbeatable)};
 }
 
-std::vector<Move> IntervalPolicy::NaturesReply(StateIndex state, int step) const {
+std::vector<Hop> IntervalPolicy::NaturesReply(StateIndex state, int step) const {
   const Advice advice = Advise(state, step);
   const RowAtControl row(*model_, advice.row, advice.control);
   const std::vector<double>& values = plan_.natures_values.empty()
                                           ? plan_.StageFor(StepsLeft(step + 1)).upper
                                           : plan_.natures_values;
-  const Stakes stakes = StakesOf(*model_, objective_, advice.row, values.data());
-  int pivot = kNoPivot;
-  FindReply(row.bounds(), stakes, pivot);
-  thread_local std::vector<double> chances;
-  chances.resize(row.bounds().size);
-  FillReply(row.bounds(), stakes, pivot, plan_.natures_tie_breaks, chances);
-  std::vector<Move> moves(chances.size());
-  for (int i = 0; i < moves.size(); ++i) moves[i] = {row.bounds().successors[i], chances[i]};
-  return moves;
+  return BestReply(row.bounds(), StakesOf(*model_, objective_, advice.row, values.data()),
+                   plan_.natures_tie_breaks);
 }
 
 std::optional<int> IntervalPolicy::StepsLeft(int step) const {

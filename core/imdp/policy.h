@@ -28,13 +28,13 @@ struct Advice {
 // horizon, and must then be at most that: there, only the values mean anything.
 class IntervalPolicy {
  public:
-  IntervalPolicy(std::shared_ptr<const IntervalModel> model, Objective objective, Plan plan)
+  IntervalPolicy(std::shared_ptr<const IntervalModel> model, Objective objective, IntervalPlan plan)
       : model_(std::move(model)), objective_(std::move(objective)), plan_(std::move(plan)) {}
 
   Advice Advise(StateIndex state, int step) const;
 
   // Nature's best reply to that advice: the worst case, or the best where nature helps.
-  std::vector<Move> NaturesReply(StateIndex state, int step) const;
+  std::vector<Hop> NaturesReply(StateIndex state, int step) const;
 
   const IntervalModel& model() const { return *model_; }
   const Objective& objective() const { return objective_; }
@@ -45,7 +45,7 @@ class IntervalPolicy {
 
   std::shared_ptr<const IntervalModel> model_;
   Objective objective_;
-  Plan plan_;
+  IntervalPlan plan_;
 };
 
 }  // namespace fettle

@@ -14,6 +14,11 @@ namespace fettle {
 using StateIndex = int;
 using RowIndex = int;
 
+struct Hop {
+  StateIndex to;
+  double chance;
+};
+
 struct IntervalRow {
   const StateIndex* successors;
   const double* lower;

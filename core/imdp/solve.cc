@@ -6,10 +6,10 @@
 #include <utility>
 
 #include "core/base/errors.h"
+#include "core/imdp/certify/by_components.h"
 #include "core/imdp/iteration/accelerator.h"
 #include "core/imdp/iteration/value_iteration.h"
 #include "core/imdp/model_backup.h"
-#include "core/imdp/undiscounted/undiscounted.h"
 
 namespace fettle {
 namespace {
@@ -43,7 +43,7 @@ std::size_t Footprint(const IntervalModel& model, const Objective& objective) {
     moves += longest;
   }
   bytes += Accelerator::Bytes(rows.state_count(), moves);
-  return IsUndiscounted(objective) ? bytes + UndiscountedBytes(rows) : bytes;
+  return IsUndiscounted(objective) ? bytes + BytesByComponents(rows) : bytes;
 }
 
 OnBounds Reporter(const Objective& objective, const Budget& budget, const OnProgress& on_progress) {
@@ -56,17 +56,25 @@ OnBounds Reporter(const Objective& objective, const Budget& budget, const OnProg
   };
 }
 
-absl::StatusOr<Plan> FindPlan(const IntervalModel& model, const Objective& objective,
-                              ControlMethod method, const IterationOptions& options,
-                              Budget& budget) {
+absl::StatusOr<IntervalPlan> FindPlan(const IntervalModel& model, const Objective& objective,
+                                      ControlMethod method, const IterationOptions& options,
+                                      Budget& budget) {
   if (!budget.Hold(options.held_bytes)) {
-    Plan plan = UnsolvedPlan(objective, ModelBackup::FirstDecisions(model));
+    IntervalPlan plan = UnsolvedPlan(objective, ModelBackup::FirstDecisions(model));
     plan.stop_reason = *budget.reason();
     return plan;
   }
   ModelBackup backup(model, objective, method, budget);
-  if (IsUndiscounted(objective)) return SolveUndiscounted(backup, options, budget);
-  return IterateValues(objective, backup, options, budget);
+  if (IsUndiscounted(objective)) return SolveByComponents(backup, options, budget);
+  IntervalPlan plan = IterateValues(objective, backup, options, budget);
+  if (objective.horizon || plan.stop_reason != StopReason::kResolutionLimit ||
+      !budget.Hold(options.held_bytes + BytesByComponents(model.rows))) {
+    return plan;
+  }
+  FETTLE_ASSIGN_OR_RETURN(IntervalPlan finer, SolveByComponents(backup, options, budget));
+  const auto width = [&](const IntervalPlan& of) { return of.stages[0].At(model.start).width(); };
+  finer.backups = plan.backups += finer.backups;
+  return width(finer) < width(plan) ? std::move(finer) : std::move(plan);
 }
 
 }  // namespace
@@ -88,7 +96,8 @@ absl::StatusOr<IntervalSolution> Solve(std::shared_ptr<const IntervalModel> mode
   const IterationOptions iteration = {options.gap.value_or(kDefaultGap),
                                       Footprint(*model, objective),
                                       Reporter(objective, budget, on_progress)};
-  FETTLE_ASSIGN_OR_RETURN(Plan plan, FindPlan(*model, objective, method, iteration, budget));
+  FETTLE_ASSIGN_OR_RETURN(IntervalPlan plan,
+                          FindPlan(*model, objective, method, iteration, budget));
 
   IntervalSolution solution = {
       .stop_reason = plan.stop_reason, .backups = plan.backups, .warnings = objective.warnings};

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "core/base/errors.h"
+#include "server/formats/interval/interval_files.h"
 #include "server/formats/yaml_message.h"
 #include "server/formats/yaml_tree.h"
 
@@ -57,7 +58,9 @@ absl::StatusOr<ModelDraft> ReadYaml(const v1::File& file) {
 absl::StatusOr<ModelDraft> ReadModelFiles(const v1::FileSet& files) {
   if (files.files().empty()) return FieldError("files", "no file was sent");
   const v1::File& main = files.files(0);
-  FETTLE_ASSIGN_OR_RETURN(ModelDraft draft, ReadYaml(main));
+  FETTLE_ASSIGN_OR_RETURN(ModelDraft draft,
+                          IsIntervalFile(main.name()) ? ReadIntervalFiles(files) : ReadYaml(main));
+  FETTLE_RETURN_IF_ERROR(AddPropertyFile(files, draft.model));
   if (draft.model.name().empty()) draft.model.set_name(std::filesystem::path(main.name()).stem());
   return draft;
 }

@@ -37,12 +37,8 @@ void WarnIfOutOfRange(const ContinuousModel& model, const Mixture& mixture, v1::
   }
 }
 
-absl::StatusOr<SimulateOptions> FromProto(const v1::SimulateOptions& options, WorkerPool* pool) {
-  SimulateOptions result{.seed = options.seed()};
-  if (options.has_episodes()) result.episodes = options.episodes();
-  FETTLE_ASSIGN_OR_RETURN(result.limits, LimitsOf(options, pool));
-  FETTLE_RETURN_IF_ERROR(result.Validate());
-  return result;
+absl::Status RefuseIfSet(std::string_view field, bool set) {
+  return set ? FieldError(field, "only an interval MDP takes this") : absl::OkStatus();
 }
 
 v1::SolveResult ResultOf(const ContinuousSolution& solution) {
@@ -72,6 +68,7 @@ class ContinuousPolicyAdapter final : public CompiledPolicy {
   std::size_t bytes() const override { return policy_->bytes(); }
 
   absl::Status Query(const v1::Query& query, v1::Answer& answer) const override {
+    FETTLE_RETURN_IF_ERROR(RefuseIfSet("with_distribution", query.with_distribution()));
     const ContinuousModel& model = policy_->model();
     const v1::StepReport* report = query.has_report() ? &query.report() : nullptr;
     FETTLE_ASSIGN_OR_RETURN(const UpdatedBelief now, Follow(model, query.belief(), report));
@@ -93,28 +90,18 @@ class ContinuousPolicyAdapter final : public CompiledPolicy {
   }
 
   absl::Status ValidateSimulate(const v1::SimulateOptions& options) const override {
+    FETTLE_RETURN_IF_ERROR(RefuseIfSet("random_nature", options.random_nature()));
     return FromProto(options, nullptr).status();
   }
 
   absl::StatusOr<v1::SimulateResult> Simulate(const v1::SimulateOptions& sent,
                                               const JobContext& job) const override {
     FETTLE_ASSIGN_OR_RETURN(const SimulateOptions options, FromProto(sent, &job.pool));
-    const auto report = [&](const Simulation& so_far) {
-      v1::Progress progress;
-      progress.set_phase("simulating");
-      progress.set_value(so_far.mean);
-      progress.set_fraction(static_cast<double>(so_far.episodes) / options.episodes);
-      job.report(progress);
-    };
+    const auto report = [&](const Simulation& so_far) { job.report(ToProto(so_far, options)); };
     FETTLE_ASSIGN_OR_RETURN(const Simulation simulation,
                             fettle::Simulate(*policy_, options, job.stop, report));
-    v1::SimulateResult result;
-    result.set_mean(simulation.mean);
-    result.set_standard_error(simulation.standard_error);
-    result.set_terms(TermsOf(policy_->model().in_rewards));
-    result.set_episodes(ToCount(simulation.episodes));
+    v1::SimulateResult result = ToProto(simulation, TermsOf(policy_->model().in_rewards));
     result.set_out_of_range(simulation.out_of_range);
-    result.set_stop_reason(ToProto(simulation.stop_reason));
     return result;
   }
 
@@ -164,6 +151,8 @@ class ContinuousModelAdapter final : public CompiledModel {
   }
 
   absl::Status ValidateSolve(const v1::SolveOptions& sent) const override {
+    FETTLE_RETURN_IF_ERROR(RefuseIfSet("property", !sent.property().empty()));
+    FETTLE_RETURN_IF_ERROR(RefuseIfSet("optimistic", sent.optimistic()));
     FETTLE_ASSIGN_OR_RETURN(const SolveOptions options, server::FromProto(sent, nullptr));
     return fettle::ValidateSolve(*model_, options);
   }
@@ -178,6 +167,10 @@ class ContinuousModelAdapter final : public CompiledModel {
                     .result = ResultOf(solution)};
   }
 
+  absl::StatusOr<v1::ExportModelResponse> Export(const std::string& /*file_name*/) const override {
+    return FieldError("file_name", "must end in .yaml for this kind of model");
+  }
+
  private:
   std::shared_ptr<const ContinuousModel> model_;
   std::size_t definition_bytes_;
@@ -188,11 +181,7 @@ class ContinuousModelAdapter final : public CompiledModel {
 
 absl::StatusOr<std::shared_ptr<const CompiledModel>> CompileContinuous(const v1::Model& model) {
   auto compiled = CompileModel(ToContinuousSpec(model));
-  if (!compiled.ok()) {
-    // The parameters stand beside the kind, not inside it.
-    const bool outside = FieldOf(compiled.status()).value_or("").starts_with("parameters");
-    return outside ? compiled.status() : WithinField("continuous_pomdp", compiled.status());
-  }
+  if (!compiled.ok()) return WithinKind("continuous_pomdp", compiled.status());
   return std::make_shared<ContinuousModelAdapter>(*std::move(compiled), model.continuous_pomdp());
 }
 

@@ -1,6 +1,7 @@
 #include "server/kinds/kind.h"
 
 #include "server/kinds/continuous_kind.h"
+#include "server/kinds/interval_kind.h"
 
 namespace fettle::server {
 
@@ -8,10 +9,13 @@ absl::StatusOr<std::shared_ptr<const CompiledModel>> Compile(const v1::Model& mo
   switch (model.kind_case()) {
     case v1::Model::kContinuousPomdp:
       return CompileContinuous(model);
+    case v1::Model::kIntervalMdp:
+      return CompileInterval(model);
     case v1::Model::KIND_NOT_SET:
       break;
   }
-  return absl::InvalidArgumentError("the model states no problem; add 'continuous_pomdp'");
+  return absl::InvalidArgumentError(
+      "the model states no problem; add 'continuous_pomdp' or 'interval_mdp'");
 }
 
 }  // namespace fettle::server

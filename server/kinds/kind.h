@@ -7,6 +7,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <string>
 
 #include "absl/status/statusor.h"
 #include "fettle/v1/model.pb.h"
@@ -60,6 +61,9 @@ class CompiledModel {
   // A limit or a cancellation gives the best policy so far.
   virtual absl::StatusOr<Solution> Solve(const v1::SolveOptions& options,
                                          const JobContext& job) const = 0;
+
+  // In another tool's format, which the name's ending tells. YAML is not the kind's concern.
+  virtual absl::StatusOr<v1::ExportModelResponse> Export(const std::string& file_name) const = 0;
 };
 
 // Checks a model by the rules of its kind: the only place that asks which kind it is.

@@ -24,11 +24,19 @@ absl::StatusOr<SolveOptions> FromProto(const v1::SolveOptions& options, WorkerPo
   return result;
 }
 
-absl::StatusOr<Limits> LimitsOf(const v1::SimulateOptions& options, WorkerPool* pool) {
-  Limits limits{.threads = options.threads(), .pool = pool};
-  if (options.has_time_limit()) limits.seconds = options.time_limit();
-  FETTLE_RETURN_IF_ERROR(SolveOptions{.limits = limits}.Validate());
-  return limits;
+absl::StatusOr<SimulateOptions> FromProto(const v1::SimulateOptions& options, WorkerPool* pool) {
+  SimulateOptions result{.seed = options.seed(),
+                         .limits = {.threads = options.threads(), .pool = pool}};
+  if (options.has_episodes()) result.episodes = options.episodes();
+  if (options.has_time_limit()) result.limits.seconds = options.time_limit();
+  FETTLE_RETURN_IF_ERROR(SolveOptions{.limits = result.limits}.Validate());
+  FETTLE_RETURN_IF_ERROR(result.Validate());
+  return result;
+}
+
+absl::Status WithinKind(std::string_view kind, const absl::Status& error) {
+  const bool outside = FieldOf(error).value_or("").starts_with("parameters");
+  return outside ? error : WithinField(kind, error);
 }
 
 v1::StopReason ToProto(StopReason reason) {
@@ -53,6 +61,24 @@ v1::Progress ToProto(const Progress& progress) {
   result.set_value(progress.value);
   result.set_round(progress.round);
   result.set_backups(ToCount(progress.backups));
+  return result;
+}
+
+v1::Progress ToProto(const Simulation& so_far, const SimulateOptions& options) {
+  v1::Progress progress;
+  progress.set_phase("simulating");
+  progress.set_value(so_far.mean);
+  progress.set_fraction(static_cast<double>(so_far.episodes) / options.episodes);
+  return progress;
+}
+
+v1::SimulateResult ToProto(const Simulation& simulation, v1::Terms terms) {
+  v1::SimulateResult result;
+  result.set_mean(simulation.mean);
+  result.set_standard_error(simulation.standard_error);
+  result.set_terms(terms);
+  result.set_episodes(ToCount(simulation.episodes));
+  result.set_stop_reason(ToProto(simulation.stop_reason));
   return result;
 }
 

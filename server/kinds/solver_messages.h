@@ -3,8 +3,10 @@
 #pragma once
 
 #include <cstdint>
+#include <string_view>
 
 #include "absl/status/statusor.h"
+#include "core/base/simulation.h"
 #include "core/base/solve_options.h"
 #include "fettle/v1/job.pb.h"
 
@@ -16,10 +18,15 @@ inline constexpr double kBytesPerMegabyte = 1e6;
 absl::StatusOr<SolveOptions> FromProto(const v1::SolveOptions& options, WorkerPool* pool);
 
 // Validated likewise.
-absl::StatusOr<Limits> LimitsOf(const v1::SimulateOptions& options, WorkerPool* pool);
+absl::StatusOr<SimulateOptions> FromProto(const v1::SimulateOptions& options, WorkerPool* pool);
+
+// Puts the kind's field before an error's path, unless that is a parameter, which stands beside it.
+absl::Status WithinKind(std::string_view kind, const absl::Status& error);
 
 v1::StopReason ToProto(StopReason reason);
 v1::Progress ToProto(const Progress& progress);
+v1::Progress ToProto(const Simulation& so_far, const SimulateOptions& options);
+v1::SimulateResult ToProto(const Simulation& simulation, v1::Terms terms);
 
 inline v1::Terms TermsOf(bool in_rewards) {
   return in_rewards ? v1::TERMS_REWARDS : v1::TERMS_COSTS;

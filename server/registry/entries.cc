@@ -4,10 +4,13 @@
 #include <google/protobuf/io/coded_stream.h>
 #include <google/protobuf/io/zero_copy_stream_impl_lite.h>
 #include <google/protobuf/util/time_util.h>
+#include <openssl/evp.h>
 #include <openssl/sha.h>
 
 #include <array>
 #include <cmath>
+#include <filesystem>
+#include <memory>
 #include <set>
 #include <string>
 #include <utility>
@@ -15,6 +18,7 @@
 
 #include "absl/strings/ascii.h"
 #include "core/base/errors.h"
+#include "server/formats/yaml_writer.h"
 #include "server/registry/clock.h"
 
 namespace fettle::server {
@@ -89,17 +93,34 @@ absl::StatusOr<std::shared_ptr<const CompiledModel>> Check(const v1::Model& mode
   return Compile(model);
 }
 
+// Digests a message as it is serialised, so that a large one is never held twice.
+class Digest final : public google::protobuf::io::CopyingOutputStream {
+ public:
+  Digest() { EVP_DigestInit(context_.get(), EVP_sha256()); }
+
+  bool Write(const void* bytes, int size) override {
+    return EVP_DigestUpdate(context_.get(), bytes, size) == 1;
+  }
+
+  std::string Hex() && {
+    std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
+    EVP_DigestFinal(context_.get(), digest.data(), nullptr);
+    return fmt::format("{:02x}", fmt::join(digest, ""));
+  }
+
+ private:
+  std::unique_ptr<EVP_MD_CTX, void (*)(EVP_MD_CTX*)> context_{EVP_MD_CTX_new(), EVP_MD_CTX_free};
+};
+
 std::string Hash(const v1::Model& model) {
-  std::string bytes;
+  Digest digest;
   {
-    google::protobuf::io::StringOutputStream sink(&bytes);
+    google::protobuf::io::CopyingOutputStreamAdaptor sink(&digest);
     google::protobuf::io::CodedOutputStream stream(&sink);
     stream.SetSerializationDeterministic(true);  // Otherwise a map's order varies.
     model.SerializeToCodedStream(&stream);
   }
-  std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
-  SHA256(reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size(), digest.data());
-  return fmt::format("{:02x}", fmt::join(digest, ""));
+  return std::move(digest).Hex();
 }
 
 // Lower-case letters and digits, each run of them followed by a dash.
@@ -120,6 +141,16 @@ std::string Slug(const std::string& name) {
 absl::Status ModelEntry::Update(const v1::Update& update, v1::UpdatedBelief& updated) const {
   updated.set_model(record.name());
   return compiled->Update(update, updated);
+}
+
+absl::StatusOr<v1::ExportModelResponse> ModelEntry::Export(const std::string& file_name) const {
+  if (!file_name.ends_with(".yaml") && !file_name.ends_with(".yml"))
+    return compiled->Export(file_name);
+  v1::ExportModelResponse exported;
+  v1::File& file = *exported.mutable_files()->add_files();
+  file.set_name(std::filesystem::path(file_name).filename());
+  file.set_content(WriteYaml(definition));
+  return exported;
 }
 
 absl::Status PolicyEntry::Query(const v1::Query& query, v1::Answer& answer) const {

@@ -17,6 +17,7 @@ struct ModelEntry {
   std::size_t bytes = 0;
 
   absl::Status Update(const v1::Update& update, v1::UpdatedBelief& updated) const;
+  absl::StatusOr<v1::ExportModelResponse> Export(const std::string& file_name) const;
 };
 
 struct PolicyEntry {

@@ -96,6 +96,15 @@ class ModelService final : public v1::ModelService::Service {
     });
   }
 
+  grpc::Status ExportModel(ServerContext* /*context*/, const v1::ExportModelRequest* request,
+                           v1::ExportModelResponse* reply) override {
+    return Handle([&] {
+      FETTLE_ASSIGN_OR_RETURN(const auto model, registry_.FindModel(request->name()));
+      FETTLE_ASSIGN_OR_RETURN(*reply, model->Export(request->file_name()));
+      return absl::OkStatus();
+    });
+  }
+
   grpc::Status ListModels(ServerContext* /*context*/, const v1::ListModelsRequest* request,
                           v1::ListModelsResponse* reply) override {
     return Handle([&] { return registry_.ListModels(*request, *reply); });

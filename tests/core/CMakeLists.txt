@@ -30,3 +30,4 @@ fettle_test(mixture_test
     continuous/mixture/method_test.cc
   LIBRARIES fettle_example_specs fettle_lattice fettle_mixture)
 add_subdirectory(controls)
+add_subdirectory(imdp)

@@ -5,9 +5,12 @@
 #include <google/protobuf/util/json_util.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include <cmath>
 #include <csignal>
+#include <filesystem>
+#include <fstream>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -217,6 +220,78 @@ TEST(CommandLine, ThePrivateDaemonDiesWithAParentThatIsKilled) {
   int status = 0;
   AwaitCondition([&] { return waitpid(-1, &status, WNOHANG) > 0; });
   EXPECT_EQ(WTERMSIG(status), SIGKILL);
+}
+
+TEST(CommandLine, AnIntervalMdpIsSolvedQueriedAndSimulated) {
+  const std::string valve = Example("valve.yaml");
+  const double optimum = 0.18 * 16 / (0.28 - 0.18 * 0.9);
+  const Json solved = Answer({"solve", valve});
+  EXPECT_LE(solved["lower"].number(), optimum);
+  EXPECT_GE(solved["value"].number(), optimum);
+  EXPECT_NEAR(solved["upper"].number(), solved["lower"].number(), 1e-6 * optimum);
+  EXPECT_NEAR(Answer({"solve", valve, "--optimistic"})["value"].number(),
+              0.09 * 16 / (0.19 - 0.09 * 0.9), 1e-4);
+
+  EXPECT_EQ(Answer({"query", valve, "--state", "stuck"})["action"].text(), "overhaul");
+  const Json last = Answer({"query", valve, "--state", "stuck", "--horizon", "9", "--step", "8"});
+  EXPECT_NEAR(last["value"].number(), 16, 1e-9);
+  EXPECT_NEAR(Answer({"query", valve, "--distribution"})["distribution"]["stuck"].number(), 0.2,
+              1e-12);
+  EXPECT_THAT(Refusal({"query", valve, "--state", "stack"}), HasSubstr("did you mean 'stuck'?"));
+  EXPECT_THAT(Refusal({"query", valve, "--horizon", "9", "--step", "9"}),
+              HasSubstr("below the horizon"));
+
+  const Json worst = Answer({"simulate", valve});
+  EXPECT_NEAR(worst["mean"].number(), optimum, 4 * worst["standard_error"].number());
+  EXPECT_LT(Answer({"simulate", valve, "--random-nature"})["mean"].number(), 0.9 * optimum);
+}
+
+TEST(CommandLine, AnInfiniteTotalIsValidJson) {
+  EXPECT_EQ(Answer({"solve", Example("valve.yaml"), "--discount", "1"})["value"].text(),
+            "Infinity");
+}
+
+TEST(CommandLine, AQueryGivesTheControlAndASolveItsCase) {
+  // The chance is greatest at an effort of 0.6, whether it is written as text or as coefficients.
+  for (const std::string model : {R"(
+  states:
+    - {name: start, to: {won: [1.2 * effort - effort^2, 1], start: [0, 1]}}
+    - {name: won, reward: 1, to: {won: [1]}})",
+                                  R"(
+  table:
+    choice_counts: [1, 1]
+    successor_counts: [2, 1]
+    successors: [1, 0, 1]
+    degree: 2
+    coefficients: [0, 1.2, -1, 1, 0, 0, 0, 0, 0, 1, 0, 0, 1, 0, 0, 1, 0, 0]
+    rewards: [{states: [0, 1]}])"}) {
+    const std::string file =
+        "interval_mdp:\n  horizon: 1\n  controls: [{name: effort, min: 0, max: 1}]" + model;
+    const Json solved = Answer({"solve", kInput}, file);
+    EXPECT_NEAR(solved["value"].number(), 0.36, 1e-6);
+    EXPECT_EQ(solved["control_case"].text(), "concave");
+    EXPECT_NEAR(Answer({"query", kInput}, file)["control"]["effort"].number(), 0.6, 1e-3);
+  }
+}
+
+TEST(CommandLine, AnExportIsReadBackWithItsSiblingsAndReplacesNothingUnasked) {
+  const std::filesystem::path folder =
+      ::testing::TempDir() + "fettle-export-" + std::to_string(getpid());
+  std::filesystem::create_directory(folder);
+  const std::string file = folder / "valve.tra";
+  Printed({"export", Example("valve.yaml"), file});
+  EXPECT_THAT(Refusal({"export", Example("valve.yaml"), file}), HasSubstr("exists already"));
+  EXPECT_NEAR(Answer({"solve", file, "--discount", "0.9", "--property", "Rminmax=? [ C ]"})["value"]
+                  .number(),
+              Answer({"solve", Example("valve.yaml")})["value"].number(), 1e-4);
+  std::ofstream(folder / "valve.pctl") << R"(Pminmax=? [ F<=2 "stuck" ])";
+  EXPECT_NEAR(Answer({"solve", file})["value"].number(), 1 - 0.8 * 0.8, 1e-12);
+  std::filesystem::remove_all(folder);
+}
+
+TEST(CommandLine, FlagsForIntervalMdpsAreRefusedForOtherKinds) {
+  EXPECT_THAT(Refusal({"solve", kInput, "--optimistic"}), HasSubstr("only an interval MDP"));
+  EXPECT_THAT(Refusal({"query", kInput, "--state", "new"}), HasSubstr("a mean and an sd"));
 }
 
 }  // namespace

@@ -12,13 +12,16 @@ namespace {
 // A sweep that leaves more than this share of the change is slow.
 constexpr double kSlowSweep = 0.6;
 
-// Elimination is cheap for so few states, whatever links them.
+// Elimination is cheap for so few states, whatever links them, so a jump pays sooner.
 constexpr int kFewStates = 64;
+constexpr double kSlowSweepOfFew = 0.1;
 
 // The decisions may change at the next sweep, so a rough solution serves.
 constexpr double kKrylovGoal = 1e-4;
 constexpr int kBriefKrylovSteps = 20;
 constexpr int kLongKrylovSteps = 500;
+
+constexpr int kMostReplies = 20;
 
 // The room that elimination may use, beside that of the chain itself.
 constexpr std::int64_t kFillPerState = 32;
@@ -27,13 +30,14 @@ constexpr std::int64_t kFillPerState = 32;
 
 std::size_t Accelerator::Bytes(std::size_t states, std::size_t moves) {
   constexpr std::size_t kBytesPerState = 200;
-  constexpr std::size_t kBytesPerFill = sizeof(Move) + sizeof(int);
+  constexpr std::size_t kBytesPerFill = sizeof(Hop) + sizeof(int);
   const std::size_t fill = std::min(states * states, moves + kFillPerState * states);
-  return states * kBytesPerState + moves * sizeof(Move) + fill * kBytesPerFill;
+  return states * kBytesPerState + moves * sizeof(Hop) + fill * kBytesPerFill;
 }
 
 bool Accelerator::ShouldJump(double change) {
-  const bool slow = change > kSlowSweep * pace_.last_change;
+  const bool slow =
+      change > (region_.size() <= kFewStates ? kSlowSweepOfFew : kSlowSweep) * pace_.last_change;
   pace_.last_change = change;
   if (!pace_.jumping) {
     pace_.jumping = --pace_.wait < 0 && slow;
@@ -44,6 +48,7 @@ bool Accelerator::ShouldJump(double change) {
     pace_.failures = 0;
   } else if (++pace_.failures > pace_.patience) {
     pace_.jumping = false;
+    pace_.careful = true;
     pace_.wait = pace_.pause;
     pace_.pause *= 4;
     pace_.patience *= 2;
@@ -51,13 +56,61 @@ bool Accelerator::ShouldJump(double change) {
   return pace_.jumping;
 }
 
-void Accelerator::Jump(const Backup& backup, const double* values, double discount,
-                       std::span<const char> pinned, std::vector<double>& changes) {
-  if (!chain_.Build(region_, backup, values, discount, pinned, budget_)) return;
-  right_.resize(changes.size());
-  for (int i = 0; i < region_.size(); ++i) right_[i] = changes[i] * chain_.stay(i);
+void Accelerator::Jump(Backup& backup, const Equations& equations, std::vector<double>& values) {
+  if (!pace_.careful) {
+    Step(backup, equations, values);
+    return;
+  }
+  const std::span<const StateIndex> states = region_.states();
+  std::vector<Enclosure> steps(states.size());
+  const auto reconsider = [&] {
+    return region_.ForEachBlock(budget_, [&](const Region::Block& block) {
+      for (int i = block.first; i < block.last; ++i) {
+        if (equations.gains[i] > 0) steps[i] = backup.Reconsider(states[i], values.data());
+      }
+    });
+  };
+  reconsider();
+  const std::vector<Enclosure> first_steps = steps;
+  std::vector<double> targets(equations.targets.begin(), equations.targets.end());
+  for (int round = 0; round < kMostReplies; ++round) {
+    if (!Step(backup, {targets, equations.gains, equations.discount}, values) || !reconsider())
+      return;
+    bool settled = true;
+    for (int i = 0; i < region_.size(); ++i) {
+      targets[i] =
+          equations.targets[i] + equations.gains[i] * (steps[i].upper - first_steps[i].upper);
+      settled &=
+          std::abs(targets[i] - values[states[i]]) <= steps[i].width() + first_steps[i].width();
+    }
+    if (settled) return;
+  }
+}
+
+// Solves for the change, not for the values, so that each step also mends the rounding of the last.
+// Where that fails, it takes the targets.
+bool Accelerator::Step(const Backup& backup, const Equations& equations,
+                       std::vector<double>& values) {
+  const std::span<const StateIndex> states = region_.states();
+  if (!chain_.Build(region_, backup, values.data(), equations.discount, equations.gains, budget_)) {
+    return false;
+  }
+  right_.resize(states.size());
+  for (int i = 0; i < region_.size(); ++i) {
+    const double change = equations.targets[i] - values[states[i]];
+    right_[i] = IsHuge(change) ? 0 : change * chain_.stay(i);
+  }
   const auto finite = [](double change) { return std::isfinite(change); };
-  if (Solve(right_) && std::ranges::all_of(solution_, finite)) changes.swap(solution_);
+  const bool solved = Solve(right_) && std::ranges::all_of(solution_, finite);
+  // A jump into a set that is never left goes very far. It must not be taken for infinity.
+  constexpr double kFarthest = kLargestFinite * 1e-10;
+  for (int i = 0; i < region_.size(); ++i) {
+    double& value = values[states[i]];
+    value = solved && equations.gains[i] > 0
+                ? std::clamp(value + solution_[i], -kFarthest, kFarthest)
+                : equations.targets[i];
+  }
+  return solved;
 }
 
 // Neither method suits every chain, and nothing cheap tells which will. So each is given about as

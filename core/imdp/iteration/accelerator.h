@@ -30,16 +30,24 @@ class Accelerator {
   // To be asked after each sweep, with the size of the change that the sweep would make.
   bool ShouldJump(double change);
 
-  // Turns `changes`, which one sweep would make to `values` at each position of the region, into
-  // those of a jump. States marked in `pinned`, if it is not empty, keep theirs.
-  void Jump(const Backup& backup, const double* values, double discount,
-            std::span<const char> pinned, std::vector<double>& changes);
+  // The equations to solve. At each position of the region, the last sweep would have set the value
+  // to its target, which moves by its gain for each unit that the backup moves.
+  struct Equations {
+    std::span<const double> targets;
+    std::span<const double> gains;
+    double discount;
+  };
+
+  // Replaces the region's `values`, from which the last sweep was made.
+  void Jump(Backup& backup, const Equations& equations, std::vector<double>& values);
 
  private:
-  // Between two players, jumps can go round in circles. So when they stop paying, plain sweeps
-  // take over, which always converge, for longer each time.
+  // Between two players, jumps can go round in circles. So when they stop paying, plain sweeps take
+  // over, which always converge, for longer each time. Later jumps are also careful: they let
+  // nature finish its reply before the planner decides again (Hoffman and Karp, 1966).
   struct Pace {
     bool jumping = false;
+    bool careful = false;
     double last_change = std::numeric_limits<double>::infinity();
     double least_change = std::numeric_limits<double>::infinity();
     std::int64_t failures = 0;
@@ -51,6 +59,7 @@ class Accelerator {
     std::int64_t wasted_work = 0;  // Spent by the last elimination that gave up.
   };
 
+  bool Step(const Backup& backup, const Equations& equations, std::vector<double>& values);
   bool Solve(std::span<const double> right);
   bool Eliminate(std::span<const double> right, std::int64_t max_work);
 

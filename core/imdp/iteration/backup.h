@@ -14,6 +14,14 @@
 
 namespace fettle {
 
+// Stands for an infinite value while iterating, so that a chance of 0 times it is still 0.
+inline constexpr double kHuge = 1e300;
+
+// No finite value comes near this, and any real chance of `kHuge` exceeds it.
+inline constexpr double kLargestFinite = 1e60;
+
+inline bool IsHuge(double value) { return std::abs(value) > kLargestFinite; }
+
 // Holds the exact value of a step. The decision that was made for it achieves `upper`.
 struct Enclosure {
   double lower;
@@ -28,11 +36,6 @@ struct Tolerance {
   double relative = 0;
 
   double At(double value) const { return std::max(absolute, relative * std::abs(value)); }
-};
-
-struct Move {
-  StateIndex to;
-  double chance;
 };
 
 // What the planner does in each state.
@@ -76,10 +79,14 @@ class Backup {
   // The decisions of the last `Apply` at each state; before that, any that are allowed.
   virtual const Decisions& decisions() const = 0;
 
-  // Appends where the state's last decision leads under nature's reply, given the same `values`.
-  // This only speeds iteration up: no bound rests on it.
+  // The next two only speed iteration up: no bound rests on them.
+
+  // The cost of the state's last decision, to which nature replies anew.
+  virtual Enclosure Reconsider(StateIndex state, const double* values) = 0;
+
+  // Appends where that decision leads under nature's last reply, given the same `values`.
   virtual void AppendMoves(StateIndex state, const double* values,
-                           std::vector<Move>& moves) const = 0;
+                           std::vector<Hop>& moves) const = 0;
 
   // About how long `Apply` takes for the state, in nanoseconds.
   virtual int Work(StateIndex state) const = 0;

@@ -3,14 +3,14 @@
 namespace fettle {
 namespace {
 
-// Gives a set that is never left a vast value, where it would have none. It is too small to matter
-// to any other.
-constexpr double kLeastLeak = 1e-20;
+// Moves a set that is never left very far, where it would have no solution; and yet not so far that
+// rounding would lose where it was. Any other set's error is mended by the next jump.
+constexpr double kLeastLeak = 1e-13;
 
 }  // namespace
 
 bool Chain::Build(const Region& region, const Backup& backup, const double* values, double discount,
-                  std::span<const char> pinned, Budget& budget) {
+                  std::span<const double> gains, Budget& budget) {
   region_ = &region;
   parts_.resize(region.block_count());
   leaks_.resize(region.size());
@@ -20,13 +20,13 @@ bool Chain::Build(const Region& region, const Backup& backup, const double* valu
     starts.assign(1, 0);
     moves.clear();
     for (int i = block.first; i < block.last; ++i) {
-      const bool moving = pinned.empty() || !pinned[i];
-      if (moving) backup.AppendMoves(region.states()[i], values, moves);
-      double leak = moving ? 1 - discount + kLeastLeak : 1;
+      const double weight = discount * gains[i];
+      if (weight > 0) backup.AppendMoves(region.states()[i], values, moves);
+      double leak = 1 - weight + kLeastLeak;
       double onward = 0;
       int kept = starts.back();
-      for (const Move& move : std::span(moves).subspan(kept)) {
-        const Move inside = {region.PositionOf(move.to), discount * move.chance};
+      for (const Hop& move : std::span(moves).subspan(kept)) {
+        const Hop inside = {region.PositionOf(move.to), weight * move.chance};
         if (inside.to == Region::kOutside) {
           leak += inside.chance;
         } else if (inside.to != i && inside.chance > 0) {
@@ -37,7 +37,7 @@ bool Chain::Build(const Region& region, const Backup& backup, const double* valu
       moves.resize(kept);
       stays_[i] = 1 / (leak + onward);
       leaks_[i] = leak * stays_[i];
-      for (Move& move : std::span(moves).subspan(starts.back())) move.chance *= stays_[i];
+      for (Hop& move : std::span(moves).subspan(starts.back())) move.chance *= stays_[i];
       starts.push_back(kept);
     }
   });

@@ -20,17 +20,17 @@ class Chain {
   // The part of the chain for one of the region's blocks.
   struct Part {
     std::vector<int> starts;
-    std::vector<Move> moves;
+    std::vector<Hop> moves;
   };
 
-  // States marked in `pinned`, if it is not empty, go nowhere. False if the budget ran out.
+  // `gains`, by position, scale the discount. False if the budget ran out.
   bool Build(const Region& region, const Backup& backup, const double* values, double discount,
-             std::span<const char> pinned, Budget& budget);
+             std::span<const double> gains, Budget& budget);
 
   const Region& region() const { return *region_; }
   std::size_t move_count() const;
 
-  std::span<const Move> MovesOf(const Region::Block& block, int position) const {
+  std::span<const Hop> MovesOf(const Region::Block& block, int position) const {
     const Part& part = parts_[block.index];
     const int* start = &part.starts[position - block.first];
     return {part.moves.data() + start[0], part.moves.data() + start[1]};

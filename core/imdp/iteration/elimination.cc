@@ -20,14 +20,14 @@ class Elimination {
       : nodes_(right.size()), slots_(right.size(), kAbsent) {
     chain.region().ForEachBlock(budget, [&](const Region::Block& block) {
       for (int i = block.first; i < block.last; ++i) {
-        const std::span<const Move> moves = chain.MovesOf(block, i);
+        const std::span<const Hop> moves = chain.MovesOf(block, i);
         nodes_[i].moves.assign(moves.begin(), moves.end());
         nodes_[i].leak = chain.leak(i);
         nodes_[i].right = right[i];
       }
     });
     for (int i = 0; i < nodes_.size(); ++i) {
-      for (const Move& move : nodes_[i].moves) Link(i, move.to);
+      for (const Hop& move : nodes_[i].moves) Link(i, move.to);
     }
   }
 
@@ -56,14 +56,14 @@ class Elimination {
     solution.resize(nodes_.size());
     for (const int state : std::views::reverse(order_)) {
       double value = nodes_[state].right;
-      for (const Move& move : nodes_[state].moves) value += move.chance * solution[move.to];
+      for (const Hop& move : nodes_[state].moves) value += move.chance * solution[move.to];
       solution[state] = value;
     }
   }
 
  private:
   struct Node {
-    absl::InlinedVector<Move, 2> moves;
+    absl::InlinedVector<Hop, 2> moves;
     absl::InlinedVector<int, 4> sources;  // Some may have been removed.
     int source_count = 0;                 // Those that have not.
     double leak = 0;
@@ -84,8 +84,8 @@ class Elimination {
   void Remove(int state) {
     Node& node = nodes_[state];
     double total = node.leak;  // Under 1 by the chance of coming straight back.
-    for (const Move& move : node.moves) total += move.chance;
-    for (Move& move : node.moves) {
+    for (const Hop& move : node.moves) total += move.chance;
+    for (Hop& move : node.moves) {
       move.chance /= total;
       --nodes_[move.to].source_count;
     }
@@ -102,14 +102,14 @@ class Elimination {
   void Bypass(int source, int state) {
     Node& from = nodes_[source];
     const Node& through = nodes_[state];
-    Move& direct = *std::ranges::find(from.moves, state, &Move::to);
+    Hop& direct = *std::ranges::find(from.moves, state, &Hop::to);
     const double chance = direct.chance;
     direct = from.moves.back();
     from.moves.pop_back();
     from.leak += chance * through.leak;
     from.right += chance * through.right;
     for (int k = 0; k < from.moves.size(); ++k) slots_[from.moves[k].to] = k;
-    for (const Move& move : through.moves) {
+    for (const Hop& move : through.moves) {
       if (slots_[move.to] != kAbsent) {
         from.moves[slots_[move.to]].chance += chance * move.chance;
       } else if (move.to != source) {
@@ -117,7 +117,7 @@ class Elimination {
         Link(source, move.to);
       }
     }
-    for (const Move& move : from.moves) slots_[move.to] = kAbsent;
+    for (const Hop& move : from.moves) slots_[move.to] = kAbsent;
     work_ += std::ssize(from.moves) + std::ssize(through.moves);
   }
 

@@ -19,7 +19,7 @@ bool Multiply(const Chain& chain, std::span<const double> input, std::span<doubl
   return chain.region().ForEachBlock(budget, [&](const Region::Block& block) {
     for (int i = block.first; i < block.last; ++i) {
       double sum = chain.leak(i) * input[i];
-      for (const Move& move : chain.MovesOf(block, i)) {
+      for (const Hop& move : chain.MovesOf(block, i)) {
         sum += move.chance * (input[i] - input[move.to]);
       }
       output[i] = sum;

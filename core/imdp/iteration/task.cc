@@ -31,11 +31,12 @@ double WeightAhead(double discount, std::optional<int> steps) {
   return share * discount / (1 - discount);
 }
 
-const Stage& Plan::StageFor(std::optional<int> steps_left) const {
+const PlanStage& IntervalPlan::StageFor(std::optional<int> steps_left) const {
   return stages[std::min<std::size_t>(steps_left.value_or(0), stages.size() - 1)];
 }
 
-Enclosure Plan::Bounds(const Task& task, StateIndex state, std::optional<int> steps_left) const {
+Enclosure IntervalPlan::Bounds(const Task& task, StateIndex state,
+                               std::optional<int> steps_left) const {
   Enclosure bounds = StageFor(steps_left).At(state);
   const int beyond = steps_left.value_or(0) - static_cast<int>(stages.size() - 1);
   if (beyond > 0 && !task.ends[state]) {
@@ -45,7 +46,7 @@ Enclosure Plan::Bounds(const Task& task, StateIndex state, std::optional<int> st
   return task.Clip(bounds);
 }
 
-std::size_t Plan::bytes() const {
+std::size_t IntervalPlan::bytes() const {
   return stages.size() * stages.front().bytes() + natures_values.size() * sizeof(double) +
          natures_tie_breaks.size() * sizeof(int);
 }

@@ -39,7 +39,7 @@ double LeastSize(const Enclosure& bounds);
 double WeightAhead(double discount, std::optional<int> steps);
 
 // Bounds on the least cost from each state, with decisions that achieve the upper ones.
-struct Stage {
+struct PlanStage {
   Enclosure At(StateIndex state) const { return {lower[state], upper[state]}; }
   std::size_t bytes() const { return decisions.bytes() + 2 * upper.size() * sizeof(double); }
 
@@ -48,9 +48,9 @@ struct Stage {
   std::vector<double> upper;
 };
 
-struct Plan {
+struct IntervalPlan {
   // The stage whose decisions apply with so many steps left, or with no horizon.
-  const Stage& StageFor(std::optional<int> steps_left) const;
+  const PlanStage& StageFor(std::optional<int> steps_left) const;
 
   Enclosure Bounds(const Task& task, StateIndex state, std::optional<int> steps_left) const;
 
@@ -58,7 +58,7 @@ struct Plan {
 
   // By steps left, from 0, or a single one if there is no horizon. With more steps left than there
   // are stages, the last one's decisions apply, and each further step adds a discounted `drift`.
-  std::vector<Stage> stages;
+  std::vector<PlanStage> stages;
   Enclosure drift = {0, 0};
 
   // Where the upper bounds would not lead nature to its best replies: the values that do, and its

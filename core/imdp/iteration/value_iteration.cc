@@ -39,11 +39,11 @@ class ValueIteration {
 
   // The tolerance of each step follows from the size of the value at the start, which is not known
   // until the end. Where the guess was too large, a second pass knows better.
-  Plan ToHorizon() {
-    Plan plan = StepBack(std::nullopt, 0);
+  IntervalPlan ToHorizon() {
+    IntervalPlan plan = StepBack(std::nullopt, 0);
     while (plan.stop_reason == StopReason::kResolutionLimit) {
       const Enclosure bounds = BoundsAtStart(plan);
-      Plan closer = StepBack(std::max(LeastSize(bounds), bounds.width()), plan.bytes());
+      IntervalPlan closer = StepBack(std::max(LeastSize(bounds), bounds.width()), plan.bytes());
       const double width = BoundsAtStart(closer).width();
       if (width < bounds.width()) plan = std::move(closer);
       if (!(width < bounds.width() / 2)) break;
@@ -51,8 +51,8 @@ class ValueIteration {
     return Finish(std::move(plan));
   }
 
-  Plan Endless() {
-    Plan plan = UnsolvedPlan(task_, backup_.decisions());
+  IntervalPlan Endless() {
+    IntervalPlan plan = UnsolvedPlan(task_, backup_.decisions());
     Accelerator accelerator(region_, budget_);
     const double ahead = WeightAhead(task_.discount, std::nullopt);
     double spread = task_.scale;
@@ -72,17 +72,20 @@ class ValueIteration {
       options_.on_bounds(BoundsAtStart(plan), region_.backups());
       if (met) plan.stop_reason = StopReason::kConverged;
       if (met || (spread <= 3 * change->width && change->width > tolerance)) break;
-      if (accelerator.ShouldJump(spread)) Jump(accelerator);
-      values_.swap(next_);
+      if (accelerator.ShouldJump(spread)) {
+        Jump(accelerator);
+      } else {
+        values_.swap(next_);
+      }
     }
     return Finish(std::move(plan));
   }
 
  private:
-  Plan StepBack(std::optional<double> known_size, std::size_t other_bytes) {
+  IntervalPlan StepBack(std::optional<double> known_size, std::size_t other_bytes) {
     const int horizon = *task_.horizon;
     const double weight = 1 + WeightAhead(task_.discount, std::max(horizon - 1, 0));
-    Plan plan = UnsolvedPlan(task_, backup_.decisions());
+    IntervalPlan plan = UnsolvedPlan(task_, backup_.decisions());
     values_ = task_.final_costs;
     double error = 0;
     for (int done = 0;; ++done) {
@@ -125,11 +128,10 @@ class ValueIteration {
   }
 
   void Jump(Accelerator& accelerator) {
-    const std::span<const StateIndex> states = region_.states();
-    std::vector<double> changes(states.size());
-    for (int i = 0; i < region_.size(); ++i) changes[i] = next_[states[i]] - values_[states[i]];
-    accelerator.Jump(backup_, values_.data(), task_.discount, {}, changes);
-    for (int i = 0; i < region_.size(); ++i) next_[states[i]] = values_[states[i]] + changes[i];
+    std::vector<double> targets;
+    targets.reserve(region_.size());
+    for (const StateIndex state : region_.states()) targets.push_back(next_[state]);
+    accelerator.Jump(backup_, {targets, std::vector(targets.size(), 1.0), task_.discount}, values_);
   }
 
   Enclosure Shifted(StateIndex state, const Enclosure& offset) const {
@@ -137,7 +139,7 @@ class ValueIteration {
     return {next_[state] + offset.lower, next_[state] + offset.upper};
   }
 
-  void Record(const Enclosure& offset, Stage& stage) {
+  void Record(const Enclosure& offset, PlanStage& stage) {
     best_width_ = offset.width();
     stage.decisions = backup_.decisions();
     stage.lower.resize(next_.size());
@@ -151,11 +153,11 @@ class ValueIteration {
 
   double Allowed(double size) const { return task_.AllowedWidth(size, options_.gap); }
 
-  Enclosure BoundsAtStart(const Plan& plan) const {
+  Enclosure BoundsAtStart(const IntervalPlan& plan) const {
     return plan.Bounds(task_, task_.start, task_.horizon);
   }
 
-  Plan Finish(Plan plan) const {
+  IntervalPlan Finish(IntervalPlan plan) const {
     if (plan.stop_reason != StopReason::kConverged) {
       const Enclosure bounds = BoundsAtStart(plan);
       const bool met = bounds.width() <= Allowed(LeastSize(bounds));
@@ -178,21 +180,22 @@ class ValueIteration {
 
 }  // namespace
 
-Plan IterateValues(const Task& task, Backup& backup, const IterationOptions& options,
-                   Budget& budget) {
+IntervalPlan IterateValues(const Task& task, Backup& backup, const IterationOptions& options,
+                           Budget& budget) {
   ValueIteration iteration(task, backup, options, budget);
   return task.horizon ? iteration.ToHorizon() : iteration.Endless();
 }
 
-Plan UnsolvedPlan(const Task& task, const Decisions& decisions) {
-  Stage stage = {decisions, task.final_costs, task.final_costs};
+IntervalPlan UnsolvedPlan(const Task& task, const Decisions& decisions) {
+  PlanStage stage = {decisions, task.final_costs, task.final_costs};
   if (!task.horizon) {
     for (const StateIndex state : task.OpenStates()) {
       stage.lower[state] = task.range.lower;
       stage.upper[state] = task.range.upper;
     }
   }
-  Plan plan = {.drift = {-kInfinity, kInfinity}, .stop_reason = StopReason::kResolutionLimit};
+  IntervalPlan plan = {.drift = {-kInfinity, kInfinity},
+                       .stop_reason = StopReason::kResolutionLimit};
   plan.stages.push_back(std::move(stage));
   return plan;
 }

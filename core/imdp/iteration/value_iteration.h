@@ -21,10 +21,10 @@ struct IterationOptions {
 };
 
 // The task needs a horizon or a discount below 1. If the budget runs out, the bounds still hold.
-Plan IterateValues(const Task& task, Backup& backup, const IterationOptions& options,
-                   Budget& budget);
+IntervalPlan IterateValues(const Task& task, Backup& backup, const IterationOptions& options,
+                           Budget& budget);
 
 // What is known without any work: the range, which any decisions achieve.
-Plan UnsolvedPlan(const Task& task, const Decisions& decisions);
+IntervalPlan UnsolvedPlan(const Task& task, const Decisions& decisions);
 
 }  // namespace fettle

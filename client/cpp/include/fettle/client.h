@@ -48,6 +48,9 @@ class Client {
   absl::StatusOr<v1::StoredModel> CreateModelFromFile(
       const std::filesystem::path& path, const v1::ModelOverrides& overrides = {}) const;
   absl::StatusOr<v1::StoredModel> GetModel(const std::string& name) const;
+  // The ending of `file_name` tells the format: .yaml, .tra, .drn or .txt.
+  absl::StatusOr<v1::ExportModelResponse> ExportModel(const std::string& name,
+                                                      const std::string& file_name) const;
   // Each list joins all its pages.
   absl::StatusOr<v1::ListModelsResponse> ListModels() const;
   absl::Status DeleteModel(const std::string& name, bool with_policies = false) const;
@@ -95,7 +98,13 @@ class Client {
 // The result of a job that has ended, or its error.
 absl::StatusOr<v1::TaskResult> ResultOf(const v1::Job& job);
 
-// The bytes of the model file at `path`, for `CreateModelRequest.files`.
+// The bytes of the model file at `path`, for `CreateModelRequest.files`, and of those beside it
+// with the same stem that belong to it: its properties, and for a .tra its labels and rewards.
 absl::StatusOr<v1::FileSet> ReadModelFiles(const std::filesystem::path& path);
+
+// Writes an export's files into `folder`. Unless told to `replace`, it refuses with ALREADY_EXISTS,
+// and writes nothing, if one of them is there.
+absl::Status WriteModelFiles(const v1::FileSet& files, const std::filesystem::path& folder,
+                             bool replace = false);
 
 }  // namespace fettle

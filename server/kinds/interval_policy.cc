@@ -1,0 +1,96 @@
+#include "server/kinds/interval_policy.h"
+
+#include <fmt/core.h>
+
+#include <string>
+#include <utility>
+
+#include "core/base/errors.h"
+#include "core/imdp/simulate.h"
+#include "server/kinds/solver_messages.h"
+
+namespace fettle::server {
+namespace {
+
+absl::StatusOr<StateIndex> StateOf(const IntervalModel& model, const v1::Belief& belief) {
+  if (belief.failed()) return FieldError("failed", "an interval MDP announces no failures");
+  if (belief.distribution_case() == v1::Belief::DISTRIBUTION_NOT_SET) return model.start;
+  if (!belief.has_state()) return FieldError("state", "an interval MDP needs the state itself");
+  const absl::StatusOr<StateIndex> state = model.FindState(belief.state());
+  return state.ok() ? state : WithinField("state", state.status());
+}
+
+absl::Status CheckStep(const Objective& objective, int step) {
+  if (step < 0) return FieldError("step", "must not be negative");
+  if (!objective.horizon || step < *objective.horizon) return absl::OkStatus();
+  return FieldError("step",
+                    fmt::format("must be below the horizon of {}, after which nothing is decided",
+                                *objective.horizon));
+}
+
+class IntervalPolicyAdapter final : public CompiledPolicy {
+ public:
+  explicit IntervalPolicyAdapter(std::shared_ptr<const IntervalPolicy> policy)
+      : policy_(std::move(policy)) {}
+
+  std::size_t bytes() const override { return policy_->bytes(); }
+
+  absl::Status Query(const v1::Query& query, v1::Answer& answer) const override {
+    if (query.has_report()) return FieldError("report", "an interval MDP has no belief to update");
+    const IntervalModel& model = policy_->model();
+    const int step = query.belief().step();
+    const absl::StatusOr<StateIndex> state = StateOf(model, query.belief());
+    FETTLE_RETURN_IF_ERROR(
+        WithinField("belief", state.ok() ? CheckStep(policy_->objective(), step) : state.status()));
+
+    const Advice advice = policy_->Advise(*state, step);
+    answer.set_action(std::string(model.ActionName(advice.row)));
+    answer.set_choice(advice.row - model.rows.first_row[*state]);
+    for (std::size_t i = 0; i < advice.control.size(); ++i) {
+      (*answer.mutable_control())[model.ControlsOf(advice.row)->controls().names()[i]] =
+          advice.control[i];
+    }
+    answer.set_value(advice.value);
+    answer.set_lower(advice.lower);
+    answer.set_upper(advice.upper);
+    if (policy_->objective().ends[*state]) {
+      answer.add_warnings("The property is settled in this state, so any action will do.");
+    }
+    if (query.with_distribution()) {
+      for (const Hop& move : policy_->NaturesReply(*state, step)) {
+        (*answer.mutable_distribution())[model.StateName(move.to)] = move.chance;
+      }
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status ValidateSimulate(const v1::SimulateOptions& options) const override {
+    return FromProto(options, nullptr).status();
+  }
+
+  absl::StatusOr<v1::SimulateResult> Simulate(const v1::SimulateOptions& sent,
+                                              const JobContext& job) const override {
+    FETTLE_ASSIGN_OR_RETURN(const SimulateOptions options, FromProto(sent, &job.pool));
+    const auto report = [&](const Simulation& so_far) { job.report(ToProto(so_far, options)); };
+    const Nature nature = sent.random_nature() ? Nature::kRandom : Nature::kAsSolved;
+    FETTLE_ASSIGN_OR_RETURN(const Simulation simulation,
+                            fettle::Simulate(*policy_, nature, options, job.stop, report));
+    return ToProto(simulation, TermsOf(policy_->objective()));
+  }
+
+ private:
+  std::shared_ptr<const IntervalPolicy> policy_;
+};
+
+}  // namespace
+
+std::shared_ptr<const CompiledPolicy> Adapt(std::shared_ptr<const IntervalPolicy> policy) {
+  return std::make_shared<IntervalPolicyAdapter>(std::move(policy));
+}
+
+v1::Terms TermsOf(const Objective& objective) {
+  return objective.kind == Objective::Kind::kChance ? v1::TERMS_CHANCES
+                                                    : TermsOf(objective.maximise);
+}
+
+}  // namespace fettle::server

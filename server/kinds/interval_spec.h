@@ -1,0 +1,13 @@
+// The API's interval MDP as the core takes it.
+
+#pragma once
+
+#include "core/imdp/spec.h"
+#include "fettle/v1/model.pb.h"
+
+namespace fettle::server {
+
+// The result views a table's coefficients, so `model` must outlive it.
+IntervalSpec ToIntervalSpec(const v1::Model& model);
+
+}  // namespace fettle::server
