@@ -19,7 +19,7 @@ constexpr double kShapes = 0.35;
 constexpr double kPullBacks = 0.55;
 constexpr double kProducts = 0.67;
 
-// Sd of a new shape, as shares of the range along its direction.
+// Sd of a new shape, as shares of the domain along its direction.
 constexpr double kNarrowest = 0.01;
 constexpr double kWidest = 1;
 
@@ -46,9 +46,10 @@ bool IsUseful(const Component& component, const Range& range) {
 
 class Dictionary::Breeder {
  public:
-  Breeder(const Dictionary& dictionary, std::span<const int> uses, std::span<const Gaussian> sites,
-          Random& random)
+  Breeder(const Dictionary& dictionary, const Range& domain, std::span<const int> uses,
+          std::span<const Gaussian> sites, Random& random)
       : dictionary_(dictionary),
+        domain_(domain),
         model_(dictionary.forecaster_.model()),
         limit_(dictionary.forecaster_.limit()),
         sites_(sites),
@@ -68,7 +69,7 @@ class Dictionary::Breeder {
     if (kind < kPullBacks) return StepBack(Parent(), 2);
     if (kind < kProducts) {
       const Component factor = random_.Uniform() < 0.5 ? Parent() : PlainShape();
-      return Multiply(Parent(), factor, model_.range);
+      return Multiply(Parent(), factor, domain_);
     }
     return Vary(Parent());
   }
@@ -77,7 +78,7 @@ class Dictionary::Breeder {
   const Component& Parent() { return dictionary_.components_[Pick(parents_, random_)]; }
 
   double DrawSd(const Vector& direction) {
-    return LogUniform(kNarrowest, kWidest, random_) * model_.range.Along(direction).width();
+    return LogUniform(kNarrowest, kWidest, random_) * domain_.Along(direction).width();
   }
 
   Component PlainShape() {
@@ -99,7 +100,7 @@ class Dictionary::Breeder {
       const double effect = Dot(towards, line.slope);
       if (!(effect > 0)) return {};
       if (step + 1 == kNewtonSteps) break;
-      around.mean = model_.range.Nearest(Moved(around.mean, -line.mean / effect, towards));
+      around.mean = domain_.Nearest(Moved(around.mean, -line.mean / effect, towards));
     }
     const double sd = DrawSd(line.slope) / 2;
     const double limit = Dot(line.slope, around.mean) - line.mean;
@@ -110,15 +111,15 @@ class Dictionary::Breeder {
     if (!limit_->needs_all()) return Rung(Pick(limit_->margins(), random_));
     Component shape;
     for (const StateFunction& margin : limit_->margins()) {
-      shape = Multiply(shape, Rung(margin), model_.range);
+      shape = Multiply(shape, Rung(margin), domain_);
     }
     return shape;
   }
 
   Gaussian Window(double share) const {
-    Gaussian window = {.size = model_.size(), .mean = model_.range.Nearest(site_->mean)};
+    Gaussian window = {.size = model_.size(), .mean = domain_.Nearest(site_->mean)};
     for (int i = 0; i < window.size; ++i) {
-      window.covariance[i][i] = std::pow(share * model_.range.width(i), 2);
+      window.covariance[i][i] = std::pow(share * domain_.width(i), 2);
     }
     return window;
   }
@@ -129,8 +130,8 @@ class Dictionary::Breeder {
     const Gaussian window = Window(0.15);
     const Action* action = &Pick(model_.actions, random_);
     for (int steps = static_cast<int>(LogUniform(1, most_steps + 1, random_)); steps > 0; --steps) {
-      const Component earlier = PullBack(component, *action, window, model_.range);
-      const bool useful = IsUseful(earlier, model_.range);
+      const Component earlier = PullBack(component, *action, window, domain_);
+      const bool useful = IsUseful(earlier, domain_);
       if (useful) component = earlier;
       if (!useful || random_.Uniform() < kChangeOfAction) action = &Pick(model_.actions, random_);
     }
@@ -149,7 +150,7 @@ class Dictionary::Breeder {
       Vector& row = component.rows[r];
       const double distance = component.centres[r] - Dot(row, site_->mean);
       const double stretch = std::exp(0.3 * size * random_.Normal());
-      const double ratio = model_.range.Along(row).width() / model_.range.Along(turn).width();
+      const double ratio = domain_.Along(row).width() / domain_.Along(turn).width();
       row = Scaled(Moved(row, kTurn * size * ratio * random_.Normal(), turn), stretch);
       component.centres[r] =
           Dot(row, site_->mean) + stretch * distance + 0.7 * size * random_.Normal();
@@ -158,6 +159,7 @@ class Dictionary::Breeder {
   }
 
   const Dictionary& dictionary_;
+  const Range& domain_;
   const ContinuousModel& model_;
   const std::optional<FailureLimit>& limit_;
   std::span<const Gaussian> sites_;
@@ -190,7 +192,7 @@ Dictionary::Dictionary(const Forecaster& forecaster) : forecaster_(forecaster), 
   }
 }
 
-std::vector<int> Dictionary::Evolve(int size, std::span<const int> uses,
+std::vector<int> Dictionary::Evolve(int size, const Range& domain, std::span<const int> uses,
                                     std::span<const Gaussian> sites, Random& random,
                                     Budget& budget) {
   struct Member {
@@ -208,11 +210,11 @@ std::vector<int> Dictionary::Evolve(int size, std::span<const int> uses,
 
   std::vector<Member> members = {{.was = 0}};
   members.insert(members.end(), used.begin(), leaving);
-  Breeder breeder(*this, uses, sites, random);
+  Breeder breeder(*this, domain, uses, sites, random);
   for (int tries = 0; tries < 4 * size && std::ssize(members) < size; ++tries) {
     if (budget.Spent()) return {};
     const Component candidate = breeder.Draw();
-    if (IsUseful(candidate, forecaster_.model().range)) members.push_back({candidate});
+    if (IsUseful(candidate, domain)) members.push_back({candidate});
   }
   std::ranges::stable_sort(members, {}, [](const Member& member) { return member.component.rank; });
   selectable_ = static_cast<int>(members.size());

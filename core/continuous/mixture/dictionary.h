@@ -27,8 +27,8 @@ class Dictionary {
 
   // `uses` counts each component's users. New components are placed about `sites`. Returns the new
   // position of each component that has a user, or nothing if the budget ran out.
-  std::vector<int> Evolve(int size, std::span<const int> uses, std::span<const Gaussian> sites,
-                          Random& random, Budget& budget);
+  std::vector<int> Evolve(int size, const Range& domain, std::span<const int> uses,
+                          std::span<const Gaussian> sites, Random& random, Budget& budget);
 
  private:
   class Breeder;

@@ -68,6 +68,30 @@ void AddGaugedPieces(const Gaussian& state, const Inspection& gauge,
   pieces.push_back({state, line.mean, sd, Scaled(CovarianceWith(state, line.slope), 1 / sd)});
 }
 
+// After a move without noise the failure cost is a step. The best plan would go right up to it,
+// where no sum of Gaussians can follow. So the step is blurred to this share of the range.
+constexpr double kLeastNoise = 0.004;
+
+Vector FindBlur(const Failure& failure, const Action& action, const Range& range) {
+  Vector blur{};
+  for (const Vector& direction : failure.margin.Directions()) {
+    for (int i = 0; i < range.size; ++i) {
+      if (direction[i] == 0) continue;
+      const std::optional<double> sd = action.moves[i].sd.constant();
+      blur[i] = sd ? std::pow(kLeastNoise * range.width(i), 2) - *sd * *sd : 0;
+      if (blur[i] <= 0) return {};
+    }
+  }
+  return blur;
+}
+
+Mixture Blurred(Mixture mixture, const Vector& blur) {
+  for (Gaussian& gaussian : mixture) {
+    for (int i = 0; i < gaussian.size; ++i) gaussian.covariance[i][i] += blur[i];
+  }
+  return mixture;
+}
+
 Mixture PartWithOutcome(const Mixture& mixture, const OutcomeChances& chances, int outcome) {
   Posterior posterior;
   for (const Gaussian& gaussian : mixture) UpdateByOutcome(gaussian, chances, outcome, posterior);
@@ -97,17 +121,20 @@ Forecaster::Forecaster(const ContinuousModel& model)
   for (const Inspection& inspection : model.inspections) {
     inspection_costs_.emplace_back(inspection.cost, model.range);
   }
-  if (model.failure) limit_.emplace(*model.failure, model.range);
+  if (!model.failure) return;
+  limit_.emplace(*model.failure, model.range);
+  for (const Action& action : model.actions)
+    blurs_.push_back(FindBlur(*model.failure, action, model.range));
 }
 
 Forecast Forecaster::operator()(const Mixture& belief, int action, std::optional<int> only) const {
   Forecast forecast;
   for (const Gaussian& from : belief) AddMoved(model_, from, action, forecast.survivors);
   if (limit_) {
-    Mixture failed = limit_->Part(forecast.survivors, /*failed=*/true);
-    forecast.failure_cost = failure_cost_(failed);
+    forecast.failure_cost =
+        failure_cost_(limit_->Part(Blurred(forecast.survivors, blurs_[action]), /*failed=*/true));
     if (model_.announces_failure()) {
-      forecast.failed = std::move(failed);
+      forecast.failed = limit_->Part(forecast.survivors, /*failed=*/true);
       forecast.survivors = limit_->Part(forecast.survivors, /*failed=*/false);
     }
   }

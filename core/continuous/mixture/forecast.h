@@ -65,6 +65,7 @@ class Forecaster {
   std::vector<CostIntegral> action_costs_;
   std::vector<CostIntegral> inspection_costs_;
   std::optional<FailureLimit> limit_;
+  std::vector<Vector> blurs_;  // By action: variances that only the failure cost sees.
 };
 
 }  // namespace fettle::mixture

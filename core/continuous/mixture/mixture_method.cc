@@ -17,6 +17,7 @@ namespace fettle::mixture {
 namespace {
 
 constexpr int kLevels = 4;
+constexpr int kMostWidenings = 4;
 constexpr int kPatience = 4;  // Rounds without progress.
 constexpr int kAuditSteps = 600;
 
@@ -113,7 +114,10 @@ class MixtureMethod : public Method {
     if (close && !corrected_ && !(strayed && level_ == 0)) return CorrectValues(budget);
     if (level_ + 1 == kLevels || budget.Spent()) return false;
     ++level_;
-    if (strayed) survey_.WidenDomain(measured.visited);
+    if (strayed) {
+      survey_.WidenDomain(measured.visited);
+      record_.Annul();
+    }
     corrected_ = false;
     record_.Reopen();
     return true;
@@ -155,8 +159,8 @@ class MixtureMethod : public Method {
     survey_.RedrawProbes(sizes().probes, random_, budget);
     if (budget.Spent()) return false;
     const std::vector<Gaussian> sites = survey_.DrawSites(sizes().components, misfits_, random_);
-    const std::vector<int> positions =
-        dictionary_.Evolve(sizes().components, CountUses(), sites, random_, budget);
+    const std::vector<int> positions = dictionary_.Evolve(sizes().components, survey_.domain(),
+                                                          CountUses(), sites, random_, budget);
     if (positions.empty()) return false;
     for (Stage& stage : stages_) {
       for (Alpha& alpha : stage.alphas) {
@@ -194,6 +198,13 @@ class MixtureMethod : public Method {
     latest_ = {std::move(table), std::move(result.audit)};
     record_.Enter(latest_, gap_ * latest_.audit.scale);
     survey_.SetVisits(std::move(result.visits));
+    // A policy that leaves the domain is valued as if it stopped at the edge. Early ones do so only
+    // because they are poor.
+    const bool leads = rounds_ > kEarlyRound && record_.best().table == latest_.table;
+    if (leads && widenings_ < kMostWidenings && survey_.FollowVisits()) {
+      ++widenings_;
+      record_.Annul();
+    }
     // Backups alone would close a common error only at the rate of the discount.
     if (model_->horizon) return;
     for (Alpha& alpha : stages_[0].alphas)
@@ -262,6 +273,7 @@ class MixtureMethod : public Method {
   Random random_;
   int level_ = 0;
   bool corrected_ = false;
+  int widenings_ = 0;
   int rounds_ = 0;
   std::int64_t backups_ = 0;
 

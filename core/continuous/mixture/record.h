@@ -33,6 +33,12 @@ class Record {
   // Lets the search go on.
   void Reopen() { idle_rounds_ = 0; }
 
+  // The policies so far yield to the next, whatever their audits said.
+  void Annul() {
+    audited_ = false;
+    Reopen();
+  }
+
   // Moves the best policy's values by one amount, so that the first belief's is `cost`. At later
   // stages the amount shrinks with the steps that remain.
   void Correct(double cost);

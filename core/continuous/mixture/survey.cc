@@ -1,6 +1,7 @@
 #include "core/continuous/mixture/survey.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 namespace fettle::mixture {
@@ -30,6 +31,27 @@ void Survey::WidenDomain(const Range& visited) {
     domain_.min[i] = std::clamp(visited.min[i], domain_.min[i] - width, domain_.min[i]);
     domain_.max[i] = std::clamp(visited.max[i], domain_.max[i], domain_.max[i] + width);
   }
+}
+
+bool Survey::FollowVisits() {
+  constexpr double kNoticeable = 0.005;
+  constexpr double kMargin = 0.1;  // Of the width.
+  Range visited = domain_;
+  double outside = 0;
+  for (const Visit& visit : visits_) {
+    const Vector mean = Moments(visit.belief.mixture).mean;
+    const Vector nearest = domain_.Nearest(mean);
+    bool far = false;
+    for (int i = 0; i < visited.size; ++i) {
+      visited.min[i] = std::min(visited.min[i], mean[i]);
+      visited.max[i] = std::max(visited.max[i], mean[i]);
+      far |= std::abs(mean[i] - nearest[i]) > kMargin * domain_.width(i);
+    }
+    outside += far ? 1 : 0;
+  }
+  if (outside <= kNoticeable * static_cast<double>(visits_.size())) return false;
+  WidenDomain(visited);
+  return true;
 }
 
 void Survey::Explore(const ContinuousPolicy& policy, int count, Random& random, Budget& budget) {

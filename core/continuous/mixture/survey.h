@@ -19,6 +19,10 @@ class Survey {
   const Range& domain() const { return domain_; }
   void WidenDomain(const Range& visited);
 
+  // Widens the domain if a noticeable share of the visits lie well outside it, and says whether it
+  // did.
+  bool FollowVisits();
+
   // Where the policy goes when left to itself. Replaces all earlier visits.
   void SetVisits(std::vector<Visit> visits) { visits_ = std::move(visits); }
 
