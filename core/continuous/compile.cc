@@ -136,7 +136,7 @@ class Compiler {
       return FieldError(field,
                         "costs are mixed with rewards: write the whole model in one of them");
     }
-    FETTLE_ASSIGN_OR_RETURN(const StateFunction price,
+    FETTLE_ASSIGN_OR_RETURN(StateFunction price,
                             formulas_.ReadFunction(field, is_reward ? part.reward : part.cost));
     if (!is_reward) return price;
     return StateFunction(Combine(Operation::kNegate, price.expression()), model_.range);

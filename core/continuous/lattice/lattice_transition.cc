@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <ranges>
 #include <utility>
 
 #include "core/continuous/lattice/diagonal_matrix.h"
@@ -70,8 +71,8 @@ class BandedMove final : public Transition {
   void Pull(std::span<float> values, Scratch& scratch) const override {
     auto [input, output] = Prepare(scratch);
     std::ranges::copy(values, input);
-    for (auto pass = passes_.rbegin(); pass != passes_.rend(); ++pass) {
-      pass->backward.Apply(input, {0, blocks_}, output);
+    for (const Pass& pass : std::views::reverse(passes_)) {
+      pass.backward.Apply(input, {0, blocks_}, output);
       std::swap(input, output);
     }
     std::copy_n(input, nodes_, values.begin());

@@ -85,7 +85,7 @@ TEST(Enclose, HoldsEveryValueOfRandomExpressions) {
       side.low = 2 * random.Normal();
       side.high = side.low + 3 * random.Uniform();
     }
-    const Enclosure enclosure = Enclose(expression, box);
+    const Image enclosure = Enclose(expression, box);
     if (!enclosure.surely_defined || !std::isfinite(enclosure.values.width())) continue;
     for (int sample = 0; sample < 10; ++sample, ++checked) {
       const std::array point = {box[0].low + random.Uniform() * box[0].width(),
