@@ -1,4 +1,5 @@
 find_package(CLI11 CONFIG REQUIRED)
+find_package(FastFloat CONFIG REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_package(spdlog CONFIG REQUIRED)
 find_package(PkgConfig REQUIRED)
@@ -54,7 +55,7 @@ target_include_directories(fettle_server SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_D
 target_link_libraries(fettle_server
   PUBLIC fettle_base fettle_proto
   PRIVATE fettle_continuous fettle_grpc fettle_imdp absl::strings absl::synchronization absl::time
-          gRPC::grpc++_reflection OpenSSL::Crypto PkgConfig::yaml spdlog::spdlog)
+          FastFloat::fast_float gRPC::grpc++_reflection OpenSSL::Crypto PkgConfig::yaml spdlog::spdlog)
 
 add_executable(fettled main.cc)
 target_link_libraries(fettled PRIVATE fettle_server CLI11::CLI11)

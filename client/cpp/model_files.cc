@@ -1,6 +1,9 @@
+#include <sys/mman.h>
+
 #include <array>
 #include <cerrno>
 #include <fstream>
+#include <memory>
 #include <system_error>
 #include <vector>
 
@@ -13,6 +16,7 @@ namespace {
 
 // The daemon takes no more, and a device or a pipe may never end.
 constexpr std::size_t kMaxFileMegabytes = 256;
+constexpr std::size_t kHugePage = 2 << 20;
 
 absl::Status ReadFile(const std::filesystem::path& path, v1::File& file) {
   file.set_name(path.filename());
@@ -21,6 +25,10 @@ absl::Status ReadFile(const std::filesystem::path& path, v1::File& file) {
   std::error_code no_size;
   const std::uintmax_t size = std::filesystem::file_size(path, no_size);
   if (size <= kMaxFileMegabytes * 1'000'000) content.reserve(size);
+  // Page faults would take longer than the reading.
+  void* start = content.data();
+  std::size_t room = content.capacity();
+  if (std::align(kHugePage, kHugePage, start, room) != nullptr) madvise(start, room, MADV_HUGEPAGE);
   std::array<char, 1 << 16> block{};
   while (stream.read(block.data(), block.size()).gcount() > 0) {
     content.append(block.data(), stream.gcount());

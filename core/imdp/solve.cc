@@ -27,7 +27,13 @@ absl::StatusOr<ControlMethod> MethodOf(const IntervalModel& model, const std::st
   return ControlMethod::kReference;
 }
 
-bool IsUndiscounted(const Task& task) { return task.discount == 1 && !task.horizon; }
+// A model with few transitions a state mixes slowly, and mostly falls into small components.
+bool GoesByComponents(const IntervalModel& model, const Task& task) {
+  constexpr int kFewTransitions = 4;
+  const bool thin = model.controlled.empty() &&
+                    model.rows.entry_count() / model.rows.state_count() < kFewTransitions;
+  return !task.horizon && (task.discount == 1 || thin);
+}
 
 // All but the stages of a horizon, which are declared as they are made.
 std::size_t Footprint(const IntervalModel& model, const Objective& objective) {
@@ -43,7 +49,7 @@ std::size_t Footprint(const IntervalModel& model, const Objective& objective) {
     moves += longest;
   }
   bytes += Accelerator::Bytes(rows.state_count(), moves);
-  return IsUndiscounted(objective) ? bytes + BytesByComponents(rows) : bytes;
+  return GoesByComponents(model, objective) ? bytes + BytesByComponents(rows) : bytes;
 }
 
 OnBounds Reporter(const Objective& objective, const Budget& budget, const OnProgress& on_progress) {
@@ -65,7 +71,7 @@ absl::StatusOr<IntervalPlan> FindPlan(const IntervalModel& model, const Objectiv
     return plan;
   }
   ModelBackup backup(model, objective, method, budget);
-  if (IsUndiscounted(objective)) return SolveByComponents(backup, options, budget);
+  if (GoesByComponents(model, objective)) return SolveByComponents(backup, options, budget);
   IntervalPlan plan = IterateValues(objective, backup, options, budget);
   if (objective.horizon || plan.stop_reason != StopReason::kResolutionLimit ||
       !budget.Hold(options.held_bytes + BytesByComponents(model.rows))) {

@@ -3,12 +3,17 @@
 #include <algorithm>
 #include <vector>
 
+#include "core/base/huge_pages.h"
+
 namespace fettle::server {
 namespace {
 
 template <typename List>
 std::vector<typename List::value_type> Copy(const List& list) {
-  return {list.begin(), list.end()};
+  std::vector<typename List::value_type> copy;
+  ReserveLarge(copy, list.size());
+  copy.assign(list.begin(), list.end());
+  return copy;
 }
 
 template <typename Owner>

@@ -2,6 +2,7 @@
 #include <functional>
 #include <utility>
 
+#include "core/base/huge_pages.h"
 #include "fettle/v1/model.grpc.pb.h"
 #include "server/registry/registry.h"
 #include "server/rpc/batch.h"
@@ -38,7 +39,7 @@ absl::StatusOr<v1::CreateModelRequest> Gather(v1::UploadModelRequest& message,
         return FieldError("piece", fmt::format("past the limit of {} files", kMaxUploadFiles));
       }
       files.Add()->set_name(piece.name());
-      files.rbegin()->mutable_content()->reserve(total - received + piece.content().size());
+      ReserveLarge(*files.rbegin()->mutable_content(), total - received + piece.content().size());
     }
     files.rbegin()->mutable_content()->append(piece.content());
   } while (stream.Read(&message));

@@ -12,6 +12,7 @@ namespace fettle {
 namespace {
 
 constexpr int kAbsent = -1;
+constexpr int kWorkBetweenPolls = 2'000;
 
 // Grassmann, Taksar and Heyman's form: it only adds chances, so nothing cancels.
 class Elimination {
@@ -38,7 +39,7 @@ class Elimination {
     all.reserve(nodes_.size());
     for (int i = 0; i < nodes_.size(); ++i) all.emplace_back(Fill(i), i);
     std::priority_queue queue(std::greater<>(), std::move(all));
-    while (!queue.empty()) {
+    for (std::size_t next_poll = 0; !queue.empty();) {
       const auto [fill, state] = queue.top();
       queue.pop();
       if (nodes_[state].removed) continue;
@@ -46,7 +47,11 @@ class Elimination {
         queue.emplace(Fill(state), state);
         continue;
       }
-      if (work_ + fill > max_work || move_count_ + fill > max_moves || budget.Spent()) return false;
+      if (work_ + fill > max_work || move_count_ + fill > max_moves) return false;
+      if (work_ + order_.size() >= next_poll) {
+        if (budget.Spent()) return false;
+        next_poll = work_ + order_.size() + kWorkBetweenPolls;
+      }
       Remove(state);
     }
     return true;

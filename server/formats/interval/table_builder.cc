@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/base/huge_pages.h"
+
 namespace fettle::server {
 namespace {
 
@@ -13,10 +15,10 @@ std::pair<int, int> KeyOf(const TableBuilder::Choice& choice) {
 }  // namespace
 
 TableBuilder::TableBuilder(std::size_t capacity) {
-  draft_.table.mutable_successors()->Reserve(static_cast<int>(capacity));
-  draft_.table.mutable_lower()->Reserve(static_cast<int>(capacity));
-  draft_.table.mutable_upper()->Reserve(static_cast<int>(capacity));
-  draft_.lines.reserve(capacity);
+  ReserveLarge(*draft_.table.mutable_successors(), capacity);
+  ReserveLarge(*draft_.table.mutable_lower(), capacity);
+  ReserveLarge(*draft_.table.mutable_upper(), capacity);
+  ReserveLarge(draft_.lines, capacity);
 }
 
 void TableBuilder::Name(std::string_view action) {

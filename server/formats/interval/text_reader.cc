@@ -40,28 +40,12 @@ bool TextReader::Take(std::string_view text) {
   return true;
 }
 
-bool TextReader::ReadNumber(double& number) {
-  SkipBlanks();
-  std::from_chars_result result = std::from_chars(next_, line_end_, number);
-  if (result.ec == std::errc() && result.ptr != line_end_ && *result.ptr == '/') {
-    double denominator = 0;
-    result = std::from_chars(result.ptr + 1, line_end_, denominator);
-    number /= denominator;
-  }
-  if (result.ec != std::errc() || !std::isfinite(number)) return false;
-  next_ = result.ptr;
-  return true;
-}
-
-bool TextReader::ReadInterval(double& lower, double& upper) {
-  const char* const start = next_;
-  const bool bracket = Take('[') || Take('(');
-  if (ReadNumber(lower)) {
-    upper = lower;
-    if (!bracket || (Take(',') && ReadNumber(upper) && (Take(']') || Take(')')))) return true;
-  }
-  next_ = start;
-  return false;
+bool TextReader::ReadDenominator(double& number) {
+  double denominator = 0;
+  const auto [end, error] = fast_float::from_chars(next_ + 1, line_end_, denominator);
+  next_ = end;
+  number /= denominator;
+  return error == std::errc() && std::isfinite(number);
 }
 
 std::string_view TextReader::ReadWord() {

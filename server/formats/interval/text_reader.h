@@ -2,15 +2,19 @@
 
 #pragma once
 
-#include <charconv>
+#include <fast_float/fast_float.h>
+
+#include <climits>
+#include <cmath>
 #include <cstddef>
+#include <cstdint>
 #include <string_view>
 
 #include "absl/status/status.h"
 
 namespace fettle::server {
 
-// Each reading method skips blanks first, stays on the current line, and takes nothing if it fails.
+// Each reading method skips blanks first, and stays on the current line.
 class TextReader {
  public:
   // Both views must outlive it. `comment` starts one, and may be empty.
@@ -22,7 +26,7 @@ class TextReader {
   // Whether only a comment is left of the line, if anything.
   bool AtLineEnd() {
     SkipBlanks();
-    return next_ == line_end_ || (!comment_.empty() && rest().starts_with(comment_));
+    return next_ == line_end_ || (comment_.starts_with(*next_) && rest().starts_with(comment_));
   }
 
   bool Take(char symbol) {
@@ -34,20 +38,36 @@ class TextReader {
 
   bool Take(std::string_view text);
 
-  // A whole number from 0 up.
+  // A whole number from 0 up. Most of a file is these, and `std::from_chars` takes twice as long.
   bool ReadIndex(int& index) {
     SkipBlanks();
-    const auto [end, error] = std::from_chars(next_, line_end_, index);
-    if (error != std::errc() || index < 0 || (end != line_end_ && *end == '.')) return false;
+    const char* end = next_;
+    std::int64_t number = 0;
+    for (; end != line_end_ && *end >= '0' && *end <= '9' && number <= INT_MAX; ++end) {
+      number = 10 * number + (*end - '0');
+    }
+    if (end == next_ || number > INT_MAX || (end != line_end_ && *end == '.')) return false;
+    index = static_cast<int>(number);
     next_ = end;
     return true;
   }
 
   // A finite decimal number or a fraction.
-  bool ReadNumber(double& number);
+  bool ReadNumber(double& number) {
+    SkipBlanks();
+    const auto [end, error] = fast_float::from_chars(next_, line_end_, number);
+    next_ = end;
+    if (error != std::errc() || !std::isfinite(number)) return false;
+    return end == line_end_ || *end != '/' || ReadDenominator(number);
+  }
 
   // `[lower, upper]`, with square or round brackets, or one number that is both.
-  bool ReadInterval(double& lower, double& upper);
+  bool ReadInterval(double& lower, double& upper) {
+    const bool bracket = Take('[') || Take('(');
+    if (!ReadNumber(lower)) return false;
+    upper = lower;
+    return !bracket || (Take(',') && ReadNumber(upper) && (Take(']') || Take(')')));
+  }
 
   // Up to the next blank, or between double quotes. Empty at the end of the line.
   std::string_view ReadWord();
@@ -65,6 +85,8 @@ class TextReader {
   absl::Status Expected(std::string_view form) const;
 
  private:
+  bool ReadDenominator(double& number);
+
   void SkipBlanks() {
     while (next_ != line_end_ && (*next_ == ' ' || *next_ == '\t' || *next_ == '\r')) ++next_;
   }
