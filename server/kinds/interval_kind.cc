@@ -21,9 +21,10 @@ namespace {
 struct Request {
   // Says where a property that the model brought is at fault.
   absl::Status Locate(const absl::Status& error) const {
-    if (!models_own || FieldOf(error) != "property") return error;
+    if (!models_own || property.text.empty() || FieldOf(error) != "property") return error;
     const std::string cause(error.message().substr(std::size("property:")));
-    return absl::InvalidArgumentError(fmt::format("line {} of the model's properties: {}", property.line, cause));
+    return absl::InvalidArgumentError(
+        fmt::format("line {} of the model's properties: {}", property.line, cause));
   }
 
   IntervalSolveOptions options;
@@ -47,8 +48,9 @@ v1::SolveResult ResultOf(const Request& request, const IntervalSolution& solutio
   result.set_stop_reason(ToProto(solution.stop_reason));
   result.set_seconds(solution.seconds);
   result.set_method(request.options.method.empty() ? "value iteration" : request.options.method);
-  result.set_resolution(fmt::format("{} states, {} choices, {} transitions", model.rows.state_count(),
-                                    model.rows.row_count(), model.rows.entry_count()));
+  result.set_resolution(fmt::format("{} states, {} choices, {} transitions",
+                                    model.rows.state_count(), model.rows.row_count(),
+                                    model.rows.entry_count()));
   result.set_backups(ToCount(solution.backups));
   for (const std::string& warning : solution.warnings) result.add_warnings(warning);
   result.set_property(request.property.text);
@@ -59,7 +61,8 @@ v1::SolveResult ResultOf(const Request& request, const IntervalSolution& solutio
 class IntervalModelAdapter final : public CompiledModel {
  public:
   IntervalModelAdapter(IntervalModel model, std::string properties)
-      : model_(std::make_shared<const IntervalModel>(std::move(model))), properties_(std::move(properties)) {}
+      : model_(std::make_shared<const IntervalModel>(std::move(model))),
+        properties_(std::move(properties)) {}
 
   std::size_t bytes() const override { return model_->bytes() + properties_.size(); }
 
@@ -86,7 +89,8 @@ class IntervalModelAdapter final : public CompiledModel {
   }
 
   absl::Status Update(const v1::Update& /*update*/, v1::UpdatedBelief& /*updated*/) const override {
-    return absl::InvalidArgumentError("the state of an interval MDP is seen, so it has no belief to update");
+    return absl::InvalidArgumentError(
+        "the state of an interval MDP is seen, so it has no belief to update");
   }
 
   absl::Status ValidateSolve(const v1::SolveOptions& sent) const override {
@@ -94,10 +98,12 @@ class IntervalModelAdapter final : public CompiledModel {
     return request.Locate(fettle::ValidateSolve(*model_, request.options));
   }
 
-  absl::StatusOr<Solution> Solve(const v1::SolveOptions& sent, const JobContext& job) const override {
+  absl::StatusOr<Solution> Solve(const v1::SolveOptions& sent,
+                                 const JobContext& job) const override {
     FETTLE_ASSIGN_OR_RETURN(const Request request, RequestOf(sent, &job.pool));
     const auto report = [&](const Progress& progress) { job.report(ToProto(progress)); };
-    FETTLE_ASSIGN_OR_RETURN(const IntervalSolution solution, fettle::Solve(model_, request.options, job.stop, report));
+    FETTLE_ASSIGN_OR_RETURN(const IntervalSolution solution,
+                            fettle::Solve(model_, request.options, job.stop, report));
     return Solution{.policy = Adapt(solution.policy), .result = ResultOf(request, solution)};
   }
 
@@ -108,9 +114,11 @@ class IntervalModelAdapter final : public CompiledModel {
  private:
   absl::StatusOr<Request> RequestOf(const v1::SolveOptions& sent, WorkerPool* pool) const {
     FETTLE_ASSIGN_OR_RETURN(const SolveOptions common, FromProto(sent, pool));
-    Request request = {.options = {common, std::nullopt, sent.optimistic()}, .models_own = sent.property().empty()};
+    Request request = {.options = {common, std::nullopt, sent.optimistic()},
+                       .models_own = sent.property().empty()};
     const PropertyFile file = SplitProperties(request.models_own ? properties_ : sent.property());
-    if (!request.models_own && file.properties.size() != 1) return FieldError("property", "give exactly one");
+    if (!request.models_own && file.properties.size() != 1)
+      return FieldError("property", "give exactly one");
     if (file.properties.empty()) return request;
 
     request.property = file.properties.front();
@@ -129,7 +137,8 @@ class IntervalModelAdapter final : public CompiledModel {
 absl::StatusOr<std::shared_ptr<const CompiledModel>> CompileInterval(const v1::Model& model) {
   absl::StatusOr<IntervalModel> compiled = fettle::Compile(ToIntervalSpec(model));
   if (!compiled.ok()) return WithinKind("interval_mdp", compiled.status());
-  return std::make_shared<IntervalModelAdapter>(*std::move(compiled), model.interval_mdp().property());
+  return std::make_shared<IntervalModelAdapter>(*std::move(compiled),
+                                                model.interval_mdp().property());
 }
 
 }  // namespace fettle::server

@@ -119,6 +119,7 @@ TEST(IntervalFormats, EveryFormatGivesTheValuesWorkedByHandAlsoAsWindowsSavesIt)
     }
     for (auto& [name, content] : files) content.insert(0, "\xef\xbb\xbf");
     EXPECT_THAT(Solve(LoadChanged(files, "\n", "\r\n"), kRiskiest), Gives(4.0 / 7));
+    EXPECT_THAT(Solve(LoadChanged(files, "\n", "\r"), kRiskiest), Gives(4.0 / 7));
   }
 }
 
@@ -177,6 +178,7 @@ TEST(IntervalFormats, FaultsInPrismFilesAreRefusedWithTheirLine) {
               IsRefused("line 7: state 1 has a choice 2 but no choice 1"));
   EXPECT_THAT(changed("1 0 1 [", "1 0 0 ["), IsRefused("line 5: successor 0 is listed twice"));
   EXPECT_THAT(changed("[0.1,0.5]", "[nan,0.5]"), IsRefused("line 5: expected"));
+  EXPECT_THAT(changed(kLab, ""), IsRefused("m.lab, line 1: the file is cut short"));
   EXPECT_THAT(changed("2: 2", "2: 3"), IsRefused("m.lab, line 4: unknown label 3"));
   EXPECT_THAT(changed("3 1\n1 2", "4 1\n1 2"), IsRefused("m.srew, line 3: the header disagrees"));
   EXPECT_THAT(changed("3 1\n1 2", "3 2\n1 2"), IsRefused("declares 2 rewards, but there are 1"));
@@ -241,6 +243,7 @@ TEST(Properties, MistakesAreRefusedWithWhatWasExpected) {
   EXPECT_THAT(Solve(model, R"(Pmaxmin=? [ F<=1.5 "goal" ])"), IsRefused("a whole number of steps"));
   EXPECT_THAT(Solve(model, R"(Pmaxmin=? [ F "goal")"), IsRefused("at the end, expected ']'"));
   EXPECT_THAT(Solve(model, R"(R{"costs"}minmax=? [ C ])"), IsRefused("did you mean 'cost'?"));
+  EXPECT_THAT(Solve(Load(Bmdp()), ""), IsRefused("property: the model has no costs or rewards"));
   EXPECT_THAT(Solve(model, "Pmax=? [ F " + std::string(100'000, '(')), IsRefused("less nesting"));
 }
 

@@ -5,8 +5,8 @@
 // both bounds: the leaver's first, and then the stayer's, with the loops that cost nothing
 // collapsed.
 //
-// It takes a discount too. That is slower than plain iteration, but bounds each value to a share of
-// its own size, where plain iteration bounds all to the rounding of the largest.
+// It takes a discount too. That pays where the components are small; and it bounds each value to a
+// share of its own size, where plain iteration bounds all to the rounding of the largest.
 
 #pragma once
 

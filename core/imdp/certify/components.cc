@@ -71,7 +71,8 @@ Components ComponentFinder::Strong(std::span<const StateIndex> states,
   return components;
 }
 
-// Drops the states that cannot keep to their set, and splits what is left, until nothing splits.
+// Drops the states that cannot keep to their set, and splits what is left, until nothing splits. A
+// state that can only stay put is split off at once, or a line of them would take a round for each.
 Components ComponentFinder::Ends(std::span<const StateIndex> states,
                                  const AppendStays& append_stays) {
   sets_.resize(orders_.size(), kNoSet);
@@ -80,12 +81,15 @@ Components ComponentFinder::Ends(std::span<const StateIndex> states,
   ++last_set_;
   for (const StateIndex state : left) sets_[state] = last_set_;
   std::vector<StateIndex> edges;
+  std::vector<StateIndex> alone;
   while (true) {
     attractor_.Grow(left, [&](StateIndex state) {
       edges.clear();
       append_stays(state, edges);
-      if (edges.empty()) sets_[state] = kNoSet;
-      return edges.empty();
+      if (std::ranges::count(edges, state) < std::ssize(edges)) return false;
+      sets_[state] = edges.empty() ? kNoSet : ++last_set_;
+      if (!edges.empty()) alone.push_back(state);
+      return true;
     });
     edges.clear();
     std::vector<std::size_t> starts = {0};
@@ -107,7 +111,12 @@ Components ComponentFinder::Ends(std::span<const StateIndex> states,
     const auto closed = [&](StateIndex state) {
       return std::ranges::all_of(stays(state), [&](StateIndex to) { return Together(state, to); });
     };
-    if (std::ranges::all_of(left, closed)) return components;
+    if (!std::ranges::all_of(left, closed)) continue;
+    for (const StateIndex state : alone) {
+      components.states.push_back(state);
+      components.starts.push_back(static_cast<int>(components.states.size()));
+    }
+    return components;
   }
 }
 

@@ -61,19 +61,20 @@ class Analysis {
   // Records the row by which the planner gets its way, if it does.
   bool LeaverAdvances(StateIndex state, const Aim& aim, const StateSet& reached) {
     for (const RowIndex row : game_.rows().RowsOf(state)) {
-      if (RowAdvances(row, aim, reached) != game_.planner_leaves) continue;
+      if (RowAdvances(state, row, aim, reached) != game_.planner_leaves) continue;
       verdict_.rows[state] = row;
       return game_.planner_leaves;
     }
     return !game_.planner_leaves;
   }
 
-  bool RowAdvances(RowIndex index, const Aim& aim, const StateSet& reached) const {
+  bool RowAdvances(StateIndex state, RowIndex index, const Aim& aim,
+                   const StateSet& reached) const {
     const IntervalRow row = game_.rows().Row(index);
     const auto won = [&](int i) { return aim.won[row.successors[i]]; };
     const auto safe = [&](int i) { return aim.safe.empty() || aim.safe[row.successors[i]]; };
     const auto advances = [&](int i) {
-      return reached[row.successors[i]] ||
+      return (reached[row.successors[i]] && row.successors[i] != state) ||
              (aim.gains_count && safe(i) && game_.StepCost(index, i) != 0);
     };
     const bool controlled = game_.model.ControlsOf(index) != nullptr;

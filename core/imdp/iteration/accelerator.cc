@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "core/imdp/iteration/elimination.h"
 #include "core/imdp/iteration/krylov.h"
@@ -22,6 +23,9 @@ constexpr int kBriefKrylovSteps = 20;
 constexpr int kLongKrylovSteps = 500;
 
 constexpr int kMostReplies = 20;
+
+// About what solving a large chain costs. Sweeps get as much time as jumps that did not pay.
+constexpr std::int64_t kSweepsPerSolve = 40;
 
 // The room that elimination may use, beside that of the chain itself.
 constexpr std::int64_t kFillPerState = 32;
@@ -49,7 +53,7 @@ bool Accelerator::ShouldJump(double change) {
   } else if (++pace_.failures > pace_.patience) {
     pace_.jumping = false;
     pace_.careful = true;
-    pace_.wait = pace_.pause;
+    pace_.wait = pace_.pause + kSweepsPerSolve * std::exchange(pace_.solves, 0);
     pace_.pause *= 4;
     pace_.patience *= 2;
   }
@@ -119,6 +123,7 @@ bool Accelerator::Solve(std::span<const double> right) {
   if (region_.size() <= kFewStates) {
     return Eliminate(right, std::numeric_limits<std::int64_t>::max());
   }
+  ++pace_.solves;
   const auto step_work = static_cast<std::int64_t>(2 * chain_.move_count() + 10 * right.size());
   const auto iterate = [&](int steps) {
     const double left = SolveByKrylov(chain_, right, steps, kKrylovGoal, budget_, solution_);

@@ -54,6 +54,7 @@ class Accelerator {
     std::int64_t patience = 4;
     std::int64_t pause = 4;
     std::int64_t wait = 0;
+    std::int64_t solves = 0;  // Of large chains, since the last pause.
     bool eliminate_first = false;
     std::int64_t krylov_work = 0;  // Spent on attempts that fell short.
     std::int64_t wasted_work = 0;  // Spent by the last elimination that gave up.

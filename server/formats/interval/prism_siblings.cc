@@ -20,7 +20,8 @@ using Amounts = google::protobuf::RepeatedField<double>;
 absl::Status ReadLabels(const v1::File& file, v1::IntervalTable& table) {
   TextReader reader(file.name(), file.content(), "#");
   std::map<int, v1::IntervalTable::States*> labels;
-  for (reader.NextLine(); !reader.AtLineEnd();) {
+  reader.NextLine();
+  while (labels.empty() || !reader.AtLineEnd()) {
     int number = 0;
     const std::string name(reader.ReadIndex(number) && reader.Take('=') ? reader.ReadWord() : "");
     if (name.empty() || !labels.emplace(number, &(*table.mutable_labels())[name]).second) {

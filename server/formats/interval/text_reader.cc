@@ -17,13 +17,14 @@ TextReader::TextReader(std::string_view file, std::string_view text, std::string
     : file_(file), comment_(comment), end_(text.data() + text.size()) {
   constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
   if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+  if (text.find('\n') == std::string_view::npos) newline_ = '\r';
   next_line_ = line_start_ = line_end_ = next_ = text.data();
 }
 
 bool TextReader::NextLine() {
   while (next_line_ != end_) {
     next_ = line_start_ = next_line_;
-    const auto* newline = static_cast<const char*>(std::memchr(next_, '\n', end_ - next_));
+    const auto* newline = static_cast<const char*>(std::memchr(next_, newline_, end_ - next_));
     line_end_ = newline != nullptr ? newline : end_;
     next_line_ = newline != nullptr ? newline + 1 : end_;
     ++line_;

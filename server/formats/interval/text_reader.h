@@ -101,6 +101,7 @@ class TextReader {
   const char* line_end_;
   const char* next_;
   std::size_t line_ = 0;
+  char newline_ = '\n';
 };
 
 }  // namespace fettle::server

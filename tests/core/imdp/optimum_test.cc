@@ -24,7 +24,22 @@ struct Family {
   bool may_be_undefined = false;
 };
 
-constexpr int kModelsPerFamily = 25;
+constexpr int kModelsPerFamily = 60;
+
+// A discounted model is solved by another method once it has many transitions a state. So half of
+// the models get one more state, which has many and is never entered.
+TableSpec Padded(TableSpec table) {
+  constexpr int kChoices = 30;
+  const auto pad = [](auto& list, auto value) { list.insert(list.end(), kChoices, value); };
+  pad(table.successors, static_cast<StateIndex>(table.choice_counts.size()));
+  table.choice_counts.push_back(kChoices);
+  pad(table.successor_counts, 1);
+  pad(table.lower, 1.0);
+  pad(table.upper, 1.0);
+  pad(table.rewards[0].choices, 0.0);
+  pad(table.rewards[0].transitions, 0.0);
+  return table;
+}
 
 // For the rounding of brute force itself.
 double Slack(double value) { return std::isinf(value) ? 0 : 2e-8 * std::abs(value) + 1e-13; }
@@ -42,10 +57,11 @@ void ExpectBoundsHoldAndMeet(const IntervalPolicy& policy, const Values& optimum
   }
 }
 
-std::vector<std::vector<RowIndex>> StrategyOf(const IntervalPolicy& policy) {
+std::vector<std::vector<RowIndex>> StrategyOf(const IntervalPolicy& policy,
+                                              const TableSpec& table) {
   std::vector<std::vector<RowIndex>> rows(policy.objective().horizon.value_or(1));
   for (int step = 0; step < rows.size(); ++step) {
-    for (StateIndex state = 0; state < policy.model().rows.state_count(); ++state) {
+    for (StateIndex state = 0; state < table.choice_counts.size(); ++state) {
       rows[step].push_back(policy.Advise(state, step).row);
     }
   }
@@ -54,7 +70,7 @@ std::vector<std::vector<RowIndex>> StrategyOf(const IntervalPolicy& policy) {
 
 void ExpectStrategyAchievesItsValue(const IntervalPolicy& policy, const TableSpec& table,
                                     const TinyQuestion& question) {
-  const Values achieved = BruteValueOfStrategy(table, question, StrategyOf(policy));
+  const Values achieved = BruteValueOfStrategy(table, question, StrategyOf(policy, table));
   const double sign = question.planner == Direction::kMax ? 1 : -1;
   for (StateIndex state = 0; state < achieved.size(); ++state) {
     EXPECT_GE(sign * achieved[state] + Slack(achieved[state]), sign * policy.Advise(state, 0).value)
@@ -68,7 +84,7 @@ void ExpectReplyRealisesTheValue(const IntervalPolicy& policy, const TableSpec& 
   for (StateIndex state = 0; state < optimum.size(); ++state) {
     for (const Hop& move : policy.NaturesReply(state, 0)) chances[state].push_back(move.chance);
   }
-  const Values realised = ValueOfChain(table, question, StrategyOf(policy)[0], chances);
+  const Values realised = ValueOfChain(table, question, StrategyOf(policy, table)[0], chances);
   if (std::isinf(optimum[0])) return;
   EXPECT_NEAR(realised[0], optimum[0], 1e-5 * std::max(1.0, std::abs(optimum[0])));
 }
@@ -82,7 +98,8 @@ TEST_P(OptimumTest, AgreesWithBruteForce) {
     Random random(seed);
     const TableSpec table = RandomTinyTable(family.options, random);
     const auto model = std::make_shared<const IntervalModel>(
-        Compile({.discount = family.discount, .table = table}).value());
+        Compile({.discount = family.discount, .table = seed % 2 == 0 ? table : Padded(table)})
+            .value());
     for (const int pairing : {0, 1, 2, 3}) {
       SCOPED_TRACE(testing::Message() << "seed " << seed << ", pairing " << pairing);
       const TinyQuestion question = {family.form, static_cast<Direction>(pairing / 2),
