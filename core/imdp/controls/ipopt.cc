@@ -218,6 +218,14 @@ void RunIpopt(ConcaveProgram& program, Budget& budget) {
   const Ipopt::SmartPtr<Ipopt::OptionsList> options = ipopt->Options();
   options->SetStringValue("sb", "yes");               // No banner.
   options->SetNumericValue("bound_relax_factor", 0);  // Functions may be undefined past the box.
+  // The programs are tiny and already scaled, and the result is checked, so each iteration needs
+  // only one plain factorisation and one solve.
+  options->SetIntegerValue("mumps_permuting_scaling", 0);
+  options->SetIntegerValue("mumps_scaling", 0);
+  options->SetIntegerValue("mumps_pivot_order", 0);
+  options->SetIntegerValue("min_refinement_steps", 0);
+  options->SetNumericValue("constr_mult_init_max", 0);
+  options->SetNumericValue("mu_init", 1e-3);
   options->SetNumericValue("tol", kTolerance);
   options->SetIntegerValue("max_iter", kMaxIterations);
   // With no name given, Ipopt would read options from a file in the working directory.

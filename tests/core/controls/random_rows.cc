@@ -28,7 +28,7 @@ class Writer {
   }
 
   std::string Of(BoundShape shape) {
-    const std::string x = Affine();
+    std::string x = Affine();
     const std::string y = Affine();
     const std::string one = shares_[random_.Below(shares_.size())];
     const auto any = [&](const std::vector<std::string>& patterns) {
