@@ -203,8 +203,9 @@ void BoxBounder::Settle(const Coordinates& start) {
   }
   RunNewton(program_, start, multipliers_);
   if (program_.settled() || (budget != nullptr && budget->Spent())) return;
-  // A relaxation is not worth Ipopt's milliseconds, and kinks defeat it.
-  if (budget != nullptr && !options_->plain && envelope_->curvature.concave && program_.smooth()) {
+  // One box of many is not worth Ipopt's milliseconds, and kinks defeat it.
+  const bool only_box = envelope_->curvature.concave && domain_->listed.none();
+  if (budget != nullptr && !options_->plain && only_box && program_.smooth()) {
     RunIpopt(program_, *budget);
   }
   RunEllipsoid(program_);

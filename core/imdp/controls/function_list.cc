@@ -1,17 +1,24 @@
 #include "core/imdp/controls/function_list.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 #include <utility>
 
 #include "core/expression/curvature.h"
+#include "core/expression/derivatives.h"
 
 namespace fettle::controls {
 namespace {
 
-bool HasKink(const Expression::Node& node) {
-  return node.operation == Operation::kAbs || node.operation == Operation::kMin ||
-         node.operation == Operation::kMax;
+Term Survey(const Expression& expression, std::span<const Interval> box) {
+  Differentiator<Interval> differentiator;
+  const std::span taylor = differentiator.Expand(expression, box, MovingVariables(box));
+  const auto is_bounded = [](Interval coefficient) { return std::isfinite(coefficient.width()); };
+  return {.expression = expression,
+          .curvature = FindCurvature(expression, box),
+          .range = Enclose(expression, box).values,
+          .smooth = std::ranges::all_of(taylor, is_bounded)};
 }
 
 }  // namespace
@@ -32,12 +39,7 @@ Curvature FunctionList::Assign(int index, const Form& form, std::span<const Inte
   use_ends_.resize(index, uses_.size());
   for (const auto& [weight, expression] : form.terms) {
     const int term = std::ranges::find(terms_, expression, &Term::expression) - terms_.begin();
-    if (term == terms_.size()) {
-      terms_.push_back({.expression = expression,
-                        .curvature = FindCurvature(expression, box),
-                        .range = Enclose(expression, box).values,
-                        .smooth = std::ranges::none_of(expression.nodes(), HasKink)});
-    }
+    if (term == terms_.size()) terms_.push_back(Survey(expression, box));
     uses_.push_back({term, weight});
     curvature = curvature + weight * terms_[term].curvature;
   }

@@ -19,7 +19,7 @@ struct Term {
   Expression expression;
   Curvature curvature;
   Interval range;
-  bool smooth;  // No abs, min or max.
+  bool smooth;  // Its second derivatives are bounded.
 };
 
 // Immutable once it is filled.
