@@ -6,6 +6,7 @@
 #include <functional>
 
 #include "core/continuous/episode.h"
+#include "core/continuous/moments.h"
 #include "core/gaussian/normal.h"
 #include "tests/core/support/example_specs.h"
 
@@ -133,6 +134,14 @@ TEST(Filter, KeepsTheTailOfMultiplicativeWear) {
     simulated += x > 6 ? 1 / 40'000.0 : 0;
   }
   EXPECT_NEAR(found, simulated, 0.25 * simulated);
+}
+
+TEST(ExpectedFailureCost, FollowsTheLargerOfTwoWears) {
+  ContinuousSpec spec = StackSpec(2);
+  spec.failure = {.when = "max(part0, part1) > 1", .cost = "1"};
+  const Belief belief = {{{2, 1, {0.8, 0.7}, {{{0.04, 0}, {0, 0.09}}}}}};
+  EXPECT_NEAR(ExpectedFailureCost(*MustCompile(spec), belief), 1 - NormalCdf(1) * NormalCdf(1),
+              0.01);
 }
 
 TEST(Filter, AnExactGaugeOverrulesACertainBelief) {
