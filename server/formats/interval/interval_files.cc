@@ -4,7 +4,6 @@
 #include <google/protobuf/stubs/common.h>
 
 #include <algorithm>
-#include <cstdio>
 #include <filesystem>
 #include <memory>
 #include <numeric>
@@ -54,12 +53,10 @@ absl::Status CheckNames(const v1::File& file, const v1::IntervalTable& table) {
 struct Locator {
   absl::Status operator()(const absl::Status& error) const {
     const std::string field = FieldOf(error).value_or("");
-    std::size_t index = 0;
-    if (std::sscanf(field.c_str(), "interval_mdp.table.successor_counts[%zu", &index) == 1) {
-      index = std::reduce(successor_counts.begin(), successor_counts.begin() + index);
-    } else if (std::sscanf(field.c_str(), "interval_mdp.table.successors[%zu", &index) != 1) {
-      return error;
-    }
+    const bool of_choice = field.starts_with("interval_mdp.table.successor_counts[");
+    if (!of_choice && !field.starts_with("interval_mdp.table.successors[")) return error;
+    int index = std::stoi(field.substr(field.find('[') + 1));
+    if (of_choice) index = std::reduce(successor_counts.begin(), successor_counts.begin() + index);
     return LineError(file, lines[index], std::string(error.message().substr(field.size() + 2)));
   }
 
