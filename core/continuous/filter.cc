@@ -149,7 +149,7 @@ class Filter {
   void Learn(const UpdateComponent& update) {
     // Splits would otherwise multiply from one item of news to the next.
     if (!exact_ && mixture_.size() > 2 * kMaxBeliefComponents) Shrink(2 * kMaxBeliefComponents);
-    Posterior posterior;
+    Posterior posterior(2 * mixture_.size());
     for (const Gaussian& component : mixture_) update(component, posterior);
     surprised_ |= posterior.MoveInto(mixture_) < kSurpriseChance;
     exact_ &= !posterior.approximate();

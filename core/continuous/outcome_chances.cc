@@ -7,7 +7,10 @@
 namespace fettle {
 namespace {
 
-constexpr int kTableCells = 4096;
+// The table goes on past both ends of the range, where the tails of beliefs reach.
+constexpr int kRangeCells = 4096;
+constexpr int kMarginCells = kRangeCells / 2;
+constexpr int kTableCells = kRangeCells + 2 * kMarginCells;
 
 }  // namespace
 
@@ -22,18 +25,19 @@ OutcomeChances::OutcomeChances(std::vector<StateFunction> likelihoods, const Ran
 
 void OutcomeChances::Tabulate() {
   const Interval span = range_.Along(directions_[0]);
-  table_start_ = span.low;
-  table_density_ = kTableCells / span.width();
+  table_density_ = kRangeCells / span.width();
+  table_start_ = span.low - kMarginCells / table_density_;
   const std::size_t stride = count();
   table_.resize((kTableCells + 1) * stride);
   for (int node = 0; node <= kTableCells; ++node) {
-    const double share = static_cast<double>(node) / kTableCells;
+    const double share = static_cast<double>(node - kMarginCells) / kRangeCells;
     Evaluate(range_.PointAlong(directions_[0], share, range_.min),
              std::span(table_).subspan(node * stride, stride));
   }
   // A bump of height 1 and this sd has the same greatest curvature.
-  double sharpest = 1.0 / kTableCells / kTableCells;
-  for (std::size_t i = stride; i + stride < table_.size(); ++i) {
+  double sharpest = 1.0 / kRangeCells / kRangeCells;
+  for (std::size_t i = (kMarginCells + 1) * stride; i < (kMarginCells + kRangeCells) * stride;
+       ++i) {
     sharpest =
         std::max(sharpest, std::abs(table_[i - stride] - 2 * table_[i] + table_[i + stride]));
   }

@@ -5,6 +5,11 @@
 
 namespace fettle {
 
+Posterior::Posterior(std::size_t expected_pieces) {
+  pieces_.reserve(expected_pieces);
+  log_likelihoods_.reserve(expected_pieces);
+}
+
 void Posterior::Add(const Gaussian& piece, double log_likelihood, double tail_chance) {
   if (!IsFinite(piece) || !std::isfinite(log_likelihood) || !std::isnormal(piece.weight)) return;
   pieces_.push_back(piece);

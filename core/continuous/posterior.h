@@ -10,6 +10,8 @@ namespace fettle {
 
 class Posterior {
  public:
+  explicit Posterior(std::size_t expected_pieces = 0);
+
   // `piece` has its weight from before the news. `tail_chance` is its chance of this news or of any
   // that is more extreme.
   void Add(const Gaussian& piece, double log_likelihood, double tail_chance);

@@ -47,9 +47,10 @@ SquareRoot FindSquareRoot(const Gaussian& gaussian) {
 
 bool HasValidCovariance(const Gaussian& gaussian) {
   constexpr double kRounding = 2e-5;
-  using Square = Eigen::Matrix<double, kMaxVariables, kMaxVariables>;
+  using Square =
+      Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, 0, kMaxVariables, kMaxVariables>;
   const Matrix& covariance = gaussian.covariance;
-  Square correlation = Square::Identity();
+  Square correlation = Square::Identity(gaussian.size, gaussian.size);
   for (int i = 0; i < gaussian.size; ++i) {
     if (covariance[i][i] < 0) return false;
     for (int j = 0; j < i; ++j) {

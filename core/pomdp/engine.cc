@@ -17,7 +17,7 @@ constexpr int kMaxWalkLength = 4000;
 // until the value at the start has had its turn, and may be served less exactly.
 constexpr int kWalkCycle = 4;
 constexpr int kFocusedWalks = 48;
-constexpr float kDrawnLeeway = 10;
+constexpr float kDrawnLeeway = 25;
 
 constexpr double kGrowthBetweenPrunings = 1.25;
 
@@ -174,7 +174,7 @@ void PointEngine::Prune(int stage, const std::vector<Visit>& recent, Budget& bud
     if (chosen[best.column] == nullptr || visit.alarmed) chosen[best.column] = &visit;
     only_chosen[best.column] = 0;
   };
-  const float slack = tolerance() * ledger.coarseness / 2;
+  const float slack = tolerance() * (3 + ledger.coarseness) / 2;
   const Visit start = {model_.start};
   if (stage == 0) cover(start, 0);
   for (const Visit& visit : recent) {

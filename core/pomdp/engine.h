@@ -59,7 +59,7 @@ class PointEngine {
     std::vector<Visit> witnesses;  // For each alpha, a belief at which it won.
     int size_when_pruned = 0;
     int added_since_renewal = 0;
-    float coarseness = 1;  // How many times the tolerance pruning may lose.
+    float coarseness = 1;  // Grows with the set, and lets pruning lose more.
   };
 
   void StartPessimistic();

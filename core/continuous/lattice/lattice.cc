@@ -29,7 +29,8 @@ class LatticeBuilder {
         model_(lattice.reduction.model()),
         point_model_(lattice.point_model),
         nodes_(lattice.grid.nodes()),
-        negligible_(negligible), budget_(budget),
+        negligible_(negligible),
+        budget_(budget),
         held_bytes_(held_bytes + kBuildBytesPerNode * nodes_) {}
 
   bool Run() {
@@ -47,9 +48,9 @@ class LatticeBuilder {
       if (!AddAction(action)) return false;
     }
     const std::vector<float> no_alarms;
-    lattice_.bin_edges =
-        AddSensors(lattice_.reduction, lattice_.grid,
-                   model_.announces_failure() ? failed_shares_ : no_alarms, point_model_);
+    lattice_.bin_edges = AddSensors(lattice_.reduction, lattice_.grid,
+                                    model_.announces_failure() ? failed_shares_ : no_alarms,
+                                    lattice_.reach, point_model_);
     for (std::size_t i = 0; i < model_.inspections.size(); ++i) {
       point_model_.sensors[i].costs = StateValues(
           Tabulate([&](int node) { return model_.inspections[i].cost(states_[node]); }));
@@ -171,7 +172,7 @@ class LatticeBuilder {
   PointModel& point_model_;
   int nodes_;
   double negligible_;
-Budget* budget_;
+  Budget* budget_;
   std::size_t held_bytes_;
   std::vector<Vector> states_;  // By node, like the next two.
   std::vector<float> failed_shares_;
@@ -194,7 +195,8 @@ int Lattice::OutcomeOf(int inspection, bool failed, const Observation& seen) con
   return static_cast<int>(std::ranges::upper_bound(edges, seen.reading) - edges.begin());
 }
 
-std::shared_ptr<const Lattice> BuildLattice(const Reduction& reduction, Grid grid, double negligible, Budget* budget,
+std::shared_ptr<const Lattice> BuildLattice(const Reduction& reduction, Grid grid,
+                                            double negligible, Budget* budget,
                                             std::size_t held_bytes) {
   auto lattice = std::make_shared<Lattice>(Lattice{reduction, std::move(grid)});
   return LatticeBuilder(*lattice, negligible, budget, held_bytes).Run() ? lattice : nullptr;

@@ -32,7 +32,7 @@ constexpr double kLeastScale = 1e-5;
 // A plateau reached with less effort than this may yet give way.
 constexpr int kMinWalks = 200;
 
-constexpr double kFirstNegligible = 1e-3;  // Of a belief's peak.
+constexpr double kFirstNegligible = 3e-3;  // Of a belief's peak.
 constexpr double kOftenOutOfRange = 0.002;
 
 // One lattice and the work done on it.
@@ -101,7 +101,8 @@ class LatticeMethod final : public Method {
     const Layout first = wanted.nodes() <= quick ? wanted : Coarsen(wanted, quick / 2);
     if (first.nodes() < wanted.nodes()) pending_ = wanted;
     level_ = std::make_unique<Level>(
-        first, BuildLattice(reduction_, PlaceNodes(reduction_, first), negligible_, nullptr, 0), options_);
+        first, BuildLattice(reduction_, PlaceNodes(reduction_, first), negligible_, nullptr, 0),
+        options_);
     budget.Hold(Snapshot()->bytes());
   }
 
@@ -122,14 +123,16 @@ class LatticeMethod final : public Method {
   }
 
   bool Refine(const Measurement& measured, Budget& /*budget*/) override {
-    // The fault may lie in the box, the spacing, the tails or the pruning, so all get better. If the
-// policy often leaves the box, that alone is tried first.
-Layout next = Widen(level_->layout(), reduction_.Project(measured.visited));
-if (std::exchange(refined_, true) || measured.out_of_range < kOftenOutOfRange) next = fettle::Refine(reduction_, next);
-// A value far below the unit is made of rare events, which lie in the tails.
-const double rarity = std::abs(measured.cost) / level_->lattice()->cost_unit;
-negligible_ = std::min(negligible_ / 10, kFirstNegligible * rarity);
-if (next.nodes() > kMaxNodes) return false;
+    // The fault may lie in the box, the spacing, the tails or the pruning, so all get better. If
+    // the
+    // policy often leaves the box, that alone is tried first.
+    Layout next = Widen(level_->layout(), reduction_.Project(measured.visited));
+    if (std::exchange(refined_, true) || measured.out_of_range < kOftenOutOfRange)
+      next = fettle::Refine(reduction_, next);
+    // A value far below the unit is made of rare events, which lie in the tails.
+    const double rarity = std::abs(measured.cost) / level_->lattice()->cost_unit;
+    negligible_ = std::min(negligible_ / 10, kFirstNegligible * rarity);
+    if (next.nodes() > kMaxNodes) return false;
     pending_ = next;
     options_.usual_alphas += options_.usual_alphas / 2;
     return true;
@@ -171,7 +174,7 @@ if (next.nodes() > kMaxNodes) return false;
   std::unique_ptr<Level> fallback_;  // The last level, while the new one has had too few walks.
   std::optional<Layout> pending_;    // The layout to move on to.
   double negligible_ = kFirstNegligible;
-bool refined_ = false;
+  bool refined_ = false;
   std::int64_t earlier_backups_ = 0;
 };
 

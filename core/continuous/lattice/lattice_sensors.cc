@@ -14,9 +14,9 @@
 namespace fettle {
 namespace {
 
-// In sd of a reading: the bins at the ends of this reach take the tails.
-constexpr double kReadingReach = 3;
-constexpr double kGradeReach = 5;
+// In sd. The last bins that a reading reaches take its tails whole, so it need not be followed as
+// far as a Gaussian whose tails are dropped.
+constexpr double kReadingShortfall = 1;
 
 constexpr float kNegligibleOutcome = 1e-6F;
 
@@ -30,11 +30,12 @@ struct Signal {
 class SensorBuilder {
  public:
   SensorBuilder(const Reduction& reduction, const Grid& grid, const Inspection& inspection,
-                const std::vector<float>& alarm_chances)
+                const std::vector<float>& alarm_chances, double reach)
       : reduction_(reduction),
         grid_(grid),
         inspection_(inspection),
         alarm_chances_(alarm_chances),
+        reach_(reach),
         axes_(reduction.AxesOf(SeenDirections(inspection))) {
     if (inspection.kind == Inspection::Kind::kReading) {
       edges_ = CutIntoBins();
@@ -129,7 +130,7 @@ class SensorBuilder {
   Signal SignalAt(int node) const {
     const CellValue reading = EvaluateCell(reduction_, grid_, inspection_.reads, axes_, node);
     const double sd = std::abs(inspection_.sd(reduction_.Lift(grid_.Point(node))));
-    return {reading.value, sd, std::max(sd, 0.7 * reading.change)};
+    return {reading.value, sd, std::max(1.25 * sd, 0.7 * reading.change)};
   }
 
   std::vector<double> CutIntoBins(double fineness = 1) const {
@@ -169,11 +170,11 @@ class SensorBuilder {
 
   void AddBins(const Signal& signal, std::vector<Entry>& chances) const {
     double sd = signal.sd;
-    double reach = kGradeReach;
+    double reach = reach_;
     if (inspection_.kind == Inspection::Kind::kReading) {
       // Cutting into bins adds a twelfth of a width squared to the noise, so take that off.
       sd = std::sqrt(sd * sd - std::pow(std::min(signal.bin_width, 1.5 * sd), 2) / 12);
-      reach = kReadingReach;
+      reach -= kReadingShortfall;
     } else {
       // A grade's edge may run through the cell, whose states then get different grades.
       sd = std::max(sd, 0.4 * signal.bin_width);
@@ -192,6 +193,7 @@ class SensorBuilder {
   const Grid& grid_;
   const Inspection& inspection_;
   const std::vector<float>& alarm_chances_;
+  double reach_;
   AxisSet axes_;
   std::vector<double> edges_;
 };
@@ -224,13 +226,13 @@ CellValue EvaluateCell(const Reduction& reduction, const Grid& grid, const State
 }
 
 std::vector<std::vector<double>> AddSensors(const Reduction& reduction, const Grid& grid,
-                                            const std::vector<float>& alarm_chances,
+                                            const std::vector<float>& alarm_chances, double reach,
                                             PointModel& point_model) {
   std::vector<SensorBuilder> builders;
   std::vector<View> own_views;
   for (const Inspection& inspection : reduction.model().inspections) {
     own_views.push_back(
-        builders.emplace_back(reduction, grid, inspection, alarm_chances).Classify());
+        builders.emplace_back(reduction, grid, inspection, alarm_chances, reach).Classify());
   }
   // The finest views go first, since a coarser one can borrow their sums.
   std::vector<int> order(builders.size());
