@@ -40,26 +40,23 @@ Model ReadModel(const Path& path) {
       .value();
 }
 
-// Stops early where the policy is plainly on one side of `target`.
-double AchievedCost(const ContinuousPolicy& policy, std::optional<double> target) {
+// A policy too near the target to tell counts as short of it.
+bool Reaches(const ContinuousPolicy& policy, double target) {
+  const auto surely = [&](const Measurement& m) { return m.cost + 2 * m.standard_error <= target; };
   Budget budget({}, {});
-  return Measure(policy, 1, budget,
-                 [&](const Measurement& so_far) {
-                   return so_far.standard_error < 0.001 * std::abs(so_far.cost) ||
-                          (target && std::abs(so_far.cost - *target) > 4 * so_far.standard_error);
-                 })
-      .cost;
+  return surely(Measure(policy, 1, budget, [&](const Measurement& so_far) {
+    return surely(so_far) || so_far.cost > target + so_far.standard_error || so_far.episodes > 8000;
+  }));
 }
 
 // The median over seeds of the least time limit, in steps of a quarter, that gives a good policy.
 double SecondsToReach(const Model& model, double target) {
   std::vector<double> times;
   for (std::uint64_t seed = 0; seed < kSeeds; ++seed) {
-    for (double limit = 5e-4; times.size() == seed; limit *= 1.25) {
+    for (double limit = 8e-4; times.size() == seed; limit *= 1.25) {
       const ContinuousSolution solution =
           Solve(model, {.seed = seed, .limits = {.seconds = limit, .threads = 1}}, {}, {}).value();
-      if (AchievedCost(*solution.policy, target) <= target || limit > 1)
-        times.push_back(solution.seconds);
+      if (Reaches(*solution.policy, target) || limit > 1) times.push_back(solution.seconds);
     }
   }
   std::ranges::sort(times);
@@ -69,7 +66,7 @@ double SecondsToReach(const Model& model, double target) {
 // When SARSOP's lower bound first reaches the target. Its clock leaves out loading.
 std::optional<double> SarsopSeconds(const Path& sarsop, const Path& lattice, double target) {
   const auto quoted = [](const Path& path) { return (std::ostringstream() << path).str(); };
-  const std::string command = fmt::format("stdbuf -oL {} {} --timeout 100 --output /dev/null",
+  const std::string command = fmt::format("stdbuf -oL {} {} --timeout 60 --output /dev/null",
                                           quoted(sarsop), quoted(lattice));
   // Closing the pipe ends the solver at its next line.
   const std::unique_ptr<FILE, decltype(&pclose)> output(
@@ -86,16 +83,16 @@ std::optional<double> SarsopSeconds(const Path& sarsop, const Path& lattice, dou
   return std::nullopt;
 }
 
-void Race(const Model& model, const ContinuousPolicy& best, const Path& sarsop, Path lattice) {
-  const double best_cost = AchievedCost(best, std::nullopt);
+void Race(const Model& model, double best_value, const Path& sarsop, const Path& lattice) {
+  const double best_cost = model->InOwnTerms(best_value);
   const double target = best_cost + kShortfall * std::abs(best_cost);
   const double ours = SecondsToReach(model, target);
-  fmt::print("  within 1% of {:.4g}: {:.2f} ms", model->InOwnTerms(best_cost), 1e3 * ours);
+  fmt::print("  within 1% of {:.4g}: {:.2f} ms", best_value, 1e3 * ours);
   if (!std::filesystem::exists(lattice)) WriteBaselineLattice(*model, lattice);
   if (const std::optional<double> theirs = SarsopSeconds(sarsop, lattice, target)) {
     fmt::print("; SARSOP {:.2f} s, {:.0f} times as long\n", *theirs, *theirs / ours);
   } else {
-    fmt::print("; SARSOP not within 100 s\n");
+    fmt::print("; SARSOP not within 60 s\n");
   }
 }
 
@@ -130,13 +127,14 @@ void TimeServing(const ContinuousPolicy& policy) {
              }));
 }
 
-std::shared_ptr<const ContinuousPolicy> TimeSolve(const Model& model, const std::string& method) {
+// Returns what the policy claims at the start.
+double TimeSolve(const Model& model, const std::string& method) {
   const ContinuousSolution solution = Solve(model, {.method = method}, {}, {}).value();
   fmt::print("  {}: {:.4g}{} in {:.2f} s ({})", solution.method, solution.value,
              solution.stop_reason == StopReason::kConverged ? "" : ", not converged,",
              solution.seconds, solution.resolution);
   TimeServing(*solution.policy);
-  return solution.policy;
+  return solution.policy->Query(model->InitialBelief())->front().value;
 }
 
 }  // namespace
@@ -159,9 +157,9 @@ int main(int argc, char** argv) {
   for (const fettle::Path path : models) {
     fmt::print("{}\n", path.stem().string());
     const fettle::Model model = fettle::ReadModel(path);
-    const auto policy = fettle::TimeSolve(model, method);
+    const double best = fettle::TimeSolve(model, method);
     if (!sarsop.empty())
-      fettle::Race(model, *policy, sarsop, lattices / path.filename().replace_extension(".pomdp"));
+      fettle::Race(model, best, sarsop, lattices / path.filename().replace_extension(".pomdp"));
     std::fflush(stdout);
   }
 }
