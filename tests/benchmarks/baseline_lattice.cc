@@ -19,7 +19,8 @@ void WriteBaselineLattice(const ContinuousModel& model, const std::filesystem::p
   const Reduction reduction(model);
   Layout layout = ProposeLayout(reduction);
   layout.cells = Scaled(layout.cells, kProposedSpacingInSd);
-  const auto lattice = BuildLattice(reduction, PlaceNodes(reduction, layout), 1e-3, nullptr, 0);
+  const auto lattice = BuildLattice(reduction, PlaceNodes(reduction, layout),
+                                    {.negligible = 1e-3, .bin_width = 1}, nullptr, 0);
   const PointModel& points = lattice->point_model;
 
   int outcomes = 1;

@@ -24,12 +24,12 @@ constexpr std::size_t kBuildBytesPerNode = 256;
 
 class LatticeBuilder {
  public:
-  LatticeBuilder(Lattice& lattice, double negligible, Budget* budget, std::size_t held_bytes)
+  LatticeBuilder(Lattice& lattice, const Detail& detail, Budget* budget, std::size_t held_bytes)
       : lattice_(lattice),
         model_(lattice.reduction.model()),
         point_model_(lattice.point_model),
         nodes_(lattice.grid.nodes()),
-        negligible_(negligible),
+        detail_(detail),
         budget_(budget),
         held_bytes_(held_bytes + kBuildBytesPerNode * nodes_) {}
 
@@ -50,7 +50,7 @@ class LatticeBuilder {
     const std::vector<float> no_alarms;
     lattice_.bin_edges = AddSensors(lattice_.reduction, lattice_.grid,
                                     model_.announces_failure() ? failed_shares_ : no_alarms,
-                                    lattice_.reach, point_model_);
+                                    lattice_.reach, detail_.bin_width, point_model_);
     for (std::size_t i = 0; i < model_.inspections.size(); ++i) {
       point_model_.sensors[i].costs = StateValues(
           Tabulate([&](int node) { return model_.inspections[i].cost(states_[node]); }));
@@ -110,7 +110,8 @@ class LatticeBuilder {
     if (!(unit > 1e-9 * worst)) unit = worst * 1e-3;
     lattice_.cost_unit = std::isnormal(unit) ? unit : 1;
     const double stake = std::max(1.0, worst / lattice_.cost_unit);
-    lattice_.reach = std::sqrt(-2 * std::log(std::max(negligible_ / stake, kSmallestChance)));
+    lattice_.reach =
+        std::sqrt(-2 * std::log(std::max(detail_.negligible / stake, kSmallestChance)));
   }
 
   bool AddAction(int action) {
@@ -163,7 +164,7 @@ class LatticeBuilder {
             stake, std::abs(action.costs[node]) + std::abs(action.arrival_costs[node]));
       }
       point_model_.negligible[node] =
-          static_cast<float>(std::max(negligible_ / stake, kSmallestChance));
+          static_cast<float>(std::max(detail_.negligible / stake, kSmallestChance));
     }
   }
 
@@ -171,7 +172,7 @@ class LatticeBuilder {
   const ContinuousModel& model_;
   PointModel& point_model_;
   int nodes_;
-  double negligible_;
+  Detail detail_;
   Budget* budget_;
   std::size_t held_bytes_;
   std::vector<Vector> states_;  // By node, like the next two.
@@ -196,10 +197,10 @@ int Lattice::OutcomeOf(int inspection, bool failed, const Observation& seen) con
 }
 
 std::shared_ptr<const Lattice> BuildLattice(const Reduction& reduction, Grid grid,
-                                            double negligible, Budget* budget,
+                                            const Detail& detail, Budget* budget,
                                             std::size_t held_bytes) {
   auto lattice = std::make_shared<Lattice>(Lattice{reduction, std::move(grid)});
-  return LatticeBuilder(*lattice, negligible, budget, held_bytes).Run() ? lattice : nullptr;
+  return LatticeBuilder(*lattice, detail, budget, held_bytes).Run() ? lattice : nullptr;
 }
 
 }  // namespace fettle

@@ -37,8 +37,16 @@ struct Lattice {
   int OutcomeOf(int inspection, bool failed, const Observation& seen) const;
 };
 
-// Where ordinary costs are at stake, a chance below `negligible` of a belief's peak is dropped. Null if the budget, which may be absent, runs out; it already holds `held_bytes`.
-std::shared_ptr<const Lattice> BuildLattice(const Reduction& reduction, Grid grid, double negligible, Budget* budget,
+// How closely a lattice follows the model, apart from its nodes.
+struct Detail {
+  // Where ordinary costs are at stake, a chance below this share of a belief's peak is dropped.
+  double negligible = 3e-3;
+  double bin_width = 1.25;  // In sd of a reading.
+};
+
+// Null if the budget, which may be absent, runs out; it already holds `held_bytes`.
+std::shared_ptr<const Lattice> BuildLattice(const Reduction& reduction, Grid grid,
+                                            const Detail& detail, Budget* budget,
                                             std::size_t held_bytes);
 
 }  // namespace fettle

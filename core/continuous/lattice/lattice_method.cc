@@ -32,7 +32,7 @@ constexpr double kLeastScale = 1e-5;
 // A plateau reached with less effort than this may yet give way.
 constexpr int kMinWalks = 200;
 
-constexpr double kFirstNegligible = 3e-3;  // Of a belief's peak.
+constexpr double kFinestBins = 0.15;  // In sd.
 constexpr double kOftenOutOfRange = 0.002;
 
 // One lattice and the work done on it.
@@ -101,7 +101,7 @@ class LatticeMethod final : public Method {
     const Layout first = wanted.nodes() <= quick ? wanted : Coarsen(wanted, quick / 2);
     if (first.nodes() < wanted.nodes()) pending_ = wanted;
     level_ = std::make_unique<Level>(
-        first, BuildLattice(reduction_, PlaceNodes(reduction_, first), negligible_, nullptr, 0),
+        first, BuildLattice(reduction_, PlaceNodes(reduction_, first), detail_, nullptr, 0),
         options_);
     budget.Hold(Snapshot()->bytes());
   }
@@ -123,15 +123,15 @@ class LatticeMethod final : public Method {
   }
 
   bool Refine(const Measurement& measured, Budget& /*budget*/) override {
-    // The fault may lie in the box, the spacing, the tails or the pruning, so all get better. If
-    // the
-    // policy often leaves the box, that alone is tried first.
+    // The fault may lie in the box, the spacing, the tails, the bins or the pruning, so all get
+    // better. If the policy often leaves the box, that alone is tried first.
     Layout next = Widen(level_->layout(), reduction_.Project(measured.visited));
     if (std::exchange(refined_, true) || measured.out_of_range < kOftenOutOfRange)
       next = fettle::Refine(reduction_, next);
     // A value far below the unit is made of rare events, which lie in the tails.
     const double rarity = std::abs(measured.cost) / level_->lattice()->cost_unit;
-    negligible_ = std::min(negligible_ / 10, kFirstNegligible * rarity);
+    detail_.negligible = std::min(detail_.negligible / 10, Detail().negligible * rarity);
+    detail_.bin_width = std::max(detail_.bin_width / 2, kFinestBins);
     if (next.nodes() > kMaxNodes) return false;
     pending_ = next;
     options_.usual_alphas += options_.usual_alphas / 2;
@@ -157,7 +157,7 @@ class LatticeMethod final : public Method {
     const std::size_t held = Snapshot()->bytes();
     Grid grid = PlaceNodes(reduction_, layout);
     const std::size_t for_alphas = PointEngine::InitialBytes(grid.nodes(), model_->horizon);
-    auto lattice = BuildLattice(reduction_, std::move(grid), negligible_, &budget,
+    auto lattice = BuildLattice(reduction_, std::move(grid), detail_, &budget,
                                 options_.other_bytes + held + for_alphas);
     if (!lattice) return false;
     earlier_backups_ = backups();
@@ -173,7 +173,7 @@ class LatticeMethod final : public Method {
   std::unique_ptr<Level> level_;
   std::unique_ptr<Level> fallback_;  // The last level, while the new one has had too few walks.
   std::optional<Layout> pending_;    // The layout to move on to.
-  double negligible_ = kFirstNegligible;
+  Detail detail_;
   bool refined_ = false;
   std::int64_t earlier_backups_ = 0;
 };

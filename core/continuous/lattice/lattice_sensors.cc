@@ -30,12 +30,13 @@ struct Signal {
 class SensorBuilder {
  public:
   SensorBuilder(const Reduction& reduction, const Grid& grid, const Inspection& inspection,
-                const std::vector<float>& alarm_chances, double reach)
+                const std::vector<float>& alarm_chances, double reach, double bin_width)
       : reduction_(reduction),
         grid_(grid),
         inspection_(inspection),
         alarm_chances_(alarm_chances),
         reach_(reach),
+        bin_width_(bin_width),
         axes_(reduction.AxesOf(SeenDirections(inspection))) {
     if (inspection.kind == Inspection::Kind::kReading) {
       edges_ = CutIntoBins();
@@ -130,7 +131,7 @@ class SensorBuilder {
   Signal SignalAt(int node) const {
     const CellValue reading = EvaluateCell(reduction_, grid_, inspection_.reads, axes_, node);
     const double sd = std::abs(inspection_.sd(reduction_.Lift(grid_.Point(node))));
-    return {reading.value, sd, std::max(1.25 * sd, 0.7 * reading.change)};
+    return {reading.value, sd, std::max(bin_width_ * sd, 0.7 * reading.change)};
   }
 
   std::vector<double> CutIntoBins(double fineness = 1) const {
@@ -194,6 +195,7 @@ class SensorBuilder {
   const Inspection& inspection_;
   const std::vector<float>& alarm_chances_;
   double reach_;
+  double bin_width_;
   AxisSet axes_;
   std::vector<double> edges_;
 };
@@ -227,12 +229,13 @@ CellValue EvaluateCell(const Reduction& reduction, const Grid& grid, const State
 
 std::vector<std::vector<double>> AddSensors(const Reduction& reduction, const Grid& grid,
                                             const std::vector<float>& alarm_chances, double reach,
-                                            PointModel& point_model) {
+                                            double bin_width, PointModel& point_model) {
   std::vector<SensorBuilder> builders;
   std::vector<View> own_views;
   for (const Inspection& inspection : reduction.model().inspections) {
     own_views.push_back(
-        builders.emplace_back(reduction, grid, inspection, alarm_chances, reach).Classify());
+        builders.emplace_back(reduction, grid, inspection, alarm_chances, reach, bin_width)
+            .Classify());
   }
   // The finest views go first, since a coarser one can borrow their sums.
   std::vector<int> order(builders.size());

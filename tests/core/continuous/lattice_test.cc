@@ -83,8 +83,8 @@ TEST(Lattice, MovesABeliefAsTheExactFilterDoes) {
     const auto model = MustCompile(RandomLinearSpec(random));
     const Reduction reduction(*model);
     const auto lattice = BuildLattice(
-        reduction, PlaceNodes(reduction, {reduction.Project(model->range), {13, 12, 12}}), 1e-6,
-        nullptr, 0);
+        reduction, PlaceNodes(reduction, {reduction.Project(model->range), {13, 12, 12}}),
+        {.negligible = 1e-6}, nullptr, 0);
     const PointModel& points = lattice->point_model;
     BeliefMaker maker;
     const std::span<const Entry> predicted = maker.Predict(points, points.start, 0);
