@@ -130,13 +130,13 @@ class Filter {
   bool surprised() const { return surprised_; }
 
   Mixture Finish() {
-    Shrink(kMaxBeliefComponents);
+    Shrink();
     return std::move(mixture_);
   }
 
  private:
-  void Shrink(int components) {
-    Condense(components, exact_ ? kExactTolerance : kApproximateTolerance, mixture_);
+  void Shrink() {
+    Condense(kMaxBeliefComponents, exact_ ? kExactTolerance : kApproximateTolerance, mixture_);
   }
 
   void Read(const GaugeNews& news) {
@@ -148,7 +148,7 @@ class Filter {
   template <typename UpdateComponent>
   void Learn(const UpdateComponent& update) {
     // Splits would otherwise multiply from one item of news to the next.
-    if (!exact_ && mixture_.size() > 2 * kMaxBeliefComponents) Shrink(2 * kMaxBeliefComponents);
+    if (!exact_ && mixture_.size() > kMaxBeliefComponents) Shrink();
     Posterior posterior(2 * mixture_.size());
     for (const Gaussian& component : mixture_) update(component, posterior);
     surprised_ |= posterior.MoveInto(mixture_) < kSurpriseChance;

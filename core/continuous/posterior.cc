@@ -18,14 +18,14 @@ void Posterior::Add(const Gaussian& piece, double log_likelihood, double tail_ch
 }
 
 double Posterior::MoveInto(Mixture& mixture) {
-  constexpr double kNegligibleWeight = 1e-14;
+  const double negligible = approximate_ ? 1e-9 : 1e-14;
   if (pieces_.empty()) return 0;
   const double greatest = std::ranges::max(log_likelihoods_);
   for (std::size_t i = 0; i < pieces_.size(); ++i) {
     pieces_[i].weight *= std::exp(log_likelihoods_[i] - greatest);
   }
   Normalise(pieces_);
-  std::erase_if(pieces_, [](const Gaussian& piece) { return piece.weight < kNegligibleWeight; });
+  std::erase_if(pieces_, [&](const Gaussian& piece) { return piece.weight < negligible; });
   mixture.swap(pieces_);
   return tail_chance_;
 }
