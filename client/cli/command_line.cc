@@ -162,10 +162,8 @@ class Grammar {
             "The number, grade or outcome that it showed")
         ->type_name("X")
         ->needs(inspection);
-    command
-        .add_flag_callback(
-            "--failed", [&report] { report.set_failed(true); }, "A failure announced itself")
-        ->needs(action);
+    command.add_flag_callback(
+        "--failed", [&report] { report.set_failed(true); }, "A failure announced itself");
     return action;
   }
 

@@ -124,7 +124,11 @@ void Query(const Arguments& arguments, Session& session) {
   v1::Query query;
   *query.mutable_belief() = BeliefOf(arguments);
   query.set_with_distribution(arguments.with_distribution);
-  if (arguments.report.ByteSizeLong() > 0) *query.mutable_report() = arguments.report;
+  if (!arguments.report.action().empty()) {
+    *query.mutable_report() = arguments.report;
+  } else if (arguments.report.failed()) {
+    query.mutable_belief()->set_failed(true);
+  }
   const std::string policy = PolicyName(arguments, arguments.solve, session);
   session.Print(Require(session.client().QueryPolicy(policy, query)));
 }

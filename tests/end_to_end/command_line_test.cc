@@ -294,5 +294,11 @@ TEST(CommandLine, FlagsForIntervalMdpsAreRefusedForOtherKinds) {
   EXPECT_THAT(Refusal({"query", kInput, "--state", "new"}), HasSubstr("a mean and an sd"));
 }
 
+TEST(CommandLine, AQueryAfterAFailureGivesTheForcedAction) {
+  const Json answer =
+      Answer({"query", Example("laser.yaml"), "--belief", "increase=2:0.1,rate=2:0.1", "--failed"});
+  EXPECT_EQ(answer["action"].text(), "replace");
+}
+
 }  // namespace
 }  // namespace fettle
