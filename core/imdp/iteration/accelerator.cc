@@ -24,8 +24,10 @@ constexpr int kLongKrylovSteps = 500;
 
 constexpr int kMostReplies = 20;
 
-// About what solving a large chain costs. Sweeps get as much time as jumps that did not pay.
-constexpr std::int64_t kSweepsPerSolve = 40;
+// Solving a chain costs about one sweep for so many of its states, up to a limit. Sweeps get as
+// much time as jumps that did not pay.
+constexpr int kStatesPerSweep = 250;
+constexpr int kMaxSweepsPerSolve = 40;
 
 // The room that elimination may use, beside that of the chain itself.
 constexpr std::int64_t kFillPerState = 32;
@@ -53,7 +55,8 @@ bool Accelerator::ShouldJump(double change) {
   } else if (++pace_.failures > pace_.patience) {
     pace_.jumping = false;
     pace_.careful = true;
-    pace_.wait = pace_.pause + kSweepsPerSolve * std::exchange(pace_.solves, 0);
+    const int sweeps_per_solve = std::min(region_.size() / kStatesPerSweep, kMaxSweepsPerSolve);
+    pace_.wait = pace_.pause + sweeps_per_solve * std::exchange(pace_.solves, 0);
     pace_.pause *= 4;
     pace_.patience *= 2;
   }
