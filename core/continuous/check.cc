@@ -7,9 +7,9 @@
 #include <numbers>
 #include <numeric>
 
+#include "core/base/episode_batch.h"
 #include "core/base/tally.h"
 #include "core/continuous/episode.h"
-#include "core/continuous/episode_batch.h"
 #include "core/continuous/moments.h"
 #include "core/gaussian/normal.h"
 
@@ -20,6 +20,7 @@ namespace {
 constexpr double kFirstBatchSteps = 24'000;
 constexpr int kMinBatch = 128;
 constexpr int kMaxBatch = 16'384;
+constexpr int kEpisodesPerTask = 8;
 
 constexpr int kProbePairs = 6;
 constexpr int kProbes = 2 * kProbePairs;
@@ -176,11 +177,13 @@ Measurement Measure(const ContinuousPolicy& policy, std::uint64_t seed, Budget& 
                     const std::function<bool(const Measurement&)>& enough) {
   const ContinuousModel& model = policy.model();
   const double first_survival = Random(seed, kStreams - 1).Uniform();
-  const auto run = [&](Pilot& pilot, std::int64_t episode) {
-    // Golden-ratio steps spread the episodes' lengths evenly.
-    const double survival =
-        1 - std::fmod(first_survival + static_cast<double>(episode) * std::numbers::phi, 1);
-    return Sampler(model, pilot, Random(seed, kStreams + episode)).Run(survival, budget);
+  const auto new_runner = [&] {
+    return [&, pilot = policy.NewPilot()](std::int64_t episode) {
+      // Golden-ratio steps spread the episodes' lengths evenly.
+      const double survival =
+          1 - std::fmod(first_survival + static_cast<double>(episode) * std::numbers::phi, 1);
+      return Sampler(model, *pilot, Random(seed, kStreams + episode)).Run(survival, budget);
+    };
   };
   const double length = std::min<double>(1 / std::max(1 - model.discount, 1e-9),
                                          model.horizon.value_or(std::numeric_limits<int>::max()));
@@ -195,8 +198,8 @@ Measurement Measure(const ContinuousPolicy& policy, std::uint64_t seed, Budget& 
     const auto count = cost.count() == 0
                            ? first_batch
                            : std::clamp<std::int64_t>(cost.count() / 3, kMinBatch, kMaxBatch);
-    for (const Sample& sample :
-         RunEpisodes<Sample>(policy, cost.count(), static_cast<int>(count), budget, run)) {
+    for (const Sample& sample : RunEpisodes<Sample>(cost.count(), static_cast<int>(count),
+                                                    kEpisodesPerTask, budget, new_runner)) {
       if (cost.count() == 0) measured.visited = sample.visited;
       cost.Add(sample.cost);
       gross_cost.Add(sample.gross_cost);

@@ -12,6 +12,10 @@
 
 namespace fettle {
 
+// Where gains and losses cancel, no simulation could pin the value to a share of itself. The share
+// is then taken of this much of their gross sum.
+inline constexpr double kGrossShare = 0.05;
+
 struct Measurement {
   double cost = 0;
   double standard_error = 0;

@@ -22,7 +22,8 @@ inline constexpr int kMaxActions = 64;
 inline constexpr int kMaxInspections = 32;
 inline constexpr int kMaxHorizon = 10'000;
 inline constexpr int kMaxStep = 2'000'000'000;
-inline constexpr int kMaxGivenComponents = 256;  // Of a first belief, or of one in a request.
+// Of a first belief, or of one in a request: the filter's work grows quickly with it.
+inline constexpr int kMaxGivenComponents = 256;
 
 // One variable's move, to N(mean, sd^2). Outside the range `sd` may be negative: take its size.
 struct Move {

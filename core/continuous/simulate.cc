@@ -4,15 +4,16 @@
 #include <cmath>
 #include <utility>
 
+#include "core/base/episode_batch.h"
 #include "core/base/errors.h"
 #include "core/base/tally.h"
 #include "core/continuous/episode.h"
-#include "core/continuous/episode_batch.h"
 
 namespace fettle {
 namespace {
 
 constexpr int kEpisodesPerReport = 512;
+constexpr int kEpisodesPerTask = 8;
 
 // An endless episode is cut once what is left weighs this little beside the whole: half the bias
 // that the manual allows, since "what is left" is the policy's estimate.
@@ -56,16 +57,18 @@ absl::StatusOr<Simulation> Simulate(const ContinuousPolicy& policy, const Simula
   FETTLE_RETURN_IF_ERROR(options.Validate());
   const ContinuousModel& model = policy.model();
   Budget budget(options.limits, std::move(stop));
-  const auto run = [&](Pilot& pilot, std::int64_t episode) {
-    return RunEpisode(model, pilot, Random(options.seed, episode), budget);
+  const auto new_runner = [&] {
+    return [&, pilot = policy.NewPilot()](std::int64_t episode) {
+      return RunEpisode(model, *pilot, Random(options.seed, episode), budget);
+    };
   };
   Tally cost;
   Totals sum;
   Simulation simulation;
   while (cost.count() < options.episodes && !budget.Spent()) {
     const auto count = std::min<std::int64_t>(kEpisodesPerReport, options.episodes - cost.count());
-    for (const Totals& totals :
-         RunEpisodes<Totals>(policy, cost.count(), static_cast<int>(count), budget, run)) {
+    for (const Totals& totals : RunEpisodes<Totals>(cost.count(), static_cast<int>(count),
+                                                    kEpisodesPerTask, budget, new_runner)) {
       cost.Add(totals.cost);
       sum.steps += totals.steps;
       sum.steps_out_of_range += totals.steps_out_of_range;

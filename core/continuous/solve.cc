@@ -21,10 +21,6 @@ constexpr double kDefaultGap = 1e-3;
 constexpr double kTolerance = 0.015;
 constexpr double kStandardErrors = 3;
 
-// Where gains and losses cancel, no simulation could pin the value to a share of itself. The share
-// is then taken of this much of their gross sum.
-constexpr double kGrossShare = 0.05;
-
 // No error matters that is this small beside the cheapest thing that the model prices.
 constexpr double kPettyShare = 1e-3;
 
@@ -153,8 +149,7 @@ class Solver {
   }
 
   // A later candidate is a finer one, so it wins unless simulation says otherwise. An unsimulated
-  // claim
-  // never displaces a measurement.
+  // claim never displaces a measurement.
   void KeepIfBest(const Candidate& candidate) {
     if (best_ && best_->simulated()) {
       if (!candidate.simulated()) return;

@@ -7,6 +7,7 @@
 #include <optional>
 #include <utility>
 
+#include "core/base/episode_batch.h"
 #include "core/base/errors.h"
 #include "core/base/random.h"
 #include "core/base/tally.h"
@@ -149,20 +150,19 @@ absl::StatusOr<Simulation> Simulate(const IntervalPolicy& policy, Nature nature,
   Budget budget(options.limits, std::move(stop));
   Simulator simulator(policy, nature, budget);
   FETTLE_RETURN_IF_ERROR(simulator.FindWhereEpisodesEnd());
+  const auto new_runner = [&] {
+    return
+        [&](std::int64_t episode) { return simulator.RunEpisode(Random(options.seed, episode)); };
+  };
   Tally cost;
   Simulation simulation;
   while (cost.count() < options.episodes && !budget.Spent()) {
     const auto count = static_cast<int>(
         std::min<std::int64_t>(kEpisodesPerReport, options.episodes - cost.count()));
-    std::vector<std::optional<double>> totals(count);
-    budget.ParallelFor((count + kEpisodesPerTask - 1) / kEpisodesPerTask, [&](int task) {
-      for (int i = task * kEpisodesPerTask; i < std::min(count, (task + 1) * kEpisodesPerTask);
-           ++i) {
-        totals[i] = simulator.RunEpisode(Random(options.seed, cost.count() + i));
-      }
-    });
-    // Keeping those after one that was cut off would favour short episodes.
-    for (int i = 0; i < count && totals[i]; ++i) cost.Add(*totals[i]);
+    for (const double total :
+         RunEpisodes<double>(cost.count(), count, kEpisodesPerTask, budget, new_runner)) {
+      cost.Add(total);
+    }
     simulation = {policy.objective().InOwnTerms(cost.mean()), cost.standard_error(), cost.count()};
     if (on_progress) on_progress(simulation);
   }

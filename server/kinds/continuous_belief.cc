@@ -62,8 +62,8 @@ absl::StatusOr<Mixture> FromProto(const ContinuousModel& model, const v1::Gaussi
     positions[i] = position;
   }
   FETTLE_RETURN_IF_ERROR(roll.Finish());
-  if (sent.components_size() > kMaxSentComponents) {
-    return FieldError("components", fmt::format("past the limit of {}", kMaxSentComponents));
+  if (sent.components_size() > kMaxGivenComponents) {
+    return FieldError("components", fmt::format("past the limit of {}", kMaxGivenComponents));
   }
 
   const int size = model.size();

@@ -8,9 +8,6 @@
 
 namespace fettle::server {
 
-// The filter's work grows quickly with this, and no update returns nearly as many.
-inline constexpr int kMaxSentComponents = 256;
-
 // The result has passed `AdmitBelief`.
 absl::StatusOr<Belief> FromProto(const ContinuousModel& model, const v1::Belief& belief);
 

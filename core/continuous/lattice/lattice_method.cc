@@ -118,7 +118,7 @@ class LatticeMethod final : public Method {
   }
 
   std::shared_ptr<const ContinuousPolicy> Snapshot() override {
-    Level& level = fallback_ ? *fallback_ : *level_;
+    Level& level = served();
     return NewLatticePolicy(model_, level.lattice(), level.engine().Snapshot());
   }
 
@@ -141,7 +141,7 @@ class LatticeMethod final : public Method {
   std::int64_t backups() const override { return earlier_backups_ + level_->engine().backups(); }
 
   std::string Resolution() const override {
-    Level& level = fallback_ ? *fallback_ : *level_;
+    Level& level = served();
     std::vector<int> nodes;
     for (int axis = 0; axis < reduction_.axes(); ++axis)
       nodes.push_back(level.lattice()->grid.axis(axis).nodes());
@@ -151,6 +151,8 @@ class LatticeMethod final : public Method {
   }
 
  private:
+  Level& served() const { return fallback_ ? *fallback_ : *level_; }
+
   // Starts afresh: alphas interpolated from a coarser lattice would bring its errors along, and
   // those that flatter would never be replaced.
   bool MoveTo(const Layout& layout, Budget& budget) {

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/base/tally.h"
+#include "core/continuous/check.h"
 #include "core/continuous/mixture/mixture_policy.h"
 #include "core/continuous/moments.h"
 
@@ -15,8 +16,6 @@ constexpr int kFewestWalks = 8;
 
 // An endless walk that is cut here is taken to go on as it began.
 constexpr double kLongestWalk = 1000;
-
-constexpr double kGrossShare = 0.05;
 
 // Only about so many of the walks' beliefs are handed on.
 constexpr double kKeptVisits = 1024;

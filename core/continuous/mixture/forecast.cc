@@ -14,8 +14,8 @@ namespace fettle::mixture {
 namespace {
 
 // A piece is split while curvature and uneven noise make up more than this share of a result's
-// variance. The filter lets the skew of a move go, which suits a belief. But the chance of failure
-// lies in the tail, and the skew goes as the root of this share.
+// variance. That is stricter than the filter: the chance of failure lies in the tail, and the skew
+// goes as the root of this share.
 constexpr double kMoveMisfit = 1e-4;
 constexpr double kReadingMisfit = 0.03;
 
