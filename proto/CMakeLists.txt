@@ -1,4 +1,4 @@
-set(data_protos belief continuous_pomdp interval_mdp simulation solve)
+set(data_protos belief continuous_pomdp discrete_pomdp interval_mdp simulation solve stochastic_system)
 set(service_protos job model policy)
 
 set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)

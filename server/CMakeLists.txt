@@ -57,6 +57,9 @@ target_link_libraries(fettle_server
   PRIVATE fettle_continuous fettle_grpc fettle_imdp absl::strings absl::synchronization absl::time
           FastFloat::fast_float gRPC::grpc++_reflection OpenSSL::Crypto PkgConfig::yaml spdlog::spdlog)
 
+add_subdirectory(formats/discrete)
+add_subdirectory(kinds/discrete)
+
 add_executable(fettled main.cc)
 # A batch's reply is tens of thousands of small objects, which glibc's allocator is slow to serve.
 pkg_check_modules(jemalloc REQUIRED IMPORTED_TARGET jemalloc)

@@ -6,6 +6,8 @@
 #include <span>
 #include <vector>
 
+#include "core/base/sparse_rows.h"
+
 namespace fettle {
 
 // Rows are stored in whole blocks of this many floats, each on its own cache line.
@@ -15,12 +17,6 @@ constexpr int WholeBlocks(int count) { return (count + kBlock - 1) / kBlock * kB
 
 using Floats =
     std::vector<float, boost::alignment::aligned_allocator<float, kBlock * sizeof(float)>>;
-
-// One non-zero of a sparse vector.
-struct Entry {
-  int index;
-  float weight;
-};
 
 // The first `columns` columns of a matrix whose rows start `stride` floats apart, on blocks.
 struct Rows {

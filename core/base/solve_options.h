@@ -27,6 +27,8 @@ struct Progress {
   double value = 0;  // In the model's own terms, costs or rewards.
   int round = 0;
   std::int64_t backups = 0;
+  std::optional<double> lower;  // Around the optimum, where they are proven.
+  std::optional<double> upper;
 };
 
 // Called on the thread that called the solver. It must return quickly.

@@ -11,7 +11,7 @@ absl::StatusOr<std::shared_ptr<const CompiledModel>> Compile(const v1::Model& mo
       return CompileContinuous(model);
     case v1::Model::kIntervalMdp:
       return CompileInterval(model);
-    case v1::Model::KIND_NOT_SET:
+    default:
       break;
   }
   return absl::InvalidArgumentError(

@@ -29,5 +29,9 @@ fettle_test(mixture_test
     continuous/mixture/integrals_test.cc
     continuous/mixture/method_test.cc
   LIBRARIES fettle_example_specs fettle_lattice fettle_mixture)
+add_subdirectory(abstraction)
+add_subdirectory(abstraction/intervals)
 add_subdirectory(controls)
+add_subdirectory(discrete)
+add_subdirectory(discrete/solver)
 add_subdirectory(imdp)

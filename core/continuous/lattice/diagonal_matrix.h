@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/base/kernels.h"
-#include "core/pomdp/sparse_rows.h"
+#include "core/base/sparse_rows.h"
 
 namespace fettle {
 

@@ -1,0 +1,57 @@
+// A POMDP over numbered states, checked, as its author wrote it.
+//
+// A step picks an action and one of that action's inspections. It pays the costs of both at the
+// state that it is in; the action moves the state; the inspection then shows a result.
+
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/base/sparse_rows.h"
+
+namespace fettle {
+
+// Every row of chances holds positive weights that sum to 1, in order of index.
+struct DiscreteAction {
+  std::string name;
+  ChanceRows to;              // By state. Empty where the action is not allowed.
+  std::vector<double> costs;  // By state, with the state's own cost. Rewards are negated.
+  std::vector<int> inspections;
+
+  bool AllowedIn(int state) const { return !to[state].empty(); }
+};
+
+struct DiscreteInspection {
+  std::string name;  // Empty where it is part of its action, as in a .pomdp file.
+  int result_count = 1;
+  std::vector<std::string> results;  // Empty if they are only numbered.
+  ChanceRows shows;                  // By the state arrived at.
+  std::vector<double> costs;         // By the state left. Empty if it is free.
+};
+
+// Shared as `shared_ptr<const DiscreteModel>`.
+struct DiscreteModel {
+  int states = 0;
+  std::vector<std::string> state_names;  // Empty if they are only numbered.
+  bool in_rewards = false;
+  double discount = 1;  // Below 1, unless there is a horizon.
+  std::optional<int> horizon;
+  std::vector<Chance> start;
+  std::vector<DiscreteAction> actions;
+  std::vector<DiscreteInspection> inspections;
+  // By state, numbered from 0: what is always seen of it, at the start too. That is its fully
+  // observed variables, and whether it has failed. Empty if nothing is.
+  std::vector<int> observed;
+
+  std::size_t bytes() const;
+};
+
+struct DiscreteBelief {
+  std::vector<Chance> chances;  // Like a row of the model.
+  int step = 0;
+};
+
+}  // namespace fettle
