@@ -37,7 +37,7 @@ constexpr int kKeepaliveMilliseconds = 60'000;
 constexpr auto kShutdownGrace = std::chrono::seconds(1);
 
 std::size_t BytesOr(std::optional<double> megabytes, std::size_t otherwise) {
-  return megabytes ? static_cast<std::size_t>(*megabytes * kBytesPerMegabyte) : otherwise;
+  return megabytes ? BytesOf(*megabytes) : otherwise;
 }
 
 // gRPC would take a port of 70000 for 4464, a missing one for 443, and `unix:PATH` for leave to
@@ -67,16 +67,18 @@ void Configure(grpc::ServerBuilder& builder) {
 
 struct Daemon::Parts {
   Parts(const DaemonOptions& options, std::size_t memory)
-      : pool({.threads = options.threads,
-              .memory_bytes = BytesOr(options.job_megabytes, memory / 2),
+      : limits{.machine_bytes = memory, .job_bytes = BytesOr(options.job_megabytes, memory / 2)},
+        pool({.threads = options.threads,
+              .memory_bytes = limits.job_bytes,
               .prepare_thread = options.jobs_yield ? YieldToOtherThreads : nullptr}),
         registry(BytesOr(options.registry_megabytes, memory / 4)),
         jobs({.max_running = options.max_running_jobs, .max_queued = options.max_queued_jobs},
              pool),
         batches(pool.threads() - 1),
-        services{NewModelService(registry, batches, memory), NewPolicyService(registry, batches),
-                 NewJobService(jobs, registry)} {}
+        services{NewModelService(registry, batches, limits),
+                 NewPolicyService(registry, batches, limits), NewJobService(jobs, registry)} {}
 
+  MemoryLimits limits;
   WorkerPool pool;
   Registry registry;
   JobRunner jobs;

@@ -24,8 +24,11 @@ struct Arguments {
   std::optional<std::string> state;
   std::optional<int> step;
   bool with_distribution = false;
-  std::string output;  // The file to export to.
-  v1::StepReport report;
+  std::string output;                   // The file to export to.
+  v1::StepReport report;                // Without what was observed.
+  std::optional<std::string> observed;  // NAME=VALUE,...
+  std::optional<std::string> cells;     // NAME=N,...
+  std::optional<std::string> pieces;
   bool detach = false;
   bool force = false;
 };

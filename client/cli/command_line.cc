@@ -101,6 +101,17 @@ class Grammar {
              "The weight of each step against the one before");
   }
 
+  void AddLimitFlags(CLI::App& command, const std::string& then) {
+    using Options = v1::SolveOptions;
+    Options& options = arguments_.solve;
+    AddField(command, "--time-limit", "SECONDS", options, &Options::set_time_limit,
+             then + " (default: 60)");
+    AddField(command, "--memory-limit", "MB", options, &Options::set_memory_limit,
+             "Likewise (default: half of the memory)");
+    AddField(command, "--threads", "N", options, &Options::set_threads,
+             "The most to use (default: every core)");
+  }
+
   void AddSolveFlags(CLI::App& command) {
     using Options = v1::SolveOptions;
     Options& options = arguments_.solve;
@@ -108,17 +119,14 @@ class Grammar {
     command.option_defaults()->group("Solver");
     command
         .add_option("--method", *options.mutable_method(),
-                    "lattice or mixture; for an interval MDP, reference\n(default: chosen for you)")
+                    "lattice or mixture; for an interval MDP, reference; for a\nsystem, intervals "
+                    "(default: chosen for you)")
         ->type_name("NAME");
-    AddField(command, "--gap", "X", options, &Options::set_gap,
-             "Stop at this accuracy, relative to the value\n(default: 0.001; for an interval MDP, "
-             "1e-6)");
-    AddField(command, "--time-limit", "SECONDS", options, &Options::set_time_limit,
-             "Then take the best policy so far (default: 60)");
-    AddField(command, "--memory-limit", "MB", options, &Options::set_memory_limit,
-             "Likewise (default: half of the memory)");
-    AddField(command, "--threads", "N", options, &Options::set_threads,
-             "The most to use (default: every core)");
+    AddField(
+        command, "--gap", "X", options, &Options::set_gap,
+        "Stop at this accuracy, relative to the value\n(default: 0.001; for an interval MDP, "
+        "1e-6; for a system's\ncost, 0.05). For a system's chance, the mean gap (default: 0.1)");
+    AddLimitFlags(command, "Then take the best policy so far");
     AddField(command, "--seed", "N", options, &Options::set_seed,
              "The same seed gives the same policy (default: 0)");
     command.option_defaults()->group("Interval MDPs");
@@ -136,9 +144,15 @@ class Grammar {
     command.option_defaults()->group("What is known");
     command
         .add_option("--belief", arguments_.belief,
-                    "NAME=MEAN:SD,... or an earlier answer's JSON, as @FILE or - for\nstandard "
-                    "input (default: the model's first belief)")
+                    "NAME=MEAN:SD,... or RATING=CHANCE,... or an earlier answer's JSON,\nas @FILE "
+                    "or - for standard input (default: the first belief)")
         ->type_name("BELIEF");
+    command
+        .add_option(
+            "--state", arguments_.state,
+            "A state or rating known for sure, by name or number; for a\nsystem, NAME=X,...")
+        ->type_name("STATE")
+        ->excludes("--belief");
     command.add_option("--step", arguments_.step, "How many moves lie behind the belief")
         ->type_name("N")
         ->transform(WithoutLeadingZeros);
@@ -150,18 +164,19 @@ class Grammar {
     command.option_defaults()->group("The step since the belief");
     CLI::Option* action = command.add_option("--action", *report.mutable_action(), "What was done")
                               ->type_name("NAME");
-    CLI::Option* inspection =
-        command
-            .add_option("--inspection", *report.mutable_inspection(), "How the asset was then seen")
-            ->type_name("NAME")
-            ->needs(action);
+    command.add_option("--inspection", *report.mutable_inspection(), "How the asset was then seen")
+        ->type_name("NAME")
+        ->needs(action);
     // Always sent as text, since a grade may be named "3".
     command
         .add_option_function<std::string>(
             "--reading", [&report](const std::string& text) { report.set_result(text); },
-            "The number, grade or outcome that it showed")
+            "The number, grade, outcome or observation seen")
         ->type_name("X")
-        ->needs(inspection);
+        ->needs(action);
+    command.add_option("--observed", arguments_.observed, "The variables that are always seen")
+        ->type_name("NAME=VALUE,...")
+        ->needs(action);
     command.add_flag_callback(
         "--failed", [&report] { report.set_failed(true); }, "A failure announced itself");
     return action;
@@ -172,6 +187,29 @@ class Grammar {
                      "Leave the job running on --server, and print it");
   }
 
+  CLI::Option* AddOutput(CLI::App& command, const std::string& help) {
+    command.add_flag("--force", arguments_.force, "Replace files that exist");
+    return command.add_option("OUTPUT", arguments_.output, help)->type_name("");
+  }
+
+  void AddAbstractCommand() {
+    CLI::App& command = AddCommand(
+        app_, "abstract", Abstract, "Turn a stochastic system into an interval MDP",
+        "FILE_OR_MODEL",
+        "  fettle abstract examples/parking.yaml parking.drn --cells x=20,y=20\n"
+        "  fettle --server 127.0.0.1:7457 abstract examples/bearing.yaml --pieces load=20");
+    AddDetachFlag(command);
+    AddOutput(command, "Also write it, as .yaml, or with listed controls .tra or .drn")
+        ->excludes("--detach");
+    AddModelFlags(command);
+    command.option_defaults()->group("Abstraction");
+    command.add_option("--cells", arguments_.cells, "By variable (default: the model's)")
+        ->type_name("NAME=N,...");
+    command.add_option("--pieces", arguments_.pieces, "By continuous control (default: chosen)")
+        ->type_name("NAME=N,...");
+    AddLimitFlags(command, "Then give up");
+  }
+
   void AddPlanningCommands() {
     AddModelFlags(AddCommand(app_, "check", Check, "Check a model file, and store nothing", "FILE",
                              "  fettle check examples/pipe.yaml"));
@@ -179,13 +217,10 @@ class Grammar {
     CLI::App& exporter =
         AddCommand(app_, "export", Export, "Write a model in another format", "FILE_OR_MODEL",
                    "  fettle export examples/valve.yaml valve.tra");
-    exporter
-        .add_option("OUTPUT", arguments_.output,
-                    "Ends in .yaml, .tra (PRISM), .drn (Storm) or .txt (bmdp-tool)")
-        ->required()
-        ->type_name("");
-    exporter.add_flag("--force", arguments_.force, "Replace files that exist");
+    AddOutput(exporter, "Ends in .yaml, .pomdp, .tra (PRISM), .drn (Storm) or .txt\n(bmdp-tool)")
+        ->required();
     AddModelFlags(exporter);
+    AddAbstractCommand();
 
     CLI::App& solve =
         AddCommand(app_, "solve", Solve, "Find a policy and its value", "FILE_OR_MODEL",
@@ -210,15 +245,11 @@ class Grammar {
         app_, "query", Query, "Ask what to do next, and whether to inspect", "FILE_OR_POLICY",
         "  fettle query examples/pipe.yaml --belief loss=0.3:0.1,rate=0.05:0.02\n"
         "  fettle query examples/bridge.yaml --action wait --inspection visual --reading poor\n"
-        "  fettle query examples/valve.yaml --state stuck --distribution");
+        "  fettle query examples/valve.yaml --state stuck --distribution\n"
+        "  fettle query examples/parking.yaml --state x=1.5,y=-2 --step 3");
     AddBeliefFlags(query);
     AddReportFlags(query);
     AddSolveFlags(query);
-    query
-        .add_option("--state", arguments_.state,
-                    "The state, by name or number (default: the start)")
-        ->type_name("NAME")
-        ->excludes("--belief");
     query.add_flag("--distribution", arguments_.with_distribution,
                    "Also give the chances in the worst case");
 
@@ -260,11 +291,24 @@ class Grammar {
         ->type_name("");
     AddResourceCommand(group, "show", ShowPolicy, "Show how a policy was made", name);
     AddResourceCommand(group, "delete", DeletePolicy, "Delete a policy", name);
+
+    CLI::App& exporter = AddCommand(
+        group, "export", ExportPolicy, "Write a policy as a file, solving first if need be",
+        "FILE_OR_POLICY", "  fettle policy export examples/parking.yaml parking.csv --step 3");
+    AddOutput(exporter,
+              "For a system, ends in .csv; for a discrete POMDP, in .policy\n(SARSOP), .alpha "
+              "(pomdp-solve) or .dot")
+        ->required();
+    exporter
+        .add_option("--step", arguments_.step, "With a horizon: the step to write (default: 0)")
+        ->type_name("N")
+        ->transform(WithoutLeadingZeros);
+    AddSolveFlags(exporter);
   }
 
   void AddJobCommands() {
     const std::string name = "jobs/8d41c07be2a6";
-    CLI::App& group = AddGroup("job", "A daemon's solves and simulations");
+    CLI::App& group = AddGroup("job", "A daemon's solves, simulations and abstractions");
     AddResourceCommand(group, "list", ListJobs, "List the jobs");
     AddResourceCommand(group, "show", ShowJob, "Show a job as it stands", name);
     AddResourceCommand(group, "watch", WatchJob, "Wait for a job to end", name);

@@ -13,6 +13,7 @@ void Check(const Arguments& arguments, Session& session);
 void Export(const Arguments& arguments, Session& session);
 void Solve(const Arguments& arguments, Session& session);
 void Simulate(const Arguments& arguments, Session& session);
+void Abstract(const Arguments& arguments, Session& session);
 void Query(const Arguments& arguments, Session& session);
 void Update(const Arguments& arguments, Session& session);
 
@@ -23,6 +24,7 @@ void DeleteModel(const Arguments& arguments, Session& session);
 
 void ListPolicies(const Arguments& arguments, Session& session);
 void ShowPolicy(const Arguments& arguments, Session& session);
+void ExportPolicy(const Arguments& arguments, Session& session);
 void DeletePolicy(const Arguments& arguments, Session& session);
 
 void ListJobs(const Arguments& arguments, Session& session);

@@ -60,6 +60,25 @@ v1::Belief ParseNormals(const std::string& text) {
   return belief;
 }
 
+v1::Belief ParseChances(const std::string& text) {
+  v1::Belief belief;
+  for (const auto& [name, value] :
+       SplitAssignments("--belief", text, "NAME=MEAN:SD or NAME=CHANCE")) {
+    (*belief.mutable_chances()->mutable_by_name())[name] = Number("--belief", name, value);
+  }
+  return belief;
+}
+
+void ReadCounts(const std::string& flag, const std::optional<std::string>& text,
+                google::protobuf::Map<std::string, int>& counts) {
+  if (!text) return;
+  for (const auto& [name, value] : SplitAssignments(flag, *text, "NAME=N")) {
+    if (!absl::SimpleAtoi(value, &counts[name])) {
+      Refuse(fmt::format("{}: {}: expected a whole number, not '{}'", flag, name, value));
+    }
+  }
+}
+
 void RequireJson(const google::protobuf::util::Status& status) {
   if (status.ok()) return;
   const std::string cause = status.message().ToString();
@@ -89,7 +108,11 @@ v1::Belief ReadJsonBelief(std::istream& file) {
 
 v1::Belief ParseBelief(const std::string& text) {
   if (text == "-") return ReadJsonBelief(std::cin);
-  if (!text.starts_with('@')) return ParseNormals(text);
+  if (!text.starts_with('@')) {
+    // A rating's name may have a colon, but its chance has none.
+    const bool normals = text.find(':', text.rfind('=')) != std::string::npos;
+    return normals ? ParseNormals(text) : ParseChances(text);
+  }
   std::ifstream file(text.substr(1));
   if (!file) Refuse("--belief: cannot read " + text.substr(1));
   return ReadJsonBelief(file);
@@ -102,6 +125,27 @@ v1::Belief BeliefOf(const Arguments& arguments) {
   if (arguments.state) belief.set_state(*arguments.state);
   if (arguments.step) belief.set_step(*arguments.step);
   return belief;
+}
+
+v1::StepReport ReportOf(const Arguments& arguments) {
+  v1::StepReport report = arguments.report;
+  if (!arguments.observed) return report;
+  for (const auto& [name, value] :
+       SplitAssignments("--observed", *arguments.observed, "NAME=VALUE")) {
+    (*report.mutable_observed())[name] = std::string(absl::StripAsciiWhitespace(value));
+  }
+  return report;
+}
+
+v1::AbstractOptions AbstractOptionsOf(const Arguments& arguments) {
+  const v1::SolveOptions& limits = arguments.solve;
+  v1::AbstractOptions options;
+  ReadCounts("--cells", arguments.cells, *options.mutable_cells());
+  ReadCounts("--pieces", arguments.pieces, *options.mutable_pieces());
+  if (limits.has_time_limit()) options.set_time_limit(limits.time_limit());
+  if (limits.has_memory_limit()) options.set_memory_limit(limits.memory_limit());
+  options.set_threads(limits.threads());
+  return options;
 }
 
 v1::ModelOverrides OverridesOf(const Arguments& arguments) {

@@ -28,6 +28,7 @@ v1::StoredModel SendModel(const Arguments& arguments, Session& session, bool val
   v1::CreateModelRequest request;
   request.set_validate_only(validate_only);
   *request.mutable_overrides() = OverridesOf(arguments);
+  if (arguments.solve.has_memory_limit()) request.set_memory_limit(arguments.solve.memory_limit());
   if (NamesResource(subject)) {
     request.set_base_model(subject.substr(0, subject.find(kPoliciesPart)));
     return Require(session.server(subject).CreateModel(request));
@@ -70,6 +71,25 @@ std::string PolicyName(const Arguments& arguments, const v1::SolveOptions& solve
   return arguments.subject;
 }
 
+void Save(v1::ExportModelResponse exported, const Arguments& arguments, Session& session) {
+  const std::filesystem::path folder = std::filesystem::path(arguments.output).parent_path();
+  Require(WriteModelFiles(exported.files(), folder, arguments.force));
+  for (v1::File& file : *exported.mutable_files()->mutable_files()) {
+    file.set_name(folder / file.name());
+    file.clear_content();
+  }
+  session.Print(exported);
+}
+
+// Refuses at once what `Save` would refuse only after the work.
+std::string OutputName(const Arguments& arguments) {
+  const std::filesystem::path output = arguments.output;
+  if (std::error_code unknown; !arguments.force && std::filesystem::exists(output, unknown)) {
+    throw Failure(absl::AlreadyExistsError(arguments.output + " exists already"));
+  }
+  return output.filename();
+}
+
 }  // namespace
 
 void Check(const Arguments& arguments, Session& session) {
@@ -82,16 +102,34 @@ void CreateModel(const Arguments& arguments, Session& session) {
 }
 
 void Export(const Arguments& arguments, Session& session) {
-  const std::filesystem::path output = arguments.output;
+  const std::string file = OutputName(arguments);
   const std::string model = ModelName(arguments, session);
-  v1::ExportModelResponse exported =
-      Require(session.client().ExportModel(model, output.filename()));
-  Require(WriteModelFiles(exported.files(), output.parent_path(), arguments.force));
-  for (v1::File& file : *exported.mutable_files()->mutable_files()) {
-    file.set_name(output.parent_path() / file.name());
-    file.clear_content();
+  Save(Require(session.client().ExportModel(model, file)), arguments, session);
+}
+
+void ExportPolicy(const Arguments& arguments, Session& session) {
+  const std::string file = OutputName(arguments);
+  const std::string policy = PolicyName(arguments, arguments.solve, session);
+  Save(Require(session.client().ExportPolicy(policy, file, arguments.step.value_or(0))), arguments,
+       session);
+}
+
+void Abstract(const Arguments& arguments, Session& session) {
+  if (arguments.detach) session.server("--detach");
+  const std::string file = OutputName(arguments);
+  v1::Task task;
+  *task.mutable_abstract()->mutable_options() = AbstractOptionsOf(arguments);
+  task.mutable_abstract()->set_model(ModelName(arguments, session));
+  if (arguments.detach) {
+    session.Print(Require(session.client().CreateJob(task)));
+  } else if (arguments.output.empty()) {
+    session.Print(session.Run(task).abstract());
+    if (arguments.server.empty())
+      session.Warn({"The model ends with this command. To keep it, give an OUTPUT or --server."});
+  } else {
+    const std::string model = session.Run(task).abstract().model().name();
+    Save(Require(session.client().ExportModel(model, file)), arguments, session);
   }
-  session.Print(exported);
 }
 
 void Solve(const Arguments& arguments, Session& session) {
@@ -125,7 +163,7 @@ void Query(const Arguments& arguments, Session& session) {
   *query.mutable_belief() = BeliefOf(arguments);
   query.set_with_distribution(arguments.with_distribution);
   if (!arguments.report.action().empty()) {
-    *query.mutable_report() = arguments.report;
+    *query.mutable_report() = ReportOf(arguments);
   } else if (arguments.report.failed()) {
     query.mutable_belief()->set_failed(true);
   }
@@ -136,7 +174,7 @@ void Query(const Arguments& arguments, Session& session) {
 void Update(const Arguments& arguments, Session& session) {
   v1::Update update;
   *update.mutable_belief() = BeliefOf(arguments);
-  *update.mutable_report() = arguments.report;
+  *update.mutable_report() = ReportOf(arguments);
   const std::string model = ModelName(arguments, session);
   session.Print(Require(session.client().UpdateBelief(model, update)));
 }

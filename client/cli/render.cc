@@ -16,6 +16,8 @@
 namespace fettle::cli {
 namespace {
 
+constexpr int kMostListed = 20;
+
 std::string Number(double number) {
   const bool large = std::abs(number) >= 1e5 && std::abs(number) < 1e15;
   return large ? fmt::format("{:.0f}", number) : fmt::format("{:.5g}", number);
@@ -58,14 +60,28 @@ std::string Value(double value, bool checked) {
   return Number(value) + (checked ? "" : " (UNCHECKED)");
 }
 
+std::string WithUnit(const std::string& amount, const std::string& unit) {
+  return unit.empty() ? amount : amount + " " + unit;
+}
+
 std::string TaskName(const v1::Task& task) {
   if (task.has_solve()) return "solve " + task.solve().model();
+  if (task.has_abstract()) return "abstract " + task.abstract().model();
   return "simulate " + task.simulate().policy();
 }
 
 template <typename Map>
 std::map<std::string, double> Sorted(const Map& by_name) {
   return {by_name.begin(), by_name.end()};
+}
+
+// The first few, where there are many.
+template <typename Names>
+std::string Listed(const Names& names) {
+  const int shown = std::min(names.size(), kMostListed);
+  const std::string rest = fmt::format(" and {} more", names.size() - shown);
+  return fmt::format("{}{}", fmt::join(names.begin(), names.begin() + shown, ", "),
+                     shown < names.size() ? rest : "");
 }
 
 template <typename Result>
@@ -79,12 +95,13 @@ void AddValue(const Result& result, Table& table) {
 
 template <typename Names>
 void AddNames(const std::string& heading, const Names& names, Table& table) {
-  if (!names.empty()) table.Add({heading, fmt::format("{}", fmt::join(names, ", "))});
+  if (!names.empty()) table.Add({heading, Listed(names)});
 }
 
 void AddRows(const v1::SolveResult& result, Table& table) {
   if (!result.property().empty()) table.Add({"Property", result.property()});
   AddValue(result, table);
+  if (result.has_mean_gap()) table.Add({"Mean gap", Number(result.mean_gap())});
   if (result.has_check()) {
     const v1::SolveResult::Check& check = result.check();
     table.Add({"Simulated", Estimate(check.mean(), check.standard_error(), check.episodes())});
@@ -112,6 +129,7 @@ void AddRows(const v1::ModelOutline& outline, Table& table) {
   const auto add_list = [&](std::string heading, const std::vector<std::string>& lines) {
     for (const std::string& line : lines) table.Add({std::exchange(heading, ""), line});
   };
+  if (!outline.goal().empty()) table.Add({"Goal", outline.goal()});
   table.Add({"Discount", fmt::format("{}", outline.discount())});
   table.Add(
       {"Horizon", outline.has_horizon() ? fmt::format("{} steps", outline.horizon()) : "no end"});
@@ -123,16 +141,32 @@ void AddRows(const v1::ModelOutline& outline, Table& table) {
   }
   add_list("Parameters", std::exchange(lines, {}));
   for (const auto& variable : outline.variables()) {
-    lines.push_back(fmt::format("{}: {} to {} {}", variable.name(), Number(variable.min()),
-                                Number(variable.max()), variable.unit()));
+    const std::string range =
+        fmt::format("{} to {}", Number(variable.min()), Number(variable.max()));
+    lines.push_back(variable.name() + ": " + WithUnit(range, variable.unit()) +
+                    (variable.cells() > 0 ? fmt::format(", in {} cells", variable.cells()) : ""));
+  }
+  for (const auto& factor : outline.factors()) {
+    lines.push_back(factor.name() + (factor.observed() ? " (always seen): " : ": ") +
+                    Listed(factor.values()));
   }
   add_list("Variables", std::exchange(lines, {}));
-  if (outline.state_count() > 0) {
+  if (outline.choice_count() > 0) {
     table.Add({"Size", fmt::format("{} states, {} choices, {} transitions", outline.state_count(),
                                    outline.choice_count(), outline.transition_count())});
+  } else if (outline.state_count() > outline.ratings_size()) {
+    table.Add({"Size", fmt::format("{} states", outline.state_count())});
   }
+  AddNames("Ratings", outline.ratings(), table);
   AddNames("Actions", outline.actions(), table);
-  AddNames("Controls", outline.controls(), table);
+  for (const auto& control : outline.control_ranges()) {
+    const std::string range = control.values().empty()
+                                  ? fmt::format("{} to {}", control.min(), control.max())
+                                  : Listed(control.values());
+    lines.push_back(control.name() + ": " + WithUnit(range, control.unit()));
+  }
+  if (lines.empty()) AddNames("Controls", outline.controls(), table);
+  add_list("Controls", std::exchange(lines, {}));
   if (!outline.control_case().empty()) table.Add({"Control case", outline.control_case()});
   AddNames("Labels", outline.labels(), table);
   for (const auto& inspection : outline.inspections()) {
@@ -141,13 +175,70 @@ void AddRows(const v1::ModelOutline& outline, Table& table) {
     lines.push_back(fmt::format("{}: shows {}", inspection.name(), shows));
   }
   add_list("Inspections", lines);
+  AddNames("Observations", outline.observations(), table);
+  if (outline.observation_count() > outline.observations_size()) {
+    table.Add({"Observations", std::to_string(outline.observation_count())});
+  }
 }
 
-std::string RenderIntervalAnswer(const v1::Answer& answer) {
+void AddRows(const v1::AbstractResult& result, Table& table) {
+  table.Add({"Model", result.model().name()});
+  table.Add({"Made", fmt::format("{}, in {:.3g} s", result.resolution(), result.seconds())});
+  AddRows(result.model().outline(), table);
+}
+
+std::string Ending(v1::Answer::Place place) {
+  if (place == v1::Answer::PLACE_OUTSIDE) return "the state is outside the range";
+  return place == v1::Answer::PLACE_REACH ? "the state is in a 'reach' box"
+                                          : "the state is in an 'avoid' box";
+}
+
+// The likeliest first.
+std::string RenderChances(const std::string& heading,
+                          const google::protobuf::Map<std::string, double>& chances) {
+  std::multimap<double, std::string, std::greater<>> ranked;
+  for (const auto& [name, chance] : Sorted(chances)) ranked.emplace(chance, name);
+  Table table;
+  table.Add({heading, "CHANCE"});
+  double rest = 0;
+  for (int rank = 0; const auto& [chance, name] : ranked) {
+    if (rank++ < kMostListed) {
+      table.Add({name, Number(chance)});
+    } else {
+      rest += chance;
+    }
+  }
+  if (ranked.size() > kMostListed) {
+    table.Add({fmt::format("{} others", ranked.size() - kMostListed), Number(rest)});
+  }
+  return table.Text();
+}
+
+std::string RenderDistribution(const v1::UpdatedBelief& updated) {
+  std::map<std::string, std::string> factors;
+  for (const auto& [name, chances] : updated.marginals()) {
+    factors[name] = RenderChances(name, chances.by_name());
+  }
+  std::string text;
+  for (const auto& [name, table] : factors) text += (text.empty() ? "" : "\n") + table;
+  if (!text.empty()) return text;
+  if (!updated.chances().empty()) return RenderChances("RATING", updated.chances());
+  Table table;
+  table.Add({"VARIABLE", "MEAN", "SD"});
+  for (const auto& [name, mean] : Sorted(updated.mean())) {
+    table.Add({name, Number(mean), Number(updated.sd().at(name))});
+  }
+  return table.Text();
+}
+
+// For a model whose state is seen.
+std::string RenderControlAnswer(const v1::Answer& answer) {
   Table advice;
-  if (!answer.action().empty()) {
+  if (answer.place() > v1::Answer::PLACE_OPEN) {
+    advice.Add({"Control", "none: the run has ended, since " + Ending(answer.place())});
+  } else if (!answer.action().empty()) {
     advice.Add({"Action", answer.action()});
-  } else if (answer.control().empty()) {
+  } else if (answer.control().empty() && answer.has_choice()) {
     advice.Add({"Action", fmt::format("choice {}", answer.choice())});
   }
   for (std::string heading = "Control"; const auto& [name, value] : Sorted(answer.control())) {
@@ -187,33 +278,36 @@ std::string Render(const v1::SolveResult& result) { return TableOf(result); }
 
 std::string Render(const v1::SimulateResult& result) { return TableOf(result); }
 
+std::string Render(const v1::AbstractResult& result) { return TableOf(result); }
+
 std::string Render(const v1::Answer& answer) {
-  if (answer.has_choice()) return RenderIntervalAnswer(answer);
+  if (answer.alternatives().empty()) return RenderControlAnswer(answer);
+  // A model with observations has no inspections to name.
+  const bool inspects = !answer.inspection().empty();
   Table advice;
   advice.Add({"Action", answer.action()});
-  advice.Add({"Inspection", answer.inspection()});
+  if (inspects) advice.Add({"Inspection", answer.inspection()});
   AddValue(answer, advice);
   advice.Add({"Policy", answer.policy()});
 
   Table alternatives;
-  alternatives.Add(
-      {"ACTION", "INSPECTION", absl::AsciiStrToUpper(Noun(answer.terms())), "WORSE BY"});
+  const auto add = [&](std::vector<std::string> row) {
+    if (!inspects) row.erase(row.begin() + 1);
+    alternatives.Add(std::move(row));
+  };
+  add({"ACTION", "INSPECTION", absl::AsciiStrToUpper(Noun(answer.terms())), "WORSE BY"});
   for (const v1::Answer::Alternative& other : answer.alternatives()) {
-    alternatives.Add({other.action(), other.inspection(), Number(other.value()),
-                      Number(std::abs(other.value() - answer.value()))});
+    add({other.action(), other.inspection(), Number(other.value()),
+         Number(std::abs(other.value() - answer.value()))});
   }
   return advice.Text() + "\n" + alternatives.Text() +
          (answer.has_update() ? "\n" + Render(answer.update()) : "");
 }
 
 std::string Render(const v1::UpdatedBelief& updated) {
-  Table table;
-  table.Add({"VARIABLE", "MEAN", "SD"});
-  for (const auto& [name, mean] : Sorted(updated.mean())) {
-    table.Add({name, Number(mean), Number(updated.sd().at(name))});
-  }
   const char* failure = updated.belief().failed() ? ", with a failure announced" : "";
-  return fmt::format("Belief at step {}{}:\n{}", updated.belief().step(), failure, table.Text());
+  return fmt::format("Belief at step {}{}:\n{}", updated.belief().step(), failure,
+                     RenderDistribution(updated));
 }
 
 std::string Render(const v1::StoredModel& model) {
@@ -253,6 +347,7 @@ std::string Render(const v1::Job& job) {
   if (job.has_error()) table.Add({"Error", job.error().message()});
   if (job.result().has_solve()) AddRows(job.result().solve(), table);
   if (job.result().has_simulate()) AddRows(job.result().simulate(), table);
+  if (job.result().has_abstract()) AddRows(job.result().abstract(), table);
   return table.Text();
 }
 
@@ -299,7 +394,7 @@ std::string ProgressLabel(const v1::Job& job) {
                                   progress.phase().empty() ? Words(job.state()) : progress.phase());
   if (progress.has_value()) label += ", value " + Number(progress.value());
   if (progress.has_lower() && progress.has_upper()) {
-    label += fmt::format(", gap {:.2g}", progress.upper() - progress.lower());
+    label += fmt::format(", between {} and {}", Number(progress.lower()), Number(progress.upper()));
   }
   return label;
 }

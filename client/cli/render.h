@@ -15,6 +15,7 @@ std::string ToJson(const google::protobuf::Message& message);
 
 std::string Render(const v1::SolveResult& result);
 std::string Render(const v1::SimulateResult& result);
+std::string Render(const v1::AbstractResult& result);
 std::string Render(const v1::Answer& answer);
 std::string Render(const v1::UpdatedBelief& updated);
 std::string Render(const v1::StoredModel& model);

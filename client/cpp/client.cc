@@ -95,6 +95,28 @@ absl::StatusOr<Page> ListAll(const ClientOptions& options, Stub& stub,
   return all;
 }
 
+// Joins the pieces of the stream that `open` gives.
+template <typename Open>
+absl::StatusOr<v1::ExportModelResponse> Download(ClientOptions options, const Open& open) {
+  options.deadline = options.model_deadline;
+  v1::ExportModelResponse whole;
+  absl::Status status = Retry(options, [&](grpc::ClientContext& context) {
+    whole.Clear();
+    auto& files = *whole.mutable_files()->mutable_files();
+    const auto stream = open(context);
+    for (v1::ExportPiece message; stream->Read(&message);) {
+      whole.mutable_warnings()->MergeFrom(message.warnings());
+      const v1::File& piece = message.piece();
+      if (files.empty() || files.rbegin()->name() != piece.name())
+        files.Add()->set_name(piece.name());
+      files.rbegin()->mutable_content()->append(piece.content());
+    }
+    return stream->Finish();
+  });
+  if (!status.ok()) return status;
+  return whole;
+}
+
 template <typename Request>
 Request Named(const std::string& name) {
   Request request;
@@ -113,6 +135,7 @@ void SendPieces(const v1::CreateModelRequest& request,
   v1::UploadModelRequest message;
   *message.mutable_overrides() = request.overrides();
   message.set_validate_only(request.validate_only());
+  if (request.has_memory_limit()) message.set_memory_limit(request.memory_limit());
   for (const v1::File& file : request.files().files()) {
     message.set_total_bytes(message.total_bytes() + file.content().size());
   }
@@ -186,9 +209,11 @@ absl::StatusOr<v1::StoredModel> Client::GetModel(const std::string& name) const 
 
 absl::StatusOr<v1::ExportModelResponse> Client::ExportModel(const std::string& name,
                                                             const std::string& file_name) const {
-  auto request = Named<v1::ExportModelRequest>(name);
+  auto request = Named<v1::DownloadModelRequest>(name);
   request.set_file_name(file_name);
-  return Call(options_, stubs_->models, &Models::ExportModel, request);
+  return Download(options_, [&](grpc::ClientContext& context) {
+    return stubs_->models.DownloadModel(&context, request);
+  });
 }
 
 absl::StatusOr<v1::ListModelsResponse> Client::ListModels() const {
@@ -216,6 +241,17 @@ absl::StatusOr<v1::BatchUpdateBeliefsResponse> Client::BatchUpdateBeliefs(
 
 absl::StatusOr<v1::Policy> Client::GetPolicy(const std::string& name) const {
   return Call(options_, stubs_->policies, &Policies::GetPolicy, Named<v1::GetPolicyRequest>(name));
+}
+
+absl::StatusOr<v1::ExportModelResponse> Client::ExportPolicy(const std::string& name,
+                                                             const std::string& file_name,
+                                                             int step) const {
+  auto request = Named<v1::ExportPolicyRequest>(name);
+  request.set_file_name(file_name);
+  request.set_step(step);
+  return Download(options_, [&](grpc::ClientContext& context) {
+    return stubs_->policies.ExportPolicy(&context, request);
+  });
 }
 
 absl::StatusOr<v1::ListPoliciesResponse> Client::ListPolicies(const std::string& model) const {
@@ -306,6 +342,17 @@ absl::StatusOr<v1::SimulateResult> Client::Simulate(const std::string& policy,
   const absl::StatusOr<v1::TaskResult> result = Run(task, observer);
   if (!result.ok()) return result.status();
   return result->simulate();
+}
+
+absl::StatusOr<v1::AbstractResult> Client::Abstract(const std::string& model,
+                                                    const v1::AbstractOptions& options,
+                                                    const JobObserver& observer) const {
+  v1::Task task;
+  task.mutable_abstract()->set_model(model);
+  *task.mutable_abstract()->mutable_options() = options;
+  const absl::StatusOr<v1::TaskResult> result = Run(task, observer);
+  if (!result.ok()) return result.status();
+  return result->abstract();
 }
 
 absl::StatusOr<v1::TaskResult> Client::Run(const v1::Task& task,

@@ -57,8 +57,13 @@ OnBounds Reporter(const Objective& objective, const Budget& budget, const OnProg
     ++round;
     if (!on_progress || budget.elapsed_seconds() < due) return;
     due = budget.elapsed_seconds() + kSecondsBetweenReports;
-    on_progress({"improving", budget.elapsed_seconds(), objective.InOwnTerms(bounds.upper), round,
-                 backups});
+    const double value = objective.InOwnTerms(bounds.upper);
+    Progress progress = {"improving", budget.elapsed_seconds(), value, round, backups};
+    if (!IsHuge(bounds.lower) && !IsHuge(bounds.upper)) {
+      progress.lower = std::min(value, objective.InOwnTerms(bounds.lower));
+      progress.upper = std::max(value, objective.InOwnTerms(bounds.lower));
+    }
+    on_progress(progress);
   };
 }
 

@@ -55,7 +55,8 @@ absl::StatusOr<ModelDraft> ReadYaml(const v1::File& file) {
 
 }  // namespace
 
-absl::StatusOr<ModelDraft> ReadModelFiles(const v1::FileSet& files) {
+absl::StatusOr<ModelDraft> ReadModelFiles(const v1::FileSet& files,
+                                          [[maybe_unused]] std::size_t memory_bytes) {
   if (files.files().empty()) return FieldError("files", "no file was sent");
   const v1::File& main = files.files(0);
   FETTLE_ASSIGN_OR_RETURN(ModelDraft draft,

@@ -2,9 +2,11 @@
 
 #pragma once
 
+#include <cstddef>
 #include <functional>
 
 #include "absl/status/statusor.h"
+#include "core/base/worker_pool.h"
 #include "fettle/v1/model.pb.h"
 
 namespace fettle::server {
@@ -17,7 +19,9 @@ struct ModelDraft {
 };
 
 // The first file's ending tells the format; one that no other format claims is YAML or JSON. A
-// model without a name takes that file's stem.
-absl::StatusOr<ModelDraft> ReadModelFiles(const v1::FileSet& files);
+// model without a name takes that file's stem. A header that asks for more than `memory_bytes` is
+// refused before anything is allocated.
+absl::StatusOr<ModelDraft> ReadModelFiles(const v1::FileSet& files,
+                                          std::size_t memory_bytes = kUnlimitedBytes);
 
 }  // namespace fettle::server

@@ -142,6 +142,7 @@ absl::StatusOr<StepReport> FromProto(const ContinuousModel& model, const v1::Ste
                       fmt::format("is needed; one of {}", fmt::join(model.action_names, ", ")));
   }
   StepReport result{.failed = report.failed()};
+  if (!report.observed().empty()) return FieldError("observed", "only a discrete POMDP takes this");
   FETTLE_ASSIGN_OR_RETURN(result.action, FindName("action", report.action(), model.action_names));
   if (!report.inspection().empty()) {
     FETTLE_ASSIGN_OR_RETURN(result.inspection,

@@ -37,10 +37,6 @@ void WarnIfOutOfRange(const ContinuousModel& model, const Mixture& mixture, v1::
   }
 }
 
-absl::Status RefuseIfSet(std::string_view field, bool set) {
-  return set ? FieldError(field, "only an interval MDP takes this") : absl::OkStatus();
-}
-
 v1::SolveResult ResultOf(const ContinuousSolution& solution) {
   v1::SolveResult result;
   result.set_value(solution.value);
@@ -68,7 +64,7 @@ class ContinuousPolicyAdapter final : public CompiledPolicy {
   std::size_t bytes() const override { return policy_->bytes(); }
 
   absl::Status Query(const v1::Query& query, v1::Answer& answer) const override {
-    FETTLE_RETURN_IF_ERROR(RefuseIfSet("with_distribution", query.with_distribution()));
+    FETTLE_RETURN_IF_ERROR(RefuseIntervalOptions(query));
     const ContinuousModel& model = policy_->model();
     const v1::StepReport* report = query.has_report() ? &query.report() : nullptr;
     FETTLE_ASSIGN_OR_RETURN(const UpdatedBelief now, Follow(model, query.belief(), report));
@@ -90,7 +86,7 @@ class ContinuousPolicyAdapter final : public CompiledPolicy {
   }
 
   absl::Status ValidateSimulate(const v1::SimulateOptions& options) const override {
-    FETTLE_RETURN_IF_ERROR(RefuseIfSet("random_nature", options.random_nature()));
+    FETTLE_RETURN_IF_ERROR(RefuseIntervalOptions(options));
     return FromProto(options, nullptr).status();
   }
 
@@ -151,8 +147,7 @@ class ContinuousModelAdapter final : public CompiledModel {
   }
 
   absl::Status ValidateSolve(const v1::SolveOptions& sent) const override {
-    FETTLE_RETURN_IF_ERROR(RefuseIfSet("property", !sent.property().empty()));
-    FETTLE_RETURN_IF_ERROR(RefuseIfSet("optimistic", sent.optimistic()));
+    FETTLE_RETURN_IF_ERROR(RefuseIntervalOptions(sent));
     FETTLE_ASSIGN_OR_RETURN(const SolveOptions options, server::FromProto(sent, nullptr));
     return fettle::ValidateSolve(*model_, options);
   }
@@ -165,10 +160,6 @@ class ContinuousModelAdapter final : public CompiledModel {
                             fettle::Solve(model_, options, job.stop, report));
     return Solution{.policy = std::make_shared<ContinuousPolicyAdapter>(solution.policy),
                     .result = ResultOf(solution)};
-  }
-
-  absl::StatusOr<v1::ExportModelResponse> Export(const std::string& /*file_name*/) const override {
-    return FieldError("file_name", "must end in .yaml for this kind of model");
   }
 
  private:

@@ -107,8 +107,8 @@ class IntervalModelAdapter final : public CompiledModel {
     return Solution{.policy = Adapt(solution.policy), .result = ResultOf(request, solution)};
   }
 
-  absl::StatusOr<v1::ExportModelResponse> Export(const std::string& file_name) const override {
-    return WriteIntervalFiles(*model_, properties_, file_name);
+  absl::StatusOr<Exported> Export(const ExportOptions& options) const override {
+    return WriteIntervalFiles(*model_, properties_, options.file_name);
   }
 
  private:

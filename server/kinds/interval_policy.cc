@@ -1,7 +1,5 @@
 #include "server/kinds/interval_policy.h"
 
-#include <fmt/core.h>
-
 #include <string>
 #include <utility>
 
@@ -20,14 +18,6 @@ absl::StatusOr<StateIndex> StateOf(const IntervalModel& model, const v1::Belief&
   return state.ok() ? state : WithinField("state", state.status());
 }
 
-absl::Status CheckStep(const Objective& objective, int step) {
-  if (step < 0) return FieldError("step", "must not be negative");
-  if (!objective.horizon || step < *objective.horizon) return absl::OkStatus();
-  return FieldError("step",
-                    fmt::format("must be below the horizon of {}, after which nothing is decided",
-                                *objective.horizon));
-}
-
 class IntervalPolicyAdapter final : public CompiledPolicy {
  public:
   explicit IntervalPolicyAdapter(std::shared_ptr<const IntervalPolicy> policy)
@@ -40,8 +30,8 @@ class IntervalPolicyAdapter final : public CompiledPolicy {
     const IntervalModel& model = policy_->model();
     const int step = query.belief().step();
     const absl::StatusOr<StateIndex> state = StateOf(model, query.belief());
-    FETTLE_RETURN_IF_ERROR(
-        WithinField("belief", state.ok() ? CheckStep(policy_->objective(), step) : state.status()));
+    FETTLE_RETURN_IF_ERROR(WithinField(
+        "belief", state.ok() ? CheckStep(step, policy_->objective().horizon) : state.status()));
 
     const Advice advice = policy_->Advise(*state, step);
     answer.set_action(std::string(model.ActionName(advice.row)));

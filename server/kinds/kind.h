@@ -17,6 +17,16 @@
 
 namespace fettle::server {
 
+// Files, and what their format could not hold.
+using Exported = v1::ExportModelResponse;
+
+struct ExportOptions {
+  std::string file_name;  // Its ending tells the format.
+  int step = 0;           // Of a policy. Not yet checked.
+  // Files that would be larger are refused before they are written.
+  std::size_t memory_bytes = kUnlimitedBytes;
+};
+
 // Immutable and thread-safe. It keeps alive all that it needs of its model.
 class CompiledPolicy {
  public:
@@ -34,11 +44,19 @@ class CompiledPolicy {
   // The caller adds the policy's name.
   virtual absl::StatusOr<v1::SimulateResult> Simulate(const v1::SimulateOptions& options,
                                                       const JobContext& job) const = 0;
+
+  // Refuses, unless the kind has a format for its policies.
+  virtual absl::StatusOr<Exported> Export(const ExportOptions& options) const;
 };
 
 struct Solution {
   std::shared_ptr<const CompiledPolicy> policy;
   v1::SolveResult result;  // Without the policy's name.
+};
+
+struct AbstractedModel {
+  v1::Model model;  // Not yet checked.
+  std::string resolution;
 };
 
 // Immutable and thread-safe.
@@ -62,11 +80,18 @@ class CompiledModel {
   virtual absl::StatusOr<Solution> Solve(const v1::SolveOptions& options,
                                          const JobContext& job) const = 0;
 
-  // In another tool's format, which the name's ending tells. YAML is not the kind's concern.
-  virtual absl::StatusOr<v1::ExportModelResponse> Export(const std::string& file_name) const = 0;
+  // In another tool's format, and refuses unless the kind has one. YAML is not the kind's concern.
+  virtual absl::StatusOr<Exported> Export(const ExportOptions& options) const;
+
+  // Both refuse, unless the model is a stochastic system.
+  virtual absl::Status ValidateAbstract(const v1::AbstractOptions& options) const;
+  virtual absl::StatusOr<AbstractedModel> Abstract(const v1::AbstractOptions& options,
+                                                   const JobContext& job) const;
 };
 
-// Checks a model by the rules of its kind: the only place that asks which kind it is.
-absl::StatusOr<std::shared_ptr<const CompiledModel>> Compile(const v1::Model& model);
+// Checks a model by the rules of its kind: the only place that asks which kind it is. A table or a
+// grid that needs more than `memory_bytes` is refused before it is allocated.
+absl::StatusOr<std::shared_ptr<const CompiledModel>> Compile(const v1::Model& model,
+                                                             std::size_t memory_bytes);
 
 }  // namespace fettle::server

@@ -1,5 +1,7 @@
 #include "server/kinds/solver_messages.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 #include <limits>
@@ -7,17 +9,25 @@
 #include "core/base/errors.h"
 
 namespace fettle::server {
+namespace {
+
+absl::Status RefuseIfSet(std::string_view field, bool set) {
+  return set ? FieldError(field, "only an interval MDP takes this") : absl::OkStatus();
+}
+
+}  // namespace
+
+std::size_t BytesOf(double megabytes) {
+  constexpr double kMoreThanAnyMachine = 1e18;
+  const double bytes = std::ceil(megabytes * kBytesPerMegabyte);
+  return bytes > 0 ? static_cast<std::size_t>(std::min(bytes, kMoreThanAnyMachine)) : 0;
+}
 
 absl::StatusOr<SolveOptions> FromProto(const v1::SolveOptions& options, WorkerPool* pool) {
   SolveOptions result{.method = options.method(), .seed = options.seed()};
   if (options.has_gap()) result.gap = options.gap();
   if (options.has_time_limit()) result.limits.seconds = options.time_limit();
-  if (options.has_memory_limit()) {
-    constexpr double kMoreThanAnyMachine = 1e18;
-    const double bytes = std::ceil(options.memory_limit() * kBytesPerMegabyte);
-    result.limits.memory_bytes =
-        bytes > 0 ? static_cast<std::size_t>(std::min(bytes, kMoreThanAnyMachine)) : 0;
-  }
+  if (options.has_memory_limit()) result.limits.memory_bytes = BytesOf(options.memory_limit());
   result.limits.threads = options.threads();
   result.limits.pool = pool;
   FETTLE_RETURN_IF_ERROR(result.Validate());
@@ -32,6 +42,27 @@ absl::StatusOr<SimulateOptions> FromProto(const v1::SimulateOptions& options, Wo
   FETTLE_RETURN_IF_ERROR(SolveOptions{.limits = result.limits}.Validate());
   FETTLE_RETURN_IF_ERROR(result.Validate());
   return result;
+}
+
+absl::Status RefuseIntervalOptions(const v1::SolveOptions& options) {
+  FETTLE_RETURN_IF_ERROR(RefuseIfSet("property", !options.property().empty()));
+  return RefuseIfSet("optimistic", options.optimistic());
+}
+
+absl::Status RefuseIntervalOptions(const v1::SimulateOptions& options) {
+  return RefuseIfSet("random_nature", options.random_nature());
+}
+
+absl::Status RefuseIntervalOptions(const v1::Query& query) {
+  return RefuseIfSet("with_distribution", query.with_distribution());
+}
+
+absl::Status CheckStep(int step, std::optional<int> horizon) {
+  if (step < 0) return FieldError("step", "must not be negative");
+  if (!horizon || step < *horizon) return absl::OkStatus();
+  return FieldError(
+      "step",
+      fmt::format("must be below the horizon of {}, after which nothing is decided", *horizon));
 }
 
 absl::Status WithinKind(std::string_view kind, const absl::Status& error) {
@@ -59,6 +90,8 @@ v1::Progress ToProto(const Progress& progress) {
   v1::Progress result;
   result.set_phase(progress.phase);
   result.set_value(progress.value);
+  if (progress.lower) result.set_lower(*progress.lower);
+  if (progress.upper) result.set_upper(*progress.upper);
   result.set_round(progress.round);
   result.set_backups(ToCount(progress.backups));
   return result;

@@ -3,22 +3,35 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string_view>
 
 #include "absl/status/statusor.h"
 #include "core/base/simulation.h"
 #include "core/base/solve_options.h"
 #include "fettle/v1/job.pb.h"
+#include "fettle/v1/policy.pb.h"
 
 namespace fettle::server {
 
 inline constexpr double kBytesPerMegabyte = 1e6;
+
+// A limit in MB as bytes; 0 unless it is above 0.
+std::size_t BytesOf(double megabytes);
 
 // Validated. `pool` may be null where nothing will run.
 absl::StatusOr<SolveOptions> FromProto(const v1::SolveOptions& options, WorkerPool* pool);
 
 // Validated likewise.
 absl::StatusOr<SimulateOptions> FromProto(const v1::SimulateOptions& options, WorkerPool* pool);
+
+// For the other kinds: refuses what only an interval MDP takes.
+absl::Status RefuseIntervalOptions(const v1::SolveOptions& options);
+absl::Status RefuseIntervalOptions(const v1::SimulateOptions& options);
+absl::Status RefuseIntervalOptions(const v1::Query& query);
+
+// Refuses a step at which nothing is decided.
+absl::Status CheckStep(int step, std::optional<int> horizon);
 
 // Puts the kind's field before an error's path, unless that is a parameter, which stands beside it.
 absl::Status WithinKind(std::string_view kind, const absl::Status& error);

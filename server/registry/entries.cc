@@ -75,7 +75,8 @@ absl::StatusOr<std::set<std::string>> Override(const v1::ModelOverrides& overrid
 }
 
 // The fields that stand beside the kind, and then the kind.
-absl::StatusOr<std::shared_ptr<const CompiledModel>> Check(const v1::Model& model) {
+absl::StatusOr<std::shared_ptr<const CompiledModel>> Check(const v1::Model& model,
+                                                           std::size_t memory_bytes) {
   if (model.parameters().size() > kMaxParameters) {
     return FieldError("parameters", fmt::format("past the limit of {}", kMaxParameters));
   }
@@ -90,7 +91,7 @@ absl::StatusOr<std::shared_ptr<const CompiledModel>> Check(const v1::Model& mode
       return FieldError("step_length", "must be above 0 and at most 10,000 years");
     }
   }
-  return Compile(model);
+  return Compile(model, memory_bytes);
 }
 
 // Digests a message as it is serialised, so that a large one is never held twice.
@@ -143,10 +144,11 @@ absl::Status ModelEntry::Update(const v1::Update& update, v1::UpdatedBelief& upd
   return compiled->Update(update, updated);
 }
 
-absl::StatusOr<v1::ExportModelResponse> ModelEntry::Export(const std::string& file_name) const {
+absl::StatusOr<Exported> ModelEntry::Export(const ExportOptions& options) const {
+  const std::string& file_name = options.file_name;
   if (!file_name.ends_with(".yaml") && !file_name.ends_with(".yml"))
-    return compiled->Export(file_name);
-  v1::ExportModelResponse exported;
+    return compiled->Export(options);
+  Exported exported;
   v1::File& file = *exported.mutable_files()->add_files();
   file.set_name(std::filesystem::path(file_name).filename());
   file.set_content(WriteYaml(definition));
@@ -162,10 +164,11 @@ absl::Status PolicyEntry::Query(const v1::Query& query, v1::Answer& answer) cons
   return absl::OkStatus();
 }
 
-absl::StatusOr<ModelEntry> MakeModelEntry(ModelDraft draft, const v1::ModelOverrides& overrides) {
+absl::StatusOr<ModelEntry> MakeModelEntry(ModelDraft draft, const v1::ModelOverrides& overrides,
+                                          std::size_t memory_bytes) {
   v1::Model& model = draft.model;
   FETTLE_ASSIGN_OR_RETURN(const std::set<std::string> overridden, Override(overrides, model));
-  auto compiled = Check(model);
+  auto compiled = Check(model, memory_bytes);
   if (!compiled.ok()) {
     const bool in_file =
         draft.locate && !overridden.contains(FieldOf(compiled.status()).value_or(""));

@@ -17,7 +17,7 @@ struct ModelEntry {
   std::size_t bytes = 0;
 
   absl::Status Update(const v1::Update& update, v1::UpdatedBelief& updated) const;
-  absl::StatusOr<v1::ExportModelResponse> Export(const std::string& file_name) const;
+  absl::StatusOr<Exported> Export(const ExportOptions& options) const;
 };
 
 struct PolicyEntry {
@@ -29,7 +29,8 @@ struct PolicyEntry {
 };
 
 // Applies the overrides, checks the model, and names it by its content.
-absl::StatusOr<ModelEntry> MakeModelEntry(ModelDraft draft, const v1::ModelOverrides& overrides);
+absl::StatusOr<ModelEntry> MakeModelEntry(ModelDraft draft, const v1::ModelOverrides& overrides,
+                                          std::size_t memory_bytes = kUnlimitedBytes);
 
 // Names the policy, and records how it came about.
 PolicyEntry MakePolicyEntry(const ModelEntry& model, const std::string& id,

@@ -4,8 +4,10 @@
 
 #include "core/base/huge_pages.h"
 #include "fettle/v1/model.grpc.pb.h"
+#include "server/kinds/solver_messages.h"
 #include "server/registry/registry.h"
 #include "server/rpc/batch.h"
+#include "server/rpc/export_stream.h"
 #include "server/rpc/handler.h"
 #include "server/rpc/services.h"
 
@@ -27,6 +29,7 @@ absl::StatusOr<v1::CreateModelRequest> Gather(v1::UploadModelRequest& message,
   v1::CreateModelRequest request;
   *request.mutable_overrides() = message.overrides();
   request.set_validate_only(message.validate_only());
+  if (message.has_memory_limit()) request.set_memory_limit(message.memory_limit());
 
   auto& files = *request.mutable_files()->mutable_files();
   std::uint64_t received = 0;
@@ -59,14 +62,15 @@ absl::StatusOr<ModelDraft> DraftOfMessage(const v1::Model& model) {
 
 class ModelService final : public v1::ModelService::Service {
  public:
-  ModelService(Registry& registry, BatchRunner& batches, std::size_t memory_bytes)
+  ModelService(Registry& registry, BatchRunner& batches, const MemoryLimits& memory)
       : registry_(registry),
         batches_(batches),
-        least_share_(memory_bytes / kMemoryPerByteRead / kMaxModelsInReading),
-        reading_(
-            least_share_ * kMaxModelsInReading,
-            fmt::format("with its memory, the daemon can read at most {} models or {} MB at once",
-                        kMaxModelsInReading, memory_bytes / kMemoryPerByteRead / 1'000'000)) {}
+        job_bytes_(memory.job_bytes),
+        least_share_(memory.machine_bytes / kMemoryPerByteRead / kMaxModelsInReading),
+        reading_(least_share_ * kMaxModelsInReading,
+                 fmt::format(
+                     "with its memory, the daemon can read at most {} models or {} MB at once",
+                     kMaxModelsInReading, memory.machine_bytes / kMemoryPerByteRead / 1'000'000)) {}
 
   grpc::Status CreateModel(ServerContext* /*context*/, const v1::CreateModelRequest* request,
                            v1::StoredModel* reply) override {
@@ -100,9 +104,17 @@ class ModelService final : public v1::ModelService::Service {
   grpc::Status ExportModel(ServerContext* /*context*/, const v1::ExportModelRequest* request,
                            v1::ExportModelResponse* reply) override {
     return Handle([&] {
-      FETTLE_ASSIGN_OR_RETURN(const auto model, registry_.FindModel(request->name()));
-      FETTLE_ASSIGN_OR_RETURN(*reply, model->Export(request->file_name()));
+      FETTLE_ASSIGN_OR_RETURN(*reply, Export(request->name(), request->file_name()));
       return absl::OkStatus();
+    });
+  }
+
+  grpc::Status DownloadModel(ServerContext* /*context*/, const v1::DownloadModelRequest* request,
+                             grpc::ServerWriter<v1::ExportPiece>* stream) override {
+    return Handle([&] {
+      FETTLE_ASSIGN_OR_RETURN(const Exported exported,
+                              Export(request->name(), request->file_name()));
+      return SendPieces(exported, *stream);
     });
   }
 
@@ -143,18 +155,28 @@ class ModelService final : public v1::ModelService::Service {
     return reading_.Using(std::max(bytes, least_share_), read);
   }
 
-  absl::StatusOr<ModelDraft> DraftOf(const v1::CreateModelRequest& request) const {
+  absl::StatusOr<Exported> Export(const std::string& name, const std::string& file_name) const {
+    FETTLE_ASSIGN_OR_RETURN(const auto model, registry_.FindModel(name));
+    return model->Export({.file_name = file_name, .memory_bytes = job_bytes_});
+  }
+
+  absl::StatusOr<ModelDraft> DraftOf(const v1::CreateModelRequest& request,
+                                     std::size_t memory_bytes) const {
     if (request.has_model()) return DraftOfMessage(request.model());
-    if (request.has_files()) return ReadModelFiles(request.files());
+    if (request.has_files()) return ReadModelFiles(request.files(), memory_bytes);
     if (!request.has_base_model()) return FieldError("source", "no model was sent");
     FETTLE_ASSIGN_OR_RETURN(const auto base, registry_.FindModel(request.base_model()));
     return ModelDraft{.model = base->definition};
   }
 
   absl::Status Create(const v1::CreateModelRequest& request, v1::StoredModel& reply) {
-    FETTLE_ASSIGN_OR_RETURN(ModelDraft draft, DraftOf(request));
+    const std::size_t memory_bytes = request.has_memory_limit()
+                                         ? std::min(job_bytes_, BytesOf(request.memory_limit()))
+                                         : job_bytes_;
+    if (memory_bytes == 0) return FieldError("memory_limit", "must be above 0");
+    FETTLE_ASSIGN_OR_RETURN(ModelDraft draft, DraftOf(request, memory_bytes));
     FETTLE_ASSIGN_OR_RETURN(ModelEntry model,
-                            MakeModelEntry(std::move(draft), request.overrides()));
+                            MakeModelEntry(std::move(draft), request.overrides(), memory_bytes));
     if (request.validate_only()) {
       reply = std::move(model.record);
     } else {
@@ -165,6 +187,7 @@ class ModelService final : public v1::ModelService::Service {
 
   Registry& registry_;
   BatchRunner& batches_;
+  const std::size_t job_bytes_;
   const std::size_t least_share_;
   Allowance reading_;
 };
@@ -172,8 +195,8 @@ class ModelService final : public v1::ModelService::Service {
 }  // namespace
 
 std::unique_ptr<grpc::Service> NewModelService(Registry& registry, BatchRunner& batches,
-                                               std::size_t memory_bytes) {
-  return std::make_unique<ModelService>(registry, batches, memory_bytes);
+                                               const MemoryLimits& memory) {
+  return std::make_unique<ModelService>(registry, batches, memory);
 }
 
 }  // namespace fettle::server

@@ -1,6 +1,7 @@
 #include "fettle/v1/policy.grpc.pb.h"
 #include "server/registry/registry.h"
 #include "server/rpc/batch.h"
+#include "server/rpc/export_stream.h"
 #include "server/rpc/handler.h"
 #include "server/rpc/services.h"
 
@@ -11,8 +12,8 @@ using grpc::ServerContext;
 
 class PolicyService final : public v1::PolicyService::Service {
  public:
-  PolicyService(Registry& registry, BatchRunner& batches)
-      : registry_(registry), batches_(batches) {}
+  PolicyService(Registry& registry, BatchRunner& batches, const MemoryLimits& memory)
+      : registry_(registry), batches_(batches), job_bytes_(memory.job_bytes) {}
 
   grpc::Status GetPolicy(ServerContext* /*context*/, const v1::GetPolicyRequest* request,
                          v1::Policy* reply) override {
@@ -20,6 +21,17 @@ class PolicyService final : public v1::PolicyService::Service {
       FETTLE_ASSIGN_OR_RETURN(const auto policy, registry_.FindPolicy(request->name()));
       *reply = policy->record;
       return absl::OkStatus();
+    });
+  }
+
+  grpc::Status ExportPolicy(ServerContext* /*context*/, const v1::ExportPolicyRequest* request,
+                            grpc::ServerWriter<v1::ExportPiece>* stream) override {
+    return Handle([&] {
+      FETTLE_ASSIGN_OR_RETURN(const auto policy, registry_.FindPolicy(request->name()));
+      FETTLE_ASSIGN_OR_RETURN(
+          const Exported exported,
+          policy->compiled->Export({request->file_name(), request->step(), job_bytes_}));
+      return SendPieces(exported, *stream);
     });
   }
 
@@ -53,12 +65,14 @@ class PolicyService final : public v1::PolicyService::Service {
  private:
   Registry& registry_;
   BatchRunner& batches_;
+  const std::size_t job_bytes_;
 };
 
 }  // namespace
 
-std::unique_ptr<grpc::Service> NewPolicyService(Registry& registry, BatchRunner& batches) {
-  return std::make_unique<PolicyService>(registry, batches);
+std::unique_ptr<grpc::Service> NewPolicyService(Registry& registry, BatchRunner& batches,
+                                                const MemoryLimits& memory) {
+  return std::make_unique<PolicyService>(registry, batches, memory);
 }
 
 }  // namespace fettle::server

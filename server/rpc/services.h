@@ -17,10 +17,15 @@ class Registry;
 
 inline constexpr int kMaxWatches = 256;
 
-// `memory_bytes` is the machine's, which bounds the models that are read at once.
+struct MemoryLimits {
+  std::size_t machine_bytes;  // Bounds the models that are read at once.
+  std::size_t job_bytes;      // Bounds what one model or one export may ask for.
+};
+
 std::unique_ptr<grpc::Service> NewModelService(Registry& registry, BatchRunner& batches,
-                                               std::size_t memory_bytes);
-std::unique_ptr<grpc::Service> NewPolicyService(Registry& registry, BatchRunner& batches);
+                                               const MemoryLimits& memory);
+std::unique_ptr<grpc::Service> NewPolicyService(Registry& registry, BatchRunner& batches,
+                                                const MemoryLimits& memory);
 std::unique_ptr<grpc::Service> NewJobService(JobRunner& jobs, Registry& registry);
 
 }  // namespace fettle::server

@@ -127,31 +127,31 @@ TEST(IntervalFormats, WhatIsWrittenReadsBackToTheSameValues) {
   const ModelEntry model = ValueOf(Load(Prism()));
   for (const std::string name : {"m.tra", "m.drn", "m.txt", "m.yaml"}) {
     SCOPED_TRACE(name);
-    const absl::StatusOr<ModelEntry> copy = Load(ValueOf(model.Export(name)).files());
+    const absl::StatusOr<ModelEntry> copy = Load(ValueOf(model.Export({name})).files());
     EXPECT_THAT(Solve(copy, kRiskiest), Gives(4.0 / 7));
     if (name != "m.txt") {
       EXPECT_THAT(Solve(copy, kCheapest), Gives(9));
     }
   }
-  EXPECT_EQ(Load(model.Export("m.yaml")->files())->record.hash(), model.record.hash());
-  EXPECT_THAT(model.Export("m.txt")->warnings(),
+  EXPECT_EQ(Load(model.Export({"m.yaml"})->files())->record.hash(), model.record.hash());
+  EXPECT_THAT(model.Export({"m.txt"})->warnings(),
               Contains(HasSubstr("states 0 and 1 have changed places")));
-  EXPECT_THAT(model.Export("m.csv"), IsRefused("must end in"));
+  EXPECT_THAT(model.Export({"m.csv"}), IsRefused("must end in"));
 }
 
 TEST(IntervalFormats, ARewardOnOneTransitionIsWeightedByItsChance) {
   const absl::StatusOr<ModelEntry> model = LoadChanged(Prism(), "1 1 2 7", "1 0 2 100");
   const std::string property = "Rmaxmin=? [ C<=1 ]";
   EXPECT_THAT(Solve(model, property), Gives(2 + 0.4 * 100));
-  EXPECT_THAT(Solve(Load(model->Export("m.tra")->files()), property), Gives(42));
-  EXPECT_THAT(model->Export("m.drn"), IsRefused("depend on the successor"));
+  EXPECT_THAT(Solve(Load(model->Export({"m.tra"})->files()), property), Gives(42));
+  EXPECT_THAT(model->Export({"m.drn"}), IsRefused("depend on the successor"));
 }
 
 TEST(IntervalFormats, AChainAndAPlainModelAreSpecialCases) {
   const Files chain = {{"c.tra", "3 2\n0 1 [0.2,0.5]\n0 2 [0.5,0.8]\n"},
                        {"c.lab", "0=\"goal\"\n1: 0\n"}};
   EXPECT_THAT(Solve(Load(chain), R"(Pmax=? [ F "goal" ])"), Gives(0.5));
-  EXPECT_THAT(Solve(Load(Load(chain)->Export("c.drn")->files()), R"(Pmin=? [ F "goal" ])"),
+  EXPECT_THAT(Solve(Load(Load(chain)->Export({"c.drn"})->files()), R"(Pmin=? [ F "goal" ])"),
               Gives(0.2));
   EXPECT_THAT(
       Solve(LoadChanged(chain, "[0.2,0.5]\n0 2 [0.5,0.8]", "0.25\n0 2 3/4"), R"(P=? [ F "goal" ])"),

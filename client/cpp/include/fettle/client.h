@@ -22,7 +22,7 @@ namespace fettle {
 struct ClientOptions {
   // For a call with all its retries. A job may take longer, as long as the daemon keeps reporting.
   std::chrono::milliseconds deadline = std::chrono::seconds(30);
-  // The same for creating a model, which the daemon must read and check.
+  // The same for creating a model, which the daemon must read and check, and for an export.
   std::chrono::milliseconds model_deadline = std::chrono::minutes(5);
   // Only UNAVAILABLE is retried. Every call is safe to repeat.
   int max_attempts = 5;
@@ -48,7 +48,7 @@ class Client {
   absl::StatusOr<v1::StoredModel> CreateModelFromFile(
       const std::filesystem::path& path, const v1::ModelOverrides& overrides = {}) const;
   absl::StatusOr<v1::StoredModel> GetModel(const std::string& name) const;
-  // The ending of `file_name` tells the format: .yaml, .tra, .drn or .txt.
+  // The ending of `file_name` tells the format: .yaml, .pomdp, .tra, .drn or .txt.
   absl::StatusOr<v1::ExportModelResponse> ExportModel(const std::string& name,
                                                       const std::string& file_name) const;
   // Each list joins all its pages.
@@ -61,6 +61,10 @@ class Client {
       const v1::BatchUpdateBeliefsRequest& request) const;
 
   absl::StatusOr<v1::Policy> GetPolicy(const std::string& name) const;
+  // The ending tells the format: .csv, .policy, .xml, .alpha or .dot. `step` counts from 0.
+  absl::StatusOr<v1::ExportModelResponse> ExportPolicy(const std::string& name,
+                                                       const std::string& file_name,
+                                                       int step = 0) const;
   absl::StatusOr<v1::ListPoliciesResponse> ListPolicies(const std::string& model = "") const;
   absl::Status DeletePolicy(const std::string& name) const;
 
@@ -84,6 +88,9 @@ class Client {
                                         const JobObserver& observer = {}) const;
   absl::StatusOr<v1::SimulateResult> Simulate(const std::string& policy,
                                               const v1::SimulateOptions& options = {},
+                                              const JobObserver& observer = {}) const;
+  absl::StatusOr<v1::AbstractResult> Abstract(const std::string& model,
+                                              const v1::AbstractOptions& options = {},
                                               const JobObserver& observer = {}) const;
 
  private:
