@@ -1,0 +1,10 @@
+add_library(fettle_discrete STATIC
+  chances.cc
+  compile.cc
+  compile_ratings.cc
+  compile_table.cc
+  model.cc
+  name_index.cc)
+target_link_libraries(fettle_discrete
+  PUBLIC fettle_base absl::flat_hash_map
+  PRIVATE fettle_expression)

@@ -14,6 +14,10 @@
 
 namespace fettle {
 
+inline constexpr int kMaxDiscreteStates = 100'000'000;  // And as many results.
+inline constexpr int kMaxDiscreteChoices = 100'000;     // Of an action with an inspection.
+inline constexpr double kMaxDiscreteAmount = 1e30;
+
 // Every row of chances holds positive weights that sum to 1, in order of index.
 struct DiscreteAction {
   std::string name;
@@ -32,6 +36,16 @@ struct DiscreteInspection {
   std::vector<double> costs;         // By the state left. Empty if it is free.
 };
 
+// One part of a factored state.
+struct DiscreteVariable {
+  std::string name;
+  std::vector<std::string> values;
+  bool observed = false;
+  int stride = 1;  // What one more in this variable adds to the state's number.
+
+  int ValueIn(int state) const { return state / stride % static_cast<int>(values.size()); }
+};
+
 // Shared as `shared_ptr<const DiscreteModel>`.
 struct DiscreteModel {
   int states = 0;
@@ -46,6 +60,11 @@ struct DiscreteModel {
   // observed variables, and whether it has failed. Empty if nothing is.
   std::vector<int> observed;
 
+  std::vector<DiscreteVariable> variables;  // The observed ones first. Empty unless it is factored.
+  std::optional<int> forced_action;  // Set if failure announces itself, as an `observed` of 1.
+
+  int ObservedIn(int state) const { return observed.empty() ? 0 : observed[state]; }
+  bool FailedIn(int state) const { return forced_action && observed[state] == 1; }
   std::size_t bytes() const;
 };
 

@@ -1,0 +1,74 @@
+#include "core/discrete/compile.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "core/base/errors.h"
+#include "core/discrete/name_index.h"
+#include "core/expression/parse.h"
+
+namespace fettle {
+namespace {
+
+constexpr int kMaxDiscreteHorizon = 100'000;
+
+absl::Status ValidateTiming(const DiscreteModel& model) {
+  if (!(model.discount > 0 && model.discount <= 1)) {
+    return FieldError("discount", "must be above 0 and at most 1");
+  }
+  if (model.horizon && (*model.horizon < 1 || *model.horizon > kMaxDiscreteHorizon)) {
+    return FieldError("horizon", fmt::format("must be from 1 to {}", kMaxDiscreteHorizon));
+  }
+  if (model.discount < 1 || model.horizon) return absl::OkStatus();
+  return FieldError("discount",
+                    "with discount 1 and no horizon the total has no end: add a horizon (--horizon "
+                    "N, or `horizon: N` in YAML), or give a discount below 1 (--discount X)");
+}
+
+absl::Status RefuseDeadEnds(const DiscreteModel& model) {
+  for (int state = 0; state < model.states; ++state) {
+    const auto allowed = [&](const DiscreteAction& action) { return action.AllowedIn(state); };
+    if (std::ranges::any_of(model.actions, allowed)) continue;
+    return FieldError("actions", fmt::format("none is allowed in '{}'; give one a row for it",
+                                             NameOrNumber(model.state_names, state)));
+  }
+  return absl::OkStatus();
+}
+
+bool StatesRatings(const DiscreteSpec& spec) {
+  return !spec.ratings.empty() || !spec.initial.empty() || !spec.cost.empty() ||
+         !spec.reward.empty() || spec.failure || !spec.actions.empty() || !spec.inspections.empty();
+}
+
+}  // namespace
+
+absl::Status ValidateAmount(double amount) {
+  if (std::abs(amount) <= kMaxDiscreteAmount) return absl::OkStatus();
+  return absl::InvalidArgumentError(
+      fmt::format("a cost or reward is at most {} in size, not {}", kMaxDiscreteAmount, amount));
+}
+
+absl::StatusOr<std::shared_ptr<const DiscreteModel>> CompileModel(DiscreteSpec spec) {
+  for (const auto& parameter : spec.parameters) {
+    FETTLE_RETURN_IF_ERROR(
+        WithinField("parameters." + parameter.first, ValidateSymbol(parameter.first)));
+  }
+  const auto model = std::make_shared<DiscreteModel>();
+  model->discount = spec.discount.value_or(1);
+  model->horizon = spec.horizon;
+  if (!spec.table) {
+    FETTLE_RETURN_IF_ERROR(CompileRatings(spec, *model));
+  } else if (StatesRatings(spec)) {
+    return FieldError("table", "holds the whole model, so only `discount` and `horizon` go with it");
+  } else {
+    FETTLE_RETURN_IF_ERROR(WithinField("table", CompileTable(*std::move(spec.table), *model)));
+  }
+  FETTLE_RETURN_IF_ERROR(RefuseDeadEnds(*model));
+  FETTLE_RETURN_IF_ERROR(ValidateTiming(*model));
+  return model;
+}
+
+}  // namespace fettle
