@@ -4,6 +4,8 @@
 
 #include <boost/random/normal_distribution.hpp>
 #include <cstdint>
+#include <functional>
+#include <iterator>
 #include <limits>
 
 namespace fettle {
@@ -36,5 +38,25 @@ class Random {
 
   std::uint64_t state_;
 };
+
+// The position of the item on which `uniform`, a draw from 0 to 1, falls when the items' chances
+// are laid end to end. What rounding leaves past the end goes to the last item that has a chance.
+template <typename Items, typename ChanceOf = std::identity>
+int DrawPosition(const Items& items, double uniform, ChanceOf chance_of = {}) {
+  int drawn = 0;
+  for (int i = 0; i < std::ssize(items) && uniform >= 0; ++i) {
+    const double chance = std::invoke(chance_of, items[i]);
+    if (chance > 0) drawn = i;
+    uniform -= chance;
+  }
+  return drawn;
+}
+
+// The index of an entry drawn from a sparse row.
+template <typename Row>
+int DrawIndex(const Row& row, Random& random) {
+  return row[DrawPosition(row, random.Uniform(), [](const auto& entry) { return entry.weight; })]
+      .index;
+}
 
 }  // namespace fettle

@@ -19,15 +19,11 @@ int PickOutcome(const OutcomeChances& outcomes, const Vector& state, double unif
   } else {
     outcomes.Interpolate(state, chances);
   }
-  int outcome = 0;
-  while (outcome + 1 < outcomes.count() && (uniform -= chances[outcome]) >= 0) ++outcome;
-  return outcome;
+  return DrawPosition(std::span(chances).first(outcomes.count()), uniform);
 }
 
 const Gaussian& PickComponent(const Mixture& mixture, double uniform) {
-  auto component = mixture.begin();
-  while (component + 1 != mixture.end() && (uniform -= component->weight) >= 0) ++component;
-  return *component;
+  return mixture[DrawPosition(mixture, uniform, &Gaussian::weight)];
 }
 
 }  // namespace

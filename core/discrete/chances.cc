@@ -54,7 +54,8 @@ absl::Status NormaliseRow(std::vector<Chance>& row, double rounding) {
   if (!(miss <= std::clamp(rounding, kAlwaysForgiven, kMostForgiven) * (1 + 1e-6))) {
     return absl::InvalidArgumentError(fmt::format("the chances sum to {:.10g}, not 1", sum));
   }
-  // A row that was scaled before stays as it is, so a model that is written out reads back the same.
+  // A row that was scaled before stays as it is, so a model that is written out reads back the
+  // same.
   if (miss > 2e-15) {
     for (Chance& chance : row) chance.weight /= sum;
   }

@@ -11,7 +11,8 @@
 namespace fettle {
 
 // How far rounding may have moved a chance that is printed so: half a unit of its last digit. It is
-// 0 for one decimal or none, where a miss is far more likely a slip, and for all but a plain number.
+// 0 for one decimal or none, where a miss is far more likely a slip, and for all but a plain
+// number.
 double RoundingOf(std::string_view text);
 
 // Refuses what is negative or not finite. Subtraction's residue, as in 1 - 0.9 - 0.1, counts as 0.

@@ -92,8 +92,9 @@ class Compiler {
 
   absl::Status ValidateSize(std::size_t inspections) const {
     if (spec_.actions.size() * inspections > kMaxDiscreteChoices) {
-      return FieldError("actions", fmt::format("with the inspections they make more than {} choices",
-                                               kMaxDiscreteChoices));
+      return FieldError(
+          "actions",
+          fmt::format("with the inspections they make more than {} choices", kMaxDiscreteChoices));
     }
     if (static_cast<double>(spec_.actions.size() + inspections) * model_.states <= kMaxRows) {
       return absl::OkStatus();
@@ -164,9 +165,9 @@ class Compiler {
       if (row.empty() && action && !(model_.FailedIn(rating) && action == model_.forced_action)) {
         return absl::OkStatus();
       }
-      return row.empty() && action
-                 ? absl::InvalidArgumentError("failure forces this action here, so give its chances")
-                 : ReadRow(row, columns, given[rating]);
+      return row.empty() && action ? absl::InvalidArgumentError(
+                                         "failure forces this action here, so give its chances")
+                                   : ReadRow(row, columns, given[rating]);
     }));
     for (int rating = 0; rating < model_.states; ++rating) {
       const std::string& name = model_.state_names[rating];

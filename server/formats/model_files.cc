@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "core/base/errors.h"
+#include "server/formats/discrete/discrete_files.h"
 #include "server/formats/interval/interval_files.h"
 #include "server/formats/yaml_message.h"
 #include "server/formats/yaml_tree.h"
@@ -55,12 +56,13 @@ absl::StatusOr<ModelDraft> ReadYaml(const v1::File& file) {
 
 }  // namespace
 
-absl::StatusOr<ModelDraft> ReadModelFiles(const v1::FileSet& files,
-                                          [[maybe_unused]] std::size_t memory_bytes) {
+absl::StatusOr<ModelDraft> ReadModelFiles(const v1::FileSet& files, std::size_t memory_bytes) {
   if (files.files().empty()) return FieldError("files", "no file was sent");
   const v1::File& main = files.files(0);
-  FETTLE_ASSIGN_OR_RETURN(ModelDraft draft,
-                          IsIntervalFile(main.name()) ? ReadIntervalFiles(files) : ReadYaml(main));
+  FETTLE_ASSIGN_OR_RETURN(ModelDraft draft, IsIntervalFile(main.name()) ? ReadIntervalFiles(files)
+                                            : IsDiscreteFile(main.name())
+                                                ? ReadDiscreteFile(main, memory_bytes)
+                                                : ReadYaml(main));
   FETTLE_RETURN_IF_ERROR(AddPropertyFile(files, draft.model));
   if (draft.model.name().empty()) draft.model.set_name(std::filesystem::path(main.name()).stem());
   return draft;

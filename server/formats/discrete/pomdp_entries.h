@@ -1,7 +1,8 @@
 // The T, O and R entries of a .pomdp file, as it gives them.
 //
-// No wildcard is expanded. A row is worked out when it is wanted, from the last entry that covers all
-// of it and those that follow, so the work grows with the file and the result, not with their product.
+// No wildcard is expanded. A row is worked out when it is wanted, from the last entry that covers
+// all of it and those that follow, so the work grows with the file and the result, not with their
+// product.
 
 #pragma once
 
@@ -80,8 +81,8 @@ class RowWalk {
 
   int columns_;
   std::span<const Chance> start_;
-  // What the entries for every state say: the last that sets the whole row, the chances above 0 that
-  // follow it, in order of place, and for each column where it is last set to 0.
+  // What the entries for every state say: the last that sets the whole row, the chances above 0
+  // that follow it, in order of place, and for each column where it is last set to 0.
   ChanceEntry shared_base_;
   std::vector<Cell> shared_;
   std::vector<std::uint32_t> zeroed_;

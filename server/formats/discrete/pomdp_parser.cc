@@ -80,7 +80,8 @@ class Parser {
 
   absl::Status ReadHeaderLine(std::string_view keyword) {
     if (keyword == "states") return ReadSet("state", kMaxDiscreteStates, file_.states, states_);
-    if (keyword == "actions") return ReadSet("action", kMaxDiscreteChoices, file_.actions, actions_);
+    if (keyword == "actions")
+      return ReadSet("action", kMaxDiscreteChoices, file_.actions, actions_);
     if (keyword == "observations") {
       return ReadSet("observation", kMaxDiscreteStates, file_.observations, observations_);
     }
@@ -92,7 +93,8 @@ class Parser {
     }
     FETTLE_RETURN_IF_ERROR(RefuseRepeat(file_.costs.has_value()));
     file_.costs = words_.Take("cost");
-    return *file_.costs || words_.Take("reward") ? absl::OkStatus() : Expected("'reward' or 'cost'");
+    return *file_.costs || words_.Take("reward") ? absl::OkStatus()
+                                                 : Expected("'reward' or 'cost'");
   }
 
   absl::Status ReadSet(std::string_view kind, int limit, PomdpFile::Set& set,
@@ -109,9 +111,10 @@ class Parser {
     FETTLE_RETURN_IF_ERROR(
         source_.Charge(statement_, what, count * (number ? kBytesPerRow : kBytesPerName)));
     if (count < 1 || count > limit || count != std::floor(count)) {
-      return source_.Error(statement_, fmt::format("expected the names of the {}s, or their number, "
-                                                   "from 1 to {}",
-                                                   kind, limit));
+      return source_.Error(statement_,
+                           fmt::format("expected the names of the {}s, or their number, "
+                                       "from 1 to {}",
+                                       kind, limit));
     }
     set.count = static_cast<int>(count);
     FETTLE_RETURN_IF_ERROR(source_.At(statement_, ValidateNames(kind, set.names)));
@@ -121,8 +124,9 @@ class Parser {
   absl::Status CloseHeader() {
     if (std::exchange(header_closed_, true)) return absl::OkStatus();
     if (!states_ || !actions_) {
-      return source_.Error(statement_, fmt::format("'{}:' is missing; it comes before any T, O or R",
-                                                   states_ ? "actions" : "states"));
+      return source_.Error(statement_,
+                           fmt::format("'{}:' is missing; it comes before any T, O or R",
+                                       states_ ? "actions" : "states"));
     }
     const int states = file_.states.count;
     const int actions = file_.actions.count;
@@ -152,9 +156,9 @@ class Parser {
       return *number;
     }
     if (count == 1 || !words_.AtStatement()) return Expected("a number");
-    return source_.Error(statement_, fmt::format("this takes {} numbers, but has {}{}", count, done,
-                                                 words_.word().empty() ? "; the file may be cut short"
-                                                                       : ""));
+    return source_.Error(statement_,
+                         fmt::format("this takes {} numbers, but has {}{}", count, done,
+                                     words_.word().empty() ? "; the file may be cut short" : ""));
   }
 
   absl::StatusOr<double> ReadAmount(std::int64_t done, std::int64_t count) {
@@ -199,7 +203,8 @@ class Parser {
     } else if (words_.Take("uniform")) {
       entry.chance = 1.0 / columns.size();
     } else if (words_.word() == "identity") {
-      if (columns.size() != states_->size()) return Error("this needs as many observations as states");
+      if (columns.size() != states_->size())
+        return Error("this needs as many observations as states");
       entry.column = ChanceEntry::kIdentity;
       words_.Next();
     } else if (words_.word() == "reset") {

@@ -16,8 +16,8 @@ namespace {
 // T or O.
 class Matrices {
  public:
-  Matrices(Source& source, const PomdpFile& file, char letter,
-           const ByAction<ChanceEntry>& entries, int columns)
+  Matrices(Source& source, const PomdpFile& file, char letter, const ByAction<ChanceEntry>& entries,
+           int columns)
       : source_(source), file_(file), letter_(letter), entries_(entries), columns_(columns) {}
 
   // Counts an action's chances against the memory limit, without building them.

@@ -49,7 +49,7 @@ class Digits {
     bool operator==(const Digit&) const = default;
   };
 
-  absl::InlinedVector<Digit, 4> digits_;
+  std::vector<Digit> digits_;
   double combinations_ = 1;
 };
 
@@ -64,7 +64,7 @@ struct PomdpxEntry {
 
   std::uint32_t place = 0;
   Form form = Form::kRow;
-  Digits listed;                // The parents that are `-`, whose values pick the row.
+  Digits listed;                  // The parents that are `-`, whose values pick the row.
   std::vector<int> starts = {0};  // Of each row in `cells`. A `kRow` leaves its zeros out.
   std::vector<Cell> cells;
 };

@@ -51,12 +51,13 @@ class Parser {
     const Node root = document.child("pomdpx");
     if (!root) return Error(document.document_element(), "expected <pomdpx>");
     FETTLE_RETURN_IF_ERROR(ExpectChildren(
-        root, {"Discount", "Variable", "InitialStateBelief", "StateTransitionFunction",
-               "RewardFunction"},
+        root,
+        {"Discount", "Variable", "InitialStateBelief", "StateTransitionFunction", "RewardFunction"},
         {"Description", "ObsFunction"}));
     const Words discount = WordsOf(root.child("Discount"));
     file_.discount_place = PlaceOf(root.child("Discount"));
-    const std::optional<double> number = discount.size() == 1 ? AsNumber(discount[0]) : std::nullopt;
+    const std::optional<double> number =
+        discount.size() == 1 ? AsNumber(discount[0]) : std::nullopt;
     if (!number) return Error(root.child("Discount"), "expected one number");
     file_.discount = *number;
 
@@ -175,8 +176,8 @@ class Parser {
     const bool allowed = !role || own == role ||
                          (role != Role::kBefore && (own == Role::kAction || own + 1 == *role));
     if (allowed) return found;
-    return Error(node, fmt::format("'{}' cannot be used in <{}>", name,
-                                   node.parent().parent().name()));
+    return Error(node,
+                 fmt::format("'{}' cannot be used in <{}>", name, node.parent().parent().name()));
   }
 
   absl::Status ReadNetwork(Node root, const char* element, Role role,
@@ -193,7 +194,8 @@ class Parser {
       PomdpxFunction& function = functions.emplace_back();
       FETTLE_ASSIGN_OR_RETURN(function.variable, FindVariable(var, name[0], role));
       if (file_.variables[function.variable].role != role || waiting[function.variable]) {
-        return Error(var, fmt::format("<{}> takes no further <CondProb> for '{}'", element, name[0]));
+        return Error(var,
+                     fmt::format("<{}> takes no further <CondProb> for '{}'", element, name[0]));
       }
       waiting[function.variable] = true;
       function.columns = SizeOf(function.variable);
@@ -267,9 +269,9 @@ class Parser {
     std::vector<int> variables = function.parents;
     if (chances) variables.push_back(function.variable);
     if (words.size() != variables.size()) {
-      return Error(instance, fmt::format("expected {} values, one for each parent{}, not {}",
-                                         variables.size(), chances ? " and the variable" : "",
-                                         words.size()));
+      return Error(instance,
+                   fmt::format("expected {} values, one for each parent{}, not {}",
+                               variables.size(), chances ? " and the variable" : "", words.size()));
     }
     PomdpxEntry entry = {.place = PlaceOf(node), .form = Form::kFill};
     Digits named;
@@ -317,8 +319,8 @@ class Parser {
     const int width = entry.form == Form::kRow ? columns : 1;
     const double count = entry.listed.combinations() * width;
     if (static_cast<double>(words.size()) != count) {
-      return absl::InvalidArgumentError(
-          fmt::format("the <Instance> takes {:.0f} numbers, but there are {}", count, words.size()));
+      return absl::InvalidArgumentError(fmt::format(
+          "the <Instance> takes {:.0f} numbers, but there are {}", count, words.size()));
     }
     for (int i = 0; i < words.size(); ++i) {
       const std::optional<double> number = AsNumber(words[i]);

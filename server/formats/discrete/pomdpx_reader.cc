@@ -1,7 +1,7 @@
 // Multiplies the factors of a POMDPX file out into a table, following only chances above 0.
 //
-// States are numbered as SARSOP numbers them: by the observed variables, then by the others, each in
-// the file's order.
+// States are numbered as SARSOP numbers them: by the observed variables, then by the others, each
+// in the file's order.
 
 #include <fmt/core.h>
 
@@ -150,11 +150,11 @@ class Flattener {
     const double states = digits_[Role::kBefore].combinations();
     const double actions = digits_[Role::kAction].combinations();
     const double results = digits_[Role::kObservation].combinations();
-    const std::string what =
-        fmt::format("{:.0f} states, {:.0f} actions and {:.0f} observations", states, actions, results);
-    FETTLE_RETURN_IF_ERROR(
-        source_.Charge(file_.variables_place, what,
-                       states * actions * kBytesPerRow + (states + results * actions) * kBytesPerName));
+    const std::string what = fmt::format("{:.0f} states, {:.0f} actions and {:.0f} observations",
+                                         states, actions, results);
+    FETTLE_RETURN_IF_ERROR(source_.Charge(
+        file_.variables_place, what,
+        states * actions * kBytesPerRow + (states + results * actions) * kBytesPerName));
     if (std::max(states, results) <= kMaxDiscreteStates && actions <= kMaxDiscreteChoices) {
       return absl::OkStatus();
     }
@@ -171,8 +171,9 @@ class Flattener {
       given += fmt::format("{} {} = {}", given.empty() ? " given" : ",", variable.name,
                            variable.values[setting_[parent]]);
     }
-    return source_.Error(place, fmt::format("for '{}'{}, {}", file_.variables[function.variable].name,
-                                            given, std::string(cause.message())));
+    return source_.Error(
+        place, fmt::format("for '{}'{}, {}", file_.variables[function.variable].name, given,
+                           std::string(cause.message())));
   }
 
   absl::StatusOr<Network> Resolve(const std::vector<PomdpxFunction>& functions, Role role) {
@@ -262,7 +263,9 @@ class Flattener {
   void NameStates() {
     table_.set_state_count(CountOf(Role::kBefore));
     const std::vector<int>& members = members_[Role::kBefore];
-    const auto stem = [&](int i) { return StemOf(file_.variables[i].name, file_.variables[i + 1].name); };
+    const auto stem = [&](int i) {
+      return StemOf(file_.variables[i].name, file_.variables[i + 1].name);
+    };
     std::set<std::string> stems;
     for (const int i : members) stems.insert(stem(i));
     for (const int i : members) {

@@ -1,5 +1,5 @@
-// The readers of other tools' POMDP files. Each fills in the model's discount and table, and returns
-// the line that gives the discount.
+// The readers of other tools' POMDP files. Each fills in the model's discount and table, and
+// returns the line that gives the discount.
 
 #pragma once
 
