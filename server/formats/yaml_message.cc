@@ -239,6 +239,10 @@ class Filler {
       FETTLE_RETURN_IF_ERROR(RefuseStrayKey(key, entries[i + 1]));
       const auto [first, is_new] = lines.emplace(name, key.line);
       if (!is_new) return RefuseRepeat(key, first->second);
+      // It would be taken for an empty map, which has a meaning of its own.
+      if (IsBlank(entries[i + 1]) || IsNull(entries[i + 1])) {
+        return WithinField(name, Refuse(key, "has no value"));
+      }
       Message& entry = *message.GetReflection()->AddMessage(&message, &field);
       FETTLE_RETURN_IF_ERROR(FillValue(key, entry, *type.map_key()));
       FETTLE_RETURN_IF_ERROR(

@@ -67,7 +67,7 @@ absl::Status LineError(std::string_view file, std::size_t line, std::string_view
 // each node's children lie side by side.
 class YamlTree::Builder {
  public:
-  explicit Builder(std::string_view file) : file_(file) {}
+  Builder(std::string_view file, std::size_t max_values) : file_(file), max_values_(max_values) {}
 
   absl::Status Take(const yaml_event_t& event) {
     line_ = event.start_mark.line + 1;
@@ -119,8 +119,8 @@ class YamlTree::Builder {
 
   absl::Status CountValue(const yaml_char_t* tag) {
     bytes_ += kBytesPerValue;
-    if (++values_ > kMaxYamlValues) {
-      return Refuse(fmt::format("the file is past the limit of {} values", kMaxYamlValues));
+    if (++values_ > max_values_) {
+      return Refuse(fmt::format("the file is past the limit of {} values", max_values_));
     }
     if (tag != nullptr && !View(tag).starts_with("tag:yaml.org,2002:")) {
       return Refuse(fmt::format("the tag '{}' means nothing in a model file", View(tag)));
@@ -234,6 +234,7 @@ class YamlTree::Builder {
   }
 
   std::string_view file_;
+  std::size_t max_values_;
   YamlTree tree_;
   std::vector<Node> waiting_;
   std::vector<Parent> parents_;
@@ -253,7 +254,7 @@ absl::StatusOr<YamlTree> YamlTree::Parse(std::string_view file, std::string_view
       &parser, reinterpret_cast<const unsigned char*>(text.empty() ? "" : text.data()),
       text.size());
 
-  Builder builder(file);
+  Builder builder(file, std::max(kMaxYamlValues, text.size() / kYamlBytesPerValue));
   while (true) {
     yaml_event_t event;
     if (yaml_parser_parse(&parser, &event) == 0) {

@@ -15,7 +15,9 @@
 namespace fettle::server {
 
 inline constexpr std::size_t kMaxYamlDepth = 32;
+// A larger file may have one value for every `kYamlBytesPerValue` of its text.
 inline constexpr std::size_t kMaxYamlValues = 10'000'000;
+inline constexpr std::size_t kYamlBytesPerValue = 4;
 // What aliases may add to a file, counting each value as its text and 16 bytes.
 inline constexpr std::size_t kMaxYamlAliasBytes = 16'000'000;
 

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <map>
+#include <new>
 #include <vector>
 
 namespace fettle::server {
@@ -42,99 +43,121 @@ std::string ScalarText(const Message& message, const FieldDescriptor* field, int
   }
 }
 
-// Builds libyaml's tree. Each method returns the number of a node.
-class Document {
+// Hands libyaml one event at a time, so that a large table is never held as a tree.
+class Writer {
  public:
-  Document() { yaml_document_initialize(&document_, nullptr, nullptr, nullptr, 1, 1); }
-  ~Document() { yaml_document_delete(&document_); }
-  Document(const Document&) = delete;
-
-  int AddMessage(const Message& message) {
-    const google::protobuf::Descriptor& type = *message.GetDescriptor();
-    if (&type == Duration::descriptor()) {
-      const auto& length = static_cast<const Duration&>(message);
-      return AddScalar(fmt::format("{}s", length.seconds() + length.nanos() * 1e-9));
-    }
-    if (type.field_count() == 1 && type.field(0)->is_map()) return AddField(message, type.field(0));
-    std::vector<const FieldDescriptor*> fields;
-    message.GetReflection()->ListFields(message, &fields);
-    const bool flat = std::ranges::none_of(fields, &FieldDescriptor::message_type);
-    const int map = yaml_document_add_mapping(
-        &document_, nullptr, flat ? YAML_FLOW_MAPPING_STYLE : YAML_BLOCK_MAPPING_STYLE);
-    for (const FieldDescriptor* field : fields)
-      AddPair(map, field->name(), AddField(message, field));
-    return map;
-  }
-
-  std::string Text() && {
+  explicit Writer(std::string& text) {
     constexpr int kWidth = 100;
-    std::string text;
-    yaml_emitter_t emitter;
-    yaml_emitter_initialize(&emitter);
-    yaml_emitter_set_unicode(&emitter, 1);
-    yaml_emitter_set_width(&emitter, kWidth);
+    yaml_emitter_initialize(&emitter_);
+    yaml_emitter_set_unicode(&emitter_, 1);
+    yaml_emitter_set_width(&emitter_, kWidth);
     const auto append = [](void* sink, unsigned char* bytes, std::size_t size) {
-      static_cast<std::string*>(sink)->append(bytes, bytes + size);
+      static_cast<std::string*>(sink)->append(reinterpret_cast<const char*>(bytes), size);
       return 1;
     };
-    yaml_emitter_set_output(&emitter, append, &text);
-    yaml_emitter_dump(&emitter, &document_);
-    yaml_emitter_delete(&emitter);
-    return text;
+    yaml_emitter_set_output(&emitter_, append, &text);
+  }
+  ~Writer() { yaml_emitter_delete(&emitter_); }
+  Writer(const Writer&) = delete;
+
+  void AddDocument(const Message& message) {
+    Emit(yaml_stream_start_event_initialize, YAML_UTF8_ENCODING);
+    Emit(yaml_document_start_event_initialize, nullptr, nullptr, nullptr, 1);
+    AddMessage(message);
+    Emit(yaml_document_end_event_initialize, 1);
+    Emit(yaml_stream_end_event_initialize);
   }
 
  private:
-  int AddScalar(const std::string& text) {
-    const bool means_nothing = text.empty() || text == "null" || text == "~" || text == "<<";
-    return yaml_document_add_scalar(
-        &document_, nullptr, reinterpret_cast<const yaml_char_t*>(text.data()),
-        static_cast<int>(text.size()),
-        means_nothing ? YAML_SINGLE_QUOTED_SCALAR_STYLE : YAML_ANY_SCALAR_STYLE);
+  // The text of a message is UTF-8, so only memory can be lacking.
+  template <typename Initialize, typename... Arguments>
+  void Emit(Initialize initialize, Arguments... arguments) {
+    yaml_event_t event;
+    if (initialize(&event, arguments...) == 0 || yaml_emitter_emit(&emitter_, &event) == 0) {
+      throw std::bad_alloc();
+    }
   }
 
-  void AddPair(int map, const std::string& key, int value) {
-    yaml_document_append_mapping_pair(&document_, map, AddScalar(key), value);
+  void AddMessage(const Message& message) {
+    const google::protobuf::Descriptor& type = *message.GetDescriptor();
+    if (&type == Duration::descriptor()) {
+      const auto& length = static_cast<const Duration&>(message);
+      AddScalar(fmt::format("{}s", length.seconds() + length.nanos() * 1e-9));
+    } else if (type.field_count() == 1 && type.field(0)->is_map()) {
+      AddMap(message, type.field(0));
+    } else {
+      AddFields(message);
+    }
   }
 
-  int AddValue(const Message& message, const FieldDescriptor* field, int index) {
-    if (field->message_type() == nullptr) return AddScalar(ScalarText(message, field, index));
-    const Reflection& reflection = *message.GetReflection();
-    return AddMessage(index == kSingular ? reflection.GetMessage(message, field)
-                                         : reflection.GetRepeatedMessage(message, field, index));
-  }
-
-  int AddField(const Message& message, const FieldDescriptor* field) {
-    if (!field->is_repeated()) return AddValue(message, field, kSingular);
-    const int size = message.GetReflection()->FieldSize(message, field);
-    if (field->is_map()) {
-      std::map<std::string, int> sorted;
-      for (int i = 0; i < size; ++i) {
-        const Message& entry = message.GetReflection()->GetRepeatedMessage(message, field, i);
-        sorted[ScalarText(entry, field->message_type()->map_key(), kSingular)] =
-            AddValue(entry, field->message_type()->map_value(), kSingular);
+  void AddFields(const Message& message) {
+    std::vector<const FieldDescriptor*> fields;
+    message.GetReflection()->ListFields(message, &fields);
+    const bool flat = std::ranges::none_of(fields, &FieldDescriptor::message_type);
+    Emit(yaml_mapping_start_event_initialize, nullptr, nullptr, 1,
+         flat ? YAML_FLOW_MAPPING_STYLE : YAML_BLOCK_MAPPING_STYLE);
+    for (const FieldDescriptor* field : fields) {
+      AddScalar(field->name());
+      if (field->is_map()) {
+        AddMap(message, field);
+      } else if (field->is_repeated()) {
+        AddList(message, field);
+      } else {
+        AddValue(message, field, kSingular);
       }
-      const int map = yaml_document_add_mapping(&document_, nullptr, YAML_BLOCK_MAPPING_STYLE);
-      for (const auto& [key, value] : sorted) AddPair(map, key, value);
-      return map;
     }
-    const int list = yaml_document_add_sequence(
-        &document_, nullptr,
-        field->message_type() == nullptr ? YAML_FLOW_SEQUENCE_STYLE : YAML_BLOCK_SEQUENCE_STYLE);
-    for (int i = 0; i < size; ++i) {
-      yaml_document_append_sequence_item(&document_, list, AddValue(message, field, i));
-    }
-    return list;
+    Emit(yaml_mapping_end_event_initialize);
   }
 
-  yaml_document_t document_{};
+  void AddScalar(const std::string& text) {
+    const bool means_nothing = text.empty() || text == "null" || text == "~" || text == "<<";
+    Emit(yaml_scalar_event_initialize, nullptr, nullptr,
+         reinterpret_cast<const yaml_char_t*>(text.data()), static_cast<int>(text.size()), 1, 1,
+         means_nothing ? YAML_SINGLE_QUOTED_SCALAR_STYLE : YAML_ANY_SCALAR_STYLE);
+  }
+
+  void AddValue(const Message& message, const FieldDescriptor* field, int index) {
+    const Reflection& reflection = *message.GetReflection();
+    if (field->message_type() == nullptr) {
+      AddScalar(ScalarText(message, field, index));
+    } else {
+      AddMessage(index == kSingular ? reflection.GetMessage(message, field)
+                                    : reflection.GetRepeatedMessage(message, field, index));
+    }
+  }
+
+  void AddMap(const Message& message, const FieldDescriptor* field) {
+    const google::protobuf::Descriptor& type = *field->message_type();
+    std::map<std::string, const Message*> sorted;
+    for (int i = 0; i < message.GetReflection()->FieldSize(message, field); ++i) {
+      const Message& entry = message.GetReflection()->GetRepeatedMessage(message, field, i);
+      sorted[ScalarText(entry, type.map_key(), kSingular)] = &entry;
+    }
+    Emit(yaml_mapping_start_event_initialize, nullptr, nullptr, 1, YAML_BLOCK_MAPPING_STYLE);
+    for (const auto& [key, entry] : sorted) {
+      AddScalar(key);
+      AddValue(*entry, type.map_value(), kSingular);
+    }
+    Emit(yaml_mapping_end_event_initialize);
+  }
+
+  void AddList(const Message& message, const FieldDescriptor* field) {
+    Emit(yaml_sequence_start_event_initialize, nullptr, nullptr, 1,
+         field->message_type() == nullptr ? YAML_FLOW_SEQUENCE_STYLE : YAML_BLOCK_SEQUENCE_STYLE);
+    const int size = message.GetReflection()->FieldSize(message, field);
+    for (int i = 0; i < size; ++i) AddValue(message, field, i);
+    Emit(yaml_sequence_end_event_initialize);
+  }
+
+  yaml_emitter_t emitter_{};
 };
 
 }  // namespace
 
 std::string WriteYaml(const Message& message) {
-  Document document;
-  document.AddMessage(message);
-  return std::move(document).Text();
+  std::string text;
+  Writer(text).AddDocument(message);
+  return text;
 }
 
 }  // namespace fettle::server
