@@ -35,7 +35,8 @@ class CompiledPolicy {
   // The memory that it keeps.
   virtual std::size_t bytes() const = 0;
 
-  // Fills in the advice. The caller adds what the policy's record says.
+  // Fills in the advice. The caller adds what the policy's record says, and has already set
+  // `value_checked`, which may be cleared.
   virtual absl::Status Query(const v1::Query& query, v1::Answer& answer) const = 0;
 
   // Refuses at once the options that `Simulate` would refuse.

@@ -156,10 +156,10 @@ absl::StatusOr<Exported> ModelEntry::Export(const ExportOptions& options) const 
 }
 
 absl::Status PolicyEntry::Query(const v1::Query& query, v1::Answer& answer) const {
+  answer.set_value_checked(record.result().value_checked());
   FETTLE_RETURN_IF_ERROR(compiled->Query(query, answer));
   answer.set_policy(record.name());
   answer.set_terms(record.result().terms());
-  answer.set_value_checked(record.result().value_checked());
   if (answer.has_update()) answer.mutable_update()->set_model(record.model());
   return absl::OkStatus();
 }
