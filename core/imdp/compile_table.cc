@@ -90,6 +90,52 @@ absl::Status CheckRewards(const std::vector<RewardStructure>& rewards, const Row
   return absl::OkStatus();
 }
 
+absl::Status NameStates(std::vector<std::string> names, IntervalModel& model) {
+  if (names.empty()) return absl::OkStatus();
+  FETTLE_RETURN_IF_ERROR(CheckSize("state_names", names.size(), model.rows.state_count()));
+  for (StateIndex state = 0; state < names.size(); ++state) {
+    if (names[state].empty() || !model.state_by_name.emplace(names[state], state).second) {
+      return FieldError(Element("state_names", state), "is empty, or is used twice");
+    }
+  }
+  model.state_names = std::move(names);
+  return absl::OkStatus();
+}
+
+absl::StatusOr<int> FindOptimisticRewards(const TableSpec& table) {
+  if (table.optimistic_rewards.empty()) return 0;
+  std::vector<std::string> names;
+  names.reserve(table.rewards.size());
+  for (const RewardStructure& rewards : table.rewards) names.push_back(rewards.name);
+  const absl::StatusOr<int> found = FindName("reward structure", table.optimistic_rewards, names);
+  return found.ok() ? found : WithinField("optimistic_rewards", found.status());
+}
+
+// None, the model's alone, or one for each action name.
+using ControlSets = std::vector<std::shared_ptr<const ControlSet>>;
+
+absl::StatusOr<ControlSets> ControlSetsOf(const TableSpec& table,
+                                          const std::shared_ptr<const ControlSet>& models_own,
+                                          const std::map<std::string, double>& parameters) {
+  if (table.action_controls.empty()) return ControlSets(models_own == nullptr ? 0 : 1, models_own);
+  if (models_own != nullptr) {
+    return FieldError("action_controls", "give either these or the model's 'controls', not both");
+  }
+  FETTLE_RETURN_IF_ERROR(
+      CheckSize("action_controls", table.action_controls.size(), table.action_names.size()));
+  FETTLE_RETURN_IF_ERROR(CheckSize("actions", table.actions.size(), table.successor_counts.size()));
+  ControlSets sets;
+  for (const ControlSetSpec& spec : table.action_controls) {
+    auto set = ControlSet::Compile(spec, parameters);
+    absl::Status status = set.status();
+    status.Update(
+        CheckSize("controls", spec.controls.size(), table.action_controls[0].controls.size()));
+    FETTLE_RETURN_IF_ERROR(WithinField(Element("action_controls", sets.size()), status));
+    sets.push_back(*std::move(set));
+  }
+  return sets;
+}
+
 absl::Status AdmitConstantRows(TableSpec& table, IntervalModel& model) {
   RowTable& rows = model.rows;
   FETTLE_RETURN_IF_ERROR(CheckSize("lower", table.lower.size(), rows.successors.size()));
@@ -108,15 +154,14 @@ absl::Status AdmitConstantRows(TableSpec& table, IntervalModel& model) {
   return absl::OkStatus();
 }
 
-absl::Status AdmitControlledRows(const TableSpec& table,
-                                 const std::shared_ptr<const ControlSet>& controls,
+absl::Status AdmitControlledRows(const TableSpec& table, const ControlSets& sets,
                                  IntervalModel& model) {
   RowTable& rows = model.rows;
   if (!table.lower.empty() || !table.upper.empty()) {
     return FieldError("lower", "a table with controls gives its bounds as 'coefficients'");
   }
   if (table.degree < 1 || table.degree > 2) return FieldError("degree", "must be 1 or 2");
-  const std::size_t per_entry = 2 * MonomialCount(controls->size(), table.degree);
+  const std::size_t per_entry = 2 * MonomialCount(sets[0]->size(), table.degree);
   FETTLE_RETURN_IF_ERROR(
       CheckSize("coefficients", table.coefficients.size(), per_entry * rows.successors.size()));
   rows.lower.resize(rows.successors.size());
@@ -128,7 +173,8 @@ absl::Status AdmitControlledRows(const TableSpec& table,
         return table.coefficients.begin() + per_entry * rows.first_entry[r];
       };
       const absl::Status status = AdmitControlledRow(
-          state, controls, {.coefficients = {at(row), at(row + 1)}, .degree = table.degree}, model);
+          state, sets[sets.size() == 1 ? 0 : model.actions[row]],
+          {.coefficients = {at(row), at(row + 1)}, .degree = table.degree}, model);
       if (!status.ok()) return WithinField(Element("successor_counts", row), status);
     }
   }
@@ -138,7 +184,7 @@ absl::Status AdmitControlledRows(const TableSpec& table,
 }  // namespace
 
 absl::Status CompileTable(TableSpec table, const std::shared_ptr<const ControlSet>& controls,
-                          IntervalModel& model) {
+                          const std::map<std::string, double>& parameters, IntervalModel& model) {
   if (table.choice_counts.empty()) return FieldError("choice_counts", "there are no states");
   RowTable& rows = model.rows;
   FETTLE_ASSIGN_OR_RETURN(
@@ -156,10 +202,13 @@ absl::Status CompileTable(TableSpec table, const std::shared_ptr<const ControlSe
       FETTLE_RETURN_IF_ERROR(CheckState(field, state, rows.state_count()));
     }
   }
-  if (table.chain && (rows.row_count() != rows.state_count() || controls != nullptr)) {
+  FETTLE_RETURN_IF_ERROR(NameStates(std::move(table.state_names), model));
+  FETTLE_ASSIGN_OR_RETURN(model.optimistic_rewards, FindOptimisticRewards(table));
+  FETTLE_ASSIGN_OR_RETURN(const ControlSets sets, ControlSetsOf(table, controls, parameters));
+  if (table.chain && (rows.row_count() != rows.state_count() || !sets.empty())) {
     return FieldError("chain", "a chain has one choice in each state, and no controls");
   }
-  if (controls == nullptr && !table.coefficients.empty()) {
+  if (sets.empty() && !table.coefficients.empty()) {
     return FieldError("coefficients", "there are no 'controls'");
   }
 
@@ -171,8 +220,7 @@ absl::Status CompileTable(TableSpec table, const std::shared_ptr<const ControlSe
   model.in_rewards = !table.costs;
   model.chain = table.chain;
   rows.slack.reserve(rows.row_count());
-  return controls == nullptr ? AdmitConstantRows(table, model)
-                             : AdmitControlledRows(table, controls, model);
+  return sets.empty() ? AdmitConstantRows(table, model) : AdmitControlledRows(table, sets, model);
 }
 
 }  // namespace fettle

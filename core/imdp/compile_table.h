@@ -12,6 +12,6 @@ namespace fettle {
 // `controls` may be null. Paths start inside the table: a fault of one transition names
 // `successors[i]`, and one of a whole row `successor_counts[i]`.
 absl::Status CompileTable(TableSpec table, const std::shared_ptr<const ControlSet>& controls,
-                          IntervalModel& model);
+                          const std::map<std::string, double>& parameters, IntervalModel& model);
 
 }  // namespace fettle

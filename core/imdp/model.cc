@@ -91,9 +91,10 @@ absl::StatusOr<IntervalModel> Compile(IntervalSpec spec) {
   FETTLE_ASSIGN_OR_RETURN(const auto controls, CompileControls(spec.controls, spec.parameters));
 
   IntervalModel model{.discount = spec.discount, .horizon = spec.horizon};
-  FETTLE_RETURN_IF_ERROR(
-      spec.table ? WithinField("table", CompileTable(*std::move(spec.table), controls, model))
-                 : CompileStates(spec, controls, model));
+  FETTLE_RETURN_IF_ERROR(spec.table
+                             ? WithinField("table", CompileTable(*std::move(spec.table), controls,
+                                                                 spec.parameters, model))
+                             : CompileStates(spec, controls, model));
   for (auto& [name, states] : model.labels) {
     if (!std::ranges::is_sorted(states)) std::ranges::sort(states);
     states.erase(std::unique(states.begin(), states.end()), states.end());

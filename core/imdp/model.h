@@ -56,8 +56,9 @@ struct IntervalModel {
   Labels labels;             // Each list ascends.
 
   std::vector<RewardStructure> rewards;
-  bool in_rewards = true;  // Otherwise they are costs.
-  bool chain = false;      // Declared to have no choices, so that only nature optimises.
+  int optimistic_rewards = 0;  // Which of them is the model's own total when nature helps.
+  bool in_rewards = true;      // Otherwise they are costs.
+  bool chain = false;          // Declared to have no choices, so that only nature optimises.
   std::optional<double> discount;
   std::optional<int> horizon;
 };

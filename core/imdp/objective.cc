@@ -123,12 +123,12 @@ absl::Status SetCosts(const IntervalModel& model, const RewardStructure& rewards
   return absl::OkStatus();
 }
 
-absl::Status SetOwnTotal(const IntervalModel& model, Objective& objective) {
+absl::Status SetOwnTotal(const IntervalModel& model, bool optimistic, Objective& objective) {
   if (model.rewards.empty()) {
     return absl::InvalidArgumentError(
         "the model has no costs or rewards, so it needs one, such as 'Pmaxmin=? [ F \"goal\" ]'");
   }
-  const RewardStructure& rewards = model.rewards.front();
+  const RewardStructure& rewards = model.rewards[optimistic ? model.optimistic_rewards : 0];
   objective.maximise = model.in_rewards;
   FETTLE_RETURN_IF_ERROR(SetCosts(model, rewards, objective));
   if (model.horizon) {
@@ -189,8 +189,9 @@ absl::StatusOr<Objective> MakeObjective(const IntervalModel& model,
   objective.final_costs.resize(model.rows.state_count());
   objective.ends.resize(model.rows.state_count());
   objective.row_costs.resize(model.rows.row_count());
-  FETTLE_RETURN_IF_ERROR(WithinField("property", property ? SetProperty(model, *property, objective)
-                                                          : SetOwnTotal(model, objective)));
+  FETTLE_RETURN_IF_ERROR(WithinField("property", property
+                                                     ? SetProperty(model, *property, objective)
+                                                     : SetOwnTotal(model, optimistic, objective)));
   if (optimistic && !objective.nature_helps && property &&
       property->directions.size() + model.chain >= 2) {
     objective.warnings.emplace_back(

@@ -41,6 +41,9 @@ struct TableSpec {
   std::vector<RewardStructure> rewards;
   bool costs = false;  // Whether `rewards` are to be minimised.
   bool chain = false;
+  std::vector<ControlSetSpec> action_controls;  // By action name, in place of the model's.
+  std::vector<std::string> state_names;         // Empty: they are only numbered.
+  std::string optimistic_rewards;               // Empty: the first of `rewards`.
 };
 
 struct IntervalSpec {

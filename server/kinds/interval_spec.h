@@ -10,4 +10,10 @@ namespace fettle::server {
 // The result views a table's coefficients, so `model` must outlive it.
 IntervalSpec ToIntervalSpec(const v1::Model& model);
 
+using ControlMessages = google::protobuf::RepeatedPtrField<v1::IntervalMdp::Control>;
+
+std::vector<ControlSpec> FromProto(const ControlMessages& controls);
+
+void ToProto(const TableSpec& spec, v1::IntervalTable& table);
+
 }  // namespace fettle::server

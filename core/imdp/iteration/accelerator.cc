@@ -71,6 +71,7 @@ void Accelerator::Jump(Backup& backup, const Equations& equations, std::vector<d
   const std::span<const StateIndex> states = region_.states();
   std::vector<Enclosure> steps(states.size());
   const auto reconsider = [&] {
+    backup.Prepare(values.data());
     return region_.ForEachBlock(budget_, [&](const Region::Block& block) {
       for (int i = block.first; i < block.last; ++i) {
         if (equations.gains[i] > 0) steps[i] = backup.Reconsider(states[i], values.data());

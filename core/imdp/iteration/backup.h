@@ -72,6 +72,9 @@ class Backup {
  public:
   virtual ~Backup() = default;
 
+  // `IterateValues` calls this before each pass over the states, for work that they share.
+  virtual void Prepare(const double* /*values*/) {}
+
   // Encloses, for each of `states`, the least cost of one step followed by `values`.
   virtual void Apply(std::span<const StateIndex> states, const double* values,
                      const Tolerance& tolerance, Enclosure* results) = 0;

@@ -115,6 +115,7 @@ class ValueIteration {
 
   // From `values_` to `next_`.
   std::optional<Change> Sweep(double tolerance) {
+    backup_.Prepare(values_.data());
     std::optional<Change> change = region_.Sweep<Change>(
         backup_, values_.data(), {.absolute = tolerance}, budget_,
         [&](Change& part, int position, const Enclosure& step) {
