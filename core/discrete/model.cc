@@ -1,5 +1,8 @@
 #include "core/discrete/model.h"
 
+#include <algorithm>
+#include <cmath>
+
 namespace fettle {
 namespace {
 
@@ -10,6 +13,18 @@ std::size_t BytesOf(const std::vector<std::string>& names) {
 }
 
 }  // namespace
+
+double DiscreteModel::LargestCost() const {
+  double largest = 0;
+  for (int action = 0; action < actions.size(); ++action) {
+    for (const int inspection : actions[action].inspections) {
+      for (int state = 0; state < states; ++state) {
+        largest = std::max(largest, std::abs(CostOf(action, inspection, state)));
+      }
+    }
+  }
+  return largest;
+}
 
 std::size_t DiscreteModel::bytes() const {
   std::size_t total = sizeof(*this) + BytesOf(state_names) + start.size() * sizeof(Chance) +

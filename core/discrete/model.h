@@ -65,6 +65,11 @@ struct DiscreteModel {
 
   int ObservedIn(int state) const { return observed.empty() ? 0 : observed[state]; }
   bool FailedIn(int state) const { return forced_action && observed[state] == 1; }
+  double CostOf(int action, int inspection, int state) const {
+    const std::vector<double>& own = inspections[inspection].costs;
+    return actions[action].costs[state] + (own.empty() ? 0 : own[state]);
+  }
+  double LargestCost() const;  // Of one step, in size.
   std::size_t bytes() const;
 };
 

@@ -1,0 +1,1 @@
+fettle_test(discrete_filter_test SOURCES filter_test.cc LIBRARIES fettle_discrete)
