@@ -9,6 +9,7 @@
 #include "core/discrete/name_index.h"
 #include "server/formats/discrete/pomdp_parser.h"
 #include "server/formats/discrete/readers.h"
+#include "server/formats/discrete/writers.h"
 
 namespace fettle::server {
 namespace {
@@ -115,7 +116,13 @@ absl::StatusOr<std::size_t> ReadPomdp(Source& source, v1::DiscretePomdp& model) 
   FETTLE_ASSIGN_OR_RETURN(PomdpFile file, ParsePomdp(source));
   if (file.discount) model.set_discount(*file.discount);
   v1::DiscreteTable& table = *model.mutable_table();
-  table.set_costs(file.costs == true);
+  const bool negated =
+      file.costs == false &&
+      source.text().substr(0, file.states.place).find(kNegatedCosts) != std::string_view::npos;
+  for (std::vector<RewardEntry>& entries : file.rewards) {
+    for (RewardEntry& entry : entries) entry.amount = negated ? 0 - entry.amount : entry.amount;
+  }
+  table.set_costs(negated || file.costs == true);
   table.set_state_count(file.states.count);
   Append(file.start, *table.mutable_start());
   const bool is_mdp = file.observations.count == 0;

@@ -1,1 +1,1 @@
-target_sources(fettle_server PRIVATE discrete_spec.cc)
+target_sources(fettle_server PRIVATE discrete_belief.cc discrete_spec.cc)
