@@ -1,5 +1,6 @@
 #include "core/base/kernels.h"
 
+#include <algorithm>
 #include <cstdint>
 #include <cstring>
 #include <limits>
@@ -59,6 +60,22 @@ void SumRowsKernel(const Rows& rows, std::span<const Entry> entries, bool add, f
   });
 }
 
+void AddRowsKernel(const double* rows, std::span<const Chance> chances, double scale,
+                   std::span<double> sums) {
+  const hn::ScalableTag<double> tag;
+  const std::size_t lanes = hn::Lanes(tag);
+  const std::size_t whole = sums.size() / lanes * lanes;
+  for (const Chance& chance : chances) {
+    const double* const row = rows + chance.index * sums.size();
+    const double weight = scale * chance.weight;
+    for (std::size_t i = 0; i < whole; i += lanes)
+      hn::StoreU(
+          hn::MulAdd(hn::Set(tag, weight), hn::LoadU(tag, row + i), hn::LoadU(tag, &sums[i])), tag,
+          &sums[i]);
+    for (std::size_t i = whole; i < sums.size(); ++i) sums[i] += weight * row[i];
+  }
+}
+
 Least LeastOfSumKernel(const Rows& rows, std::span<const Entry> entries, const float* penalty) {
   const Tag tag;
   Vec least = hn::Set(tag, std::numeric_limits<float>::infinity());
@@ -76,6 +93,17 @@ Least LeastOfSumKernel(const Rows& rows, std::span<const Entry> entries, const f
   return {hn::GetLane(overall), static_cast<int>(columns[lane]) + lane};
 }
 
+void SelectAtMostKernel(std::span<const float> values, float limit, std::vector<int>& positions) {
+  const Tag tag;
+  const std::size_t lanes = hn::Lanes(tag);
+  for (std::size_t first = 0; first < values.size(); first += lanes) {
+    if (hn::AllFalse(tag, hn::Le(hn::LoadU(tag, &values[first]), hn::Set(tag, limit)))) continue;
+    for (std::size_t i = first; i < std::min(first + lanes, values.size()); ++i) {
+      if (values[i] <= limit) positions.push_back(static_cast<int>(i));
+    }
+  }
+}
+
 int SelectSignificantKernel(std::span<const float> values, const float* floors, int first_index,
                             Entry* entries) {
   const Tag tag;
@@ -85,6 +113,7 @@ int SelectSignificantKernel(std::span<const float> values, const float* floors, 
   for (std::size_t i = 0; i < values.size(); i += lanes)
     peak = hn::Max(peak, hn::LoadU(tag, &values[i]));
   peak = hn::MaxOfLanes(tag, peak);
+  if (hn::GetLane(peak) < std::numeric_limits<float>::min()) return 0;
   const auto significant = [&](std::size_t i) HWY_ATTR {
     return hn::Gt(hn::LoadU(tag, &values[i]), hn::Mul(peak, hn::LoadU(tag, floors + i)));
   };
@@ -130,7 +159,9 @@ HWY_AFTER_NAMESPACE();
 namespace fettle {
 
 HWY_EXPORT(SumRowsKernel);
+HWY_EXPORT(AddRowsKernel);
 HWY_EXPORT(LeastOfSumKernel);
+HWY_EXPORT(SelectAtMostKernel);
 HWY_EXPORT(SelectSignificantKernel);
 HWY_EXPORT(ApplyDiagonalsKernel);
 
@@ -138,8 +169,17 @@ void SumRows(const Rows& rows, std::span<const Entry> entries, bool add, float* 
   HWY_DYNAMIC_DISPATCH(SumRowsKernel)(rows, entries, add, sum);
 }
 
+void AddRows(const double* rows, std::span<const Chance> chances, double scale,
+             std::span<double> sums) {
+  HWY_DYNAMIC_DISPATCH(AddRowsKernel)(rows, chances, scale, sums);
+}
+
 Least LeastOfSum(const Rows& rows, std::span<const Entry> entries, const float* penalty) {
   return HWY_DYNAMIC_DISPATCH(LeastOfSumKernel)(rows, entries, penalty);
+}
+
+void SelectAtMost(std::span<const float> values, float limit, std::vector<int>& positions) {
+  HWY_DYNAMIC_DISPATCH(SelectAtMostKernel)(values, limit, positions);
 }
 
 int SelectSignificant(std::span<const float> values, const float* floors, int first_index,

@@ -34,13 +34,22 @@ struct Least {
 // written.
 void SumRows(const Rows& rows, std::span<const Entry> entries, bool add, float* sum);
 
-// The least column of that sum, after `penalty` is added to it. The penalty must keep the columns
-// past the last from winning, up to the end of the block.
+// Adds `scale` times the weighted sum of the rows that `chances` name to `sums`. The rows follow
+// each other, and are as long as `sums`.
+void AddRows(const double* rows, std::span<const Chance> chances, double scale,
+             std::span<double> sums);
+
+// The least column of `SumRows`' sum, after `penalty` is added to it. The penalty must keep the
+// columns past the last from winning, up to the end of the block.
 Least LeastOfSum(const Rows& rows, std::span<const Entry> entries, const float* penalty);
 
+// Appends the position of each value that is at most `limit`. The values may be read to the end of
+// their last block.
+void SelectAtMost(std::span<const float> values, float limit, std::vector<int>& positions);
+
 // Lists the values that are above `floors` times the greatest, numbered from `first_index`, and
-// scaled to a sum of 1. Returns how many. Both inputs are whole blocks, and `entries` has room for
-// all.
+// scaled to a sum of 1. Returns how many, which is 0 if all are too small to scale. Both inputs are
+// whole blocks, and `entries` has room for all.
 int SelectSignificant(std::span<const float> values, const float* floors, int first_index,
                       Entry* entries);
 

@@ -1,2 +1,10 @@
-add_library(fettle_pomdp STATIC alpha_set.cc engine.cc lookahead.cc point_model.cc walk.cc)
+add_library(fettle_pomdp STATIC
+  alpha_set.cc
+  column_table.cc
+  engine.cc
+  first_plans.cc
+  lookahead.cc
+  point_model.cc
+  prune.cc
+  walk.cc)
 target_link_libraries(fettle_pomdp PUBLIC fettle_base)

@@ -2,56 +2,54 @@
 
 #pragma once
 
+#include <memory>
 #include <span>
 #include <vector>
 
-#include "core/base/kernels.h"
+#include "core/pomdp/column_table.h"
+#include "core/pomdp/point_model.h"
 
 namespace fettle {
 
-// Each alpha-vector is the cost of one plan from each state. They are stored side by side, a state
-// to a row, so that scoring all of them at a sparse belief is a sum of a few rows.
+// The cost of one plan from each state.
+struct Alpha {
+  PointChoice choice;  // The plan's first step.
+  bool answers_alarm = false;
+  std::shared_ptr<const double[]> values;  // Shared between copies of a set.
+};
+
+// Floats choose among the alphas, and doubles say what the chosen one costs. A rounding error can
+// thus pick a slightly worse plan, but never flatter one.
 class AlphaSet {
  public:
-  // The plan's first step.
-  struct Label {
-    int action = 0;
-    int inspection = 0;
-    bool answers_alarm = false;
-  };
+  explicit AlphaSet(int states) : table_(states) {}
 
-  explicit AlphaSet(int states) : states_(states) {}
-
-  int size() const { return static_cast<int>(labels_.size()); }
-  const Label& label(int alpha) const { return labels_[alpha]; }
-  const float* row(int state) const { return values_.data() + state * stride_; }
-  Rows rows() const { return {values_.data(), stride_, size()}; }
+  int size() const { return table_.size(); }
+  const Alpha& operator[](int alpha) const { return alphas_[alpha]; }
+  Rows rows() const { return table_.rows(); }
 
   // For `LeastOfSum`: 0 for each alpha that may be followed, and infinite for the others.
   const float* penalty(bool alarmed) const { return (alarmed ? after_alarm_ : always_).data(); }
 
-  Least Best(std::span<const Entry> belief, bool alarmed) const {
+  Least Best(std::span<const Entry> belief, bool alarmed = false) const {
     return LeastOfSum(rows(), belief, penalty(alarmed));
   }
 
-  void Add(std::span<const float> values, Label label);
+  void Add(Alpha alpha);
 
-  // Removes the others. The last ones move into the gaps: returns each new place's old one.
+  // As for a `ColumnTable`.
   std::vector<int> KeepOnly(const std::vector<bool>& kept);
 
-  std::size_t bytes() const { return values_.size() * sizeof(float); }
+  std::size_t bytes() const;
 
-  // What the set takes while `Add` grows it: 0 if there is room for one more.
+  // What `Add` takes besides.
   std::size_t growth_bytes() const;
 
  private:
-  std::size_t NextStride() const;
   void SetPenalties(int alpha);
 
-  int states_;
-  std::size_t stride_ = 0;
-  Floats values_;
-  std::vector<Label> labels_;
+  ColumnTable table_;
+  std::vector<Alpha> alphas_;
   Floats always_;
   Floats after_alarm_;
 };

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
+#include <map>
 #include <ranges>
 #include <utility>
+
+#include "core/pomdp/prune.h"
 
 namespace fettle {
 namespace {
@@ -21,134 +23,225 @@ constexpr float kDrawnLeeway = 25;
 
 constexpr double kGrowthBetweenPrunings = 1.25;
 
-std::size_t BytesOf(const std::vector<Visit>& visits) {
-  std::size_t bytes = 0;
-  for (const Visit& visit : visits) bytes += sizeof(visit) + visit.belief.size() * sizeof(Entry);
-  return bytes;
+// Walks made side by side do not build on each other, so they are a small share of all so far.
+constexpr int kWalksPerBatched = 12;
+constexpr double kTaskWork = 500'000;  // Enough to be worth handing to another thread.
+constexpr int kTasksPerBatch = 16;
+
+// With more actions than this, most backups rate only the likely ones.
+constexpr int kFewActions = 14;
+
+// The share of a cost that floats can get wrong.
+constexpr double kFloatNoise = 3e-7;
+
+std::size_t BytesOf(const Visit& visit) {
+  return sizeof(visit) + visit.belief.size() * sizeof(Entry);
+}
+
+// The actions of the plans that do best at the belief, and a few others.
+std::vector<int> LikelyActions(const PointModel& model, const AlphaSet& alphas, const Visit& visit,
+                               Random random) {
+  static const int kLeaders = 4;
+  static const int kStrangers = 2;
+  thread_local Floats scores;
+  scores.resize(WholeBlocks(alphas.size()));
+  SumRows(alphas.rows(), visit.belief, false, scores.data());
+  std::vector<Entry> best(model.actions());
+  for (int action = 0; action < best.size(); ++action) best[action] = {action, INFINITY};
+  for (int alpha = 0; alpha < alphas.size(); ++alpha) {
+    float& score = best[alphas[alpha].choice.action].weight;
+    score = std::min(score, scores[alpha]);
+  }
+  std::ranges::partial_sort(best, best.begin() + kLeaders, {}, &Entry::weight);
+  std::vector<int> actions;
+  const auto add = [&](int action) {
+    if (action >= 0 && std::ranges::count(actions, action) == 0) actions.push_back(action);
+  };
+  for (int i = 0; i < kLeaders; ++i) add(best[i].index);
+  for (int i = 0; i < kStrangers; ++i) add(random.Below(model.actions()));
+  add(visit.action);
+  return actions;
 }
 
 }  // namespace
 
-PointEngine::PointEngine(const PointModel& model, Options options)
-    : model_(model), options_(std::move(options)), stages_(std::make_shared<Stages>()) {
-  stages_->resize(model.horizon.value_or(0) + 1, Stage(model.states));
-  ledgers_.resize(stages_->size());
-  StartPessimistic();
+PointEngine::PointEngine(const PointModel& model, Stages first_plans, Options options)
+    : model_(model),
+      options_(std::move(options)),
+      stages_(std::make_shared<Stages>(std::move(first_plans))),
+      ledgers_(stages_->size()),
+      own_bytes_(stages_->bytes() + ledgers_.size() * sizeof(Ledger)) {
+  for (const PointStart& start : model.starts) {
+    starts_.push_back(StartVisit(start));
+    starts_.back().leeway = 0;
+  }
+  for (int stage = 0; stage < ledgers_.size(); ++stage) Renew(stage);
   UpdateValue();
 }
 
 std::size_t PointEngine::InitialBytes(int states, std::optional<int> horizon) {
-  return sizeof(float) * kBlock * states * (horizon.value_or(0) + 1);
+  return (sizeof(float) * kBlock + 2 * sizeof(double)) * states * (horizon.value_or(0) + 1);
 }
 
-// Repeating one action costs at most its worst step each time, or the forced action's.
-void PointEngine::StartPessimistic() {
-  std::vector<Floats> step_costs;
-  std::vector<float> worst_steps;
-  for (const PointAction& action : model_.actions) {
-    Floats& costs = step_costs.emplace_back(model_.states);
-    for (int s = 0; s < model_.states; ++s) {
-      costs[s] =
-          action.costs[s] + model_.sensors[0].costs[s] + std::max(0.0F, action.arrival_costs[s]);
-    }
-    worst_steps.push_back(std::ranges::max(costs));
-  }
-  const int safest = static_cast<int>(std::ranges::min_element(worst_steps) - worst_steps.begin());
-  const int forced = model_.forced_action.value_or(safest);
-  const double worst = worst_steps[forced];
-
-  double beyond = model_.horizon ? 0 : worst / (1 - model_.discount);
-  if (model_.horizon) {
-    Add(Floats(model_.states), {forced, 0}, {model_.start, *model_.horizon});
-    Renew(*model_.horizon);
-  }
-  for (int step = model_.horizon.value_or(1) - 1; step >= 0; --step) {
-    for (const int action : {safest, forced}) {
-      Floats alpha = step_costs[action];
-      for (float& cost : alpha) cost += static_cast<float>(model_.discount * beyond);
-      Add(alpha, {action, 0}, {model_.start, step, action == model_.forced_action});
-    }
-    Renew(step);
-    beyond = worst + model_.discount * beyond;
-  }
+// A gain passed over at each step adds up along the horizon.
+double PointEngine::tolerance() const {
+  return scale_ * 2 * options_.gap / model_.effective_horizon();
 }
 
-double PointEngine::effective_horizon() const {
-  const double endless = 1 / std::max(1 - model_.discount, 1e-9);
-  return model_.horizon ? std::min<double>(endless, *model_.horizon) : endless;
+// Admission stays finer than pruning, so that small gains still travel back to the start.
+double PointEngine::LeastGain(const Visit& visit) const {
+  return visit.leeway * tolerance() *
+         std::sqrt(ledgers_[stages_->index(visit.step, visit.part)].coarseness);
 }
 
-// A gain passed over at each step adds up along the horizon. Below a few roundings it is noise.
-float PointEngine::tolerance() const {
-  constexpr double kRounding = 1e-6;
-  return static_cast<float>(scale_ * std::max(2 * options_.gap / effective_horizon(), kRounding));
+// Leaves the stages to any snapshot that shares them.
+bool PointEngine::OwnStages(Budget& budget) {
+  if (stages_.use_count() == 1) return true;
+  if (!budget.Hold(options_.other_bytes + own_bytes_ + stages_->bytes())) return false;
+  stages_ = std::make_shared<Stages>(*stages_);
+  return true;
+}
+
+int PointEngine::BatchSize() const {
+  const double per_task = std::ceil(kTaskWork / (1 + backup_work_));
+  return static_cast<int>(std::min(kTasksPerBatch * per_task, 256.0));
 }
 
 void PointEngine::Improve(int walks, Budget& budget) {
-  if (stages_.use_count() > 1) {
-    if (!budget.Hold(held_bytes_ + stages_->bytes())) return;
-    stages_ = std::make_shared<Stages>(*stages_);
-  }
-  for (int walk = 1; walk <= walks && !budget.Spent(); ++walk) {
-    const std::vector<Visit> visits = SampleWalk(budget);
-    held_bytes_ = options_.other_bytes + stages_->bytes() + BytesOf(visits);
-    for (const Ledger& ledger : ledgers_) held_bytes_ += BytesOf(ledger.witnesses);
-    budget.Hold(held_bytes_);
-    for (auto visit = visits.rbegin(); visit != visits.rend() && !budget.Spent(); ++visit) {
-      BackUp(*visit, budget);
-    }
-    for (int stage = 0; stage < ledgers_.size(); ++stage) {
-      const int pruned = ledgers_[stage].size_when_pruned;
-      const double limit = walk == walks ? pruned : kGrowthBetweenPrunings * pruned;
-      if ((*stages_)[stage].alphas.size() > limit + kBlock / 2.0) Prune(stage, visits, budget);
-    }
-    ++walks_;
-    UpdateValue();
+  if (!OwnStages(budget)) return;
+  while (walks > 0 && !budget.Spent()) {
+    Walks batch(std::min({walks, 1 + effort_.walks / kWalksPerBatched, BatchSize()}));
+    budget.ParallelFor(static_cast<int>(batch.size()),
+                       [&](int i) { batch[i] = SampleWalk(effort_.walks + i, budget); });
+    walks -= static_cast<int>(batch.size());
+    effort_.walks += static_cast<int>(batch.size());
+    BackUpWalks(batch, walks == 0 && options_.draw_visit ? 1 : kGrowthBetweenPrunings, budget);
   }
 }
 
-std::vector<Visit> PointEngine::SampleWalk(Budget& budget) {
-  Random random(options_.seed, walks_);
-  const int length = model_.horizon.value_or(
-      static_cast<int>(std::clamp<double>(kWalkHorizons * effective_horizon(), 8, kMaxWalkLength)));
-  if (walks_ >= kFocusedWalks && walks_ % kWalkCycle == 0 && options_.draw_belief) {
-    Visit drawn = {.belief = options_.draw_belief(random),
-                   .step = random.Below(model_.horizon.value_or(1)),
-                   .leeway = kDrawnLeeway};
+void PointEngine::ImproveAt(std::vector<Visit> visits, Budget& budget) {
+  if (!OwnStages(budget)) return;
+  // Dealt out so that neighbours in the list are backed up together.
+  Walks hands(std::min<std::size_t>(1 + visits.size() / 64, BatchSize()));
+  for (std::size_t i = 0; i < visits.size(); ++i)
+    hands[i % hands.size()].push_back(std::move(visits[i]));
+  BackUpWalks(hands, kGrowthBetweenPrunings, budget);
+}
+
+std::vector<Visit> PointEngine::SampleWalk(int number, Budget& budget) const {
+  Random random(options_.seed, number);
+  const int length = model_.horizon.value_or(static_cast<int>(
+      std::clamp<double>(kWalkHorizons * model_.effective_horizon(), 8, kMaxWalkLength)));
+  if (number >= kFocusedWalks && number % kWalkCycle == 0 && options_.draw_visit) {
+    Visit drawn = options_.draw_visit(random);
+    drawn.step = random.Below(model_.horizon.value_or(1));
+    drawn.leeway = kDrawnLeeway;
     return Walk(model_, *stages_, std::move(drawn), length / 4 + 2, /*detour=*/false, random,
                 budget);
   }
-  return Walk(model_, *stages_, {model_.start}, length, /*detour=*/walks_ % kWalkCycle == 1, random,
-              budget);
+  const PointStart& start =
+      model_.starts[DrawPosition(model_.starts, random.Uniform(), &PointStart::chance)];
+  return Walk(model_, *stages_, StartVisit(start), length, /*detour=*/number % kWalkCycle == 1,
+              random, budget);
 }
 
-void PointEngine::BackUp(const Visit& visit, Budget& budget) {
-  const int next = stages_->IndexAt(visit.step + 1);
-  const int stale = ledgers_[next].added_since_renewal;
-  if (stale >= (visit.leads_to_fresh_start || model_.horizon ? 1 : kBlock / 2)) Renew(next);
-
-  ++backups_;
-  const int stage = stages_->IndexAt(visit.step);
-  const AlphaSet& alphas = (*stages_)[stage].alphas;
-  const float before = alphas.Best(visit.belief, visit.alarmed).value;
-  lookahead_.Rate(model_, *stages_, visit.step, visit.belief, visit.alarmed);
-  const Rating best = lookahead_.best();
-  // Admission stays finer than pruning, so that small gains still travel back to the start.
-  if (!(best.cost < before - visit.leeway * tolerance() * std::sqrt(ledgers_[stage].coarseness)))
-    return;
-  if (const std::size_t growth = alphas.growth_bytes(); growth > 0) {
-    if (!budget.Hold(held_bytes_ + growth)) return;
-    held_bytes_ += growth - alphas.bytes();
+void PointEngine::BackUpWalks(const Walks& walks, double growth_between_prunings, Budget& budget) {
+  std::size_t longest = 0;
+  std::map<int, std::vector<const Visit*>> by_stage;
+  walk_bytes_ = 0;
+  for (const std::vector<Visit>& walk : walks) {
+    longest = std::max(longest, walk.size());
+    for (const Visit& visit : walk) {
+      walk_bytes_ += BytesOf(visit);
+      by_stage[stages_->index(visit.step, visit.part)].push_back(&visit);
+    }
   }
-  Add(lookahead_.BuildAlpha(best), best, visit);
+  budget.Hold(options_.other_bytes + own_bytes_ + walk_bytes_);
+  std::vector<const Visit*> together;
+  for (std::size_t depth = longest; depth-- > 0 && !budget.Spent();) {
+    together.clear();
+    for (const std::vector<Visit>& walk : walks) {
+      if (depth >= walk.size()) continue;
+      const Visit& visit = walk[depth];
+      const auto same = [&](const Visit* other) {
+        return other->belief == visit.belief && other->part == visit.part &&
+               other->step == visit.step && other->alarmed == visit.alarmed;
+      };
+      if (std::ranges::none_of(together, same)) together.push_back(&visit);
+    }
+    BackUpTogether(together, budget);
+  }
+  for (auto& [stage, recent] : by_stage) {
+    const double limit = growth_between_prunings * ledgers_[stage].size_when_pruned + kBlock / 2.0;
+    if ((*stages_)[stage].alphas.size() > limit) Prune(stage, std::move(recent), budget);
+  }
+  UpdateValue();
 }
 
-void PointEngine::Add(std::span<const float> alpha, const Rating& rating, const Visit& witness) {
-  const int stage = stages_->IndexAt(witness.step);
-  (*stages_)[stage].alphas.Add(
-      alpha, {rating.action, rating.inspection, rating.action == model_.forced_action});
-  ledgers_[stage].witnesses.push_back(witness);
-  ++ledgers_[stage].added_since_renewal;
+void PointEngine::BackUpTogether(std::span<const Visit* const> visits, Budget& budget) {
+  for (const Visit* visit : visits) {
+    const int next = stages_->index(visit->step + 1, 0);
+    const bool urgent =
+        model_.horizon || (visit->action >= 0 && model_.parts[0].actions[visit->action].forgets());
+    if (ledgers_[next].added_since_renewal >= (urgent ? 1 : kBlock / 2)) Renew(next);
+  }
+  const int count = static_cast<int>(visits.size());
+  const int tasks =
+      static_cast<int>(std::clamp<double>(count * backup_work_ / kTaskWork, 1, count));
+  std::vector<std::optional<Alpha>> found(count);
+  std::vector<double> work(count);
+  budget.ParallelFor(tasks, [&](int task) {
+    thread_local Lookahead lookahead;
+    for (int i = task; i < count && !budget.Spent(); i += tasks) {
+      const double before = lookahead.work();
+      found[i] = BackUp(*visits[i], effort_.backups + i, lookahead);
+      work[i] = lookahead.work() - before;
+    }
+  });
+  const std::int64_t earlier_gains = effort_.gains;
+  for (int i = 0; i < count; ++i) {
+    effort_.work += work[i];
+    backup_work_ += (work[i] - backup_work_) / std::min<double>(++effort_.backups, 64);
+    if (found[i] && (effort_.gains == earlier_gains || Gains(*found[i], *visits[i])))
+      Add(*std::move(found[i]), *visits[i], budget);
+  }
+}
+
+std::optional<Alpha> PointEngine::BackUp(const Visit& visit, std::int64_t number,
+                                         Lookahead& lookahead) const {
+  const AlphaSet& alphas = stages_->At(visit.step, visit.part).alphas;
+  std::vector<int> actions;
+  static const int kFull = 16;
+  if (model_.actions() > kFewActions && !visit.alarmed && number % kFull != 0)
+    actions = LikelyActions(model_, alphas, visit, Random(~options_.seed, number));
+  lookahead.Rate(model_, *stages_, visit, visit.belief, actions);
+  const Rating& best = lookahead.best();
+  const double before = alphas.Best(visit.belief, visit.alarmed).value;
+  if (!(best.cost < before - LeastGain(visit) + kFloatNoise * std::abs(before)))
+    return std::nullopt;
+  Alpha alpha = lookahead.BuildAlpha(best);
+  return Gains(alpha, visit) ? std::optional(std::move(alpha)) : std::nullopt;
+}
+
+bool PointEngine::Gains(const Alpha& alpha, const Visit& visit) const {
+  const AlphaSet& alphas = stages_->At(visit.step, visit.part).alphas;
+  const Alpha& rival = alphas[alphas.Best(visit.belief, visit.alarmed).column];
+  return Expect(visit.belief, alpha.values.get()) <
+         Expect(visit.belief, rival.values.get()) - LeastGain(visit);
+}
+
+void PointEngine::Add(Alpha alpha, const Visit& witness, Budget& budget) {
+  const int stage = stages_->index(witness.step, witness.part);
+  AlphaSet& alphas = (*stages_)[stage].alphas;
+  if (!budget.Hold(options_.other_bytes + own_bytes_ + walk_bytes_ + alphas.growth_bytes())) return;
+  own_bytes_ -= alphas.bytes();
+  alphas.Add(std::move(alpha));
+  own_bytes_ += alphas.bytes() + BytesOf(witness);
+  Ledger& ledger = ledgers_[stage];
+  ledger.witnesses.push_back(witness);
+  ledger.witness_bytes += BytesOf(witness);
+  ++ledger.added_since_renewal;
+  ++effort_.gains;
 }
 
 void PointEngine::Renew(int stage) {
@@ -158,38 +251,36 @@ void PointEngine::Renew(int stage) {
 
 // Keeps a set that is within the tolerance of the whole at every witness. Newer witnesses go first,
 // since their alphas tend to cover the older ones.
-void PointEngine::Prune(int stage, const std::vector<Visit>& recent, Budget& budget) {
+void PointEngine::Prune(int stage, std::vector<const Visit*> recent, Budget& budget) {
   AlphaSet& alphas = (*stages_)[stage].alphas;
   Ledger& ledger = ledgers_[stage];
-  std::vector<const Visit*> chosen(alphas.size());
-  Floats scores(WholeBlocks(alphas.size()));
-  Floats only_chosen(scores.size(), std::numeric_limits<float>::infinity());
-  const Entry whole_row = {0, 1};
-  const Rows score_row = {scores.data(), 0, alphas.size()};
-  const auto cover = [&](const Visit& visit, float slack) {
-    SumRows(alphas.rows(), visit.belief, false, scores.data());
-    const Least best = LeastOfSum(score_row, {&whole_row, 1}, alphas.penalty(visit.alarmed));
-    const Least kept = LeastOfSum(score_row, {&whole_row, 1}, only_chosen.data());
-    if (!visit.alarmed && kept.value <= best.value + slack * visit.leeway) return;
-    if (chosen[best.column] == nullptr || visit.alarmed) chosen[best.column] = &visit;
-    only_chosen[best.column] = 0;
-  };
-  const float slack = tolerance() * (3 + ledger.coarseness) / 2;
-  const Visit start = {model_.start};
-  if (stage == 0) cover(start, 0);
-  for (const Visit& visit : recent) {
-    if (stages_->IndexAt(visit.step) == stage) cover(visit, slack);
+  std::vector<const Visit*> visits;
+  for (const Visit& start : starts_) {
+    if (stages_->index(0, start.part) == stage) visits.push_back(&start);
   }
-  for (const Visit& witness : std::views::reverse(ledger.witnesses)) {
-    if (budget.Spent()) return;
-    cover(witness, slack);
-  }
+  visits.insert(visits.end(), recent.begin(), recent.end());
+  for (const Visit& witness : std::views::reverse(ledger.witnesses)) visits.push_back(&witness);
+  // Some plan must remain that is allowed in every state, and one that answers an alarm.
+  Visit anywhere = {stages_->index.SituationOf(stage)};
+  anywhere.alarmed = model_.forced_action.has_value();
+  const int states = model_.parts[anywhere.part].states;
+  for (int state = 0; state < states; ++state) anywhere.belief.push_back({state, 1.0F / states});
+  visits.insert(visits.begin(), &anywhere);
 
+  const std::vector<const Visit*> chosen =
+      Cover(alphas, visits, tolerance() * (3 + ledger.coarseness) / 2, budget);
+  if (chosen.empty()) return;
+  effort_.work += static_cast<double>(visits.size()) * alphas.size() * visits.back()->belief.size();
+  own_bytes_ -= alphas.bytes() + std::exchange(ledger.witness_bytes, 0);
   std::vector<bool> kept(chosen.size());
-  for (std::size_t alpha = 0; alpha < kept.size(); ++alpha) kept[alpha] = chosen[alpha] != nullptr;
   std::vector<Visit> witnesses;
-  for (const int origin : alphas.KeepOnly(kept)) witnesses.push_back(*chosen[origin]);
+  for (std::size_t alpha = 0; alpha < kept.size(); ++alpha) kept[alpha] = chosen[alpha] != nullptr;
+  for (const int origin : alphas.KeepOnly(kept)) {
+    if (chosen[origin] != &anywhere)
+      ledger.witness_bytes += BytesOf(witnesses.emplace_back(*chosen[origin]));
+  }
   ledger.witnesses = std::move(witnesses);
+  own_bytes_ += alphas.bytes() + ledger.witness_bytes;
   ledger.size_when_pruned = alphas.size();
   // This settles where the size is `usual_alphas` times the root of the coarseness.
   const float excess =
@@ -201,12 +292,17 @@ void PointEngine::Prune(int stage, const std::vector<Visit>& recent, Budget& bud
 void PointEngine::UpdateValue() {
   // Gains and losses can cancel at the start, but not in every state that the start might be.
   constexpr double kShareOfGross = 0.1;
-  const AlphaSet& alphas = stages_->front().alphas;
-  const Least best = alphas.Best(model_.start, false);
   double gross = 0;
-  for (const Entry& entry : model_.start)
-    gross += entry.weight * std::abs(alphas.row(entry.index)[best.column]);
-  value_ = best.value;
+  value_ = 0;
+  for (std::size_t i = 0; i < starts_.size(); ++i) {
+    const PointStart& start = model_.starts[i];
+    const AlphaSet& alphas = stages_->At(0, start.part).alphas;
+    const double* const values = alphas[alphas.Best(starts_[i].belief).column].values.get();
+    for (const Chance& state : start.belief) {
+      value_ += start.chance * state.weight * values[state.index];
+      gross += start.chance * state.weight * std::abs(values[state.index]);
+    }
+  }
   scale_ = std::max({std::abs(value_), kShareOfGross * gross, options_.least_scale});
 }
 

@@ -9,6 +9,8 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
+#include <span>
 #include <vector>
 
 #include "core/base/budget.h"
@@ -18,7 +20,8 @@
 
 namespace fettle {
 
-// Used by one thread. Its results follow from the model and the options alone.
+// Used by one thread, which spreads the work through its budget. Its results follow from the model
+// and the calls alone, whatever the number of threads.
 class PointEngine {
  public:
   struct Options {
@@ -29,11 +32,20 @@ class PointEngine {
     int usual_alphas = 56;
     std::size_t other_bytes = 0;  // What the job holds besides the engine's own alphas.
     // Draws a belief that users might ask about, though the policy need not lead there.
-    std::function<SparseBelief(Random&)> draw_belief;
+    std::function<Visit(Random&)> draw_visit;
   };
 
-  // The model must outlive the engine.
-  PointEngine(const PointModel& model, Options options);
+  // What the engine has done so far.
+  struct Effort {
+    int walks = 0;
+    std::int64_t backups = 0;
+    std::int64_t gains = 0;  // The backups that gave an alpha.
+    double work = 0;         // As a `Lookahead` counts it.
+  };
+
+  // The model must outlive the engine. Each stage of `first_plans` needs an alpha, and one that
+  // answers an alarm if there are any.
+  PointEngine(const PointModel& model, Stages first_plans, Options options);
 
   // What the engine needs before its first walk.
   static std::size_t InitialBytes(int states, std::optional<int> horizon);
@@ -41,47 +53,62 @@ class PointEngine {
   // Makes this many more walks, unless the budget is spent first.
   void Improve(int walks, Budget& budget);
 
+  // Backs up beliefs that the caller has found, the last first.
+  void ImproveAt(std::vector<Visit> visits, Budget& budget);
+
   // The expected cost at the start.
   double value() const { return value_; }
 
   // The size against which gains are judged: the value's, unless that is near 0.
   double scale() const { return scale_; }
 
+  // The stages as they are now, until the next improvement.
+  const Stages& stages() const { return *stages_; }
+
   // The stages as they are now; later walks leave them alone.
   std::shared_ptr<const Stages> Snapshot();
 
-  int walks() const { return walks_; }
-  std::int64_t backups() const { return backups_; }
+  Options& options() { return options_; }
+  const Effort& effort() const { return effort_; }
+  std::size_t bytes() const { return own_bytes_; }
 
  private:
   // What the engine remembers of a stage, beyond what a policy needs.
   struct Ledger {
-    std::vector<Visit> witnesses;  // For each alpha, a belief at which it won.
+    std::vector<Visit> witnesses;  // For each alpha but the first plans, a belief at which it won.
+    std::size_t witness_bytes = 0;
     int size_when_pruned = 0;
     int added_since_renewal = 0;
     float coarseness = 1;  // Grows with the set, and lets pruning lose more.
   };
+  using Walks = std::vector<std::vector<Visit>>;
 
-  void StartPessimistic();
-  std::vector<Visit> SampleWalk(Budget& budget);
-  void BackUp(const Visit& visit, Budget& budget);
-  void Add(std::span<const float> alpha, const Rating& rating, const Visit& witness);
+  bool OwnStages(Budget& budget);
+  int BatchSize() const;
+  std::vector<Visit> SampleWalk(int number, Budget& budget) const;
+  void BackUpWalks(const Walks& walks, double growth_between_prunings, Budget& budget);
+  void BackUpTogether(std::span<const Visit* const> visits, Budget& budget);
+  std::optional<Alpha> BackUp(const Visit& visit, std::int64_t number, Lookahead& lookahead) const;
+  bool Gains(const Alpha& alpha, const Visit& visit) const;
+  void Add(Alpha alpha, const Visit& witness, Budget& budget);
   void Renew(int stage);
-  void Prune(int stage, const std::vector<Visit>& recent, Budget& budget);
+  void Prune(int stage, std::vector<const Visit*> recent, Budget& budget);
   void UpdateValue();
-  float tolerance() const;
-  double effective_horizon() const;
+  double tolerance() const;
+  double LeastGain(const Visit& visit) const;
 
   const PointModel& model_;
   Options options_;
   std::shared_ptr<Stages> stages_;
   std::vector<Ledger> ledgers_;
+  std::vector<Visit> starts_;
   Lookahead lookahead_;
-  std::size_t held_bytes_ = 0;
+  std::size_t own_bytes_ = 0;
+  std::size_t walk_bytes_ = 0;
+  double backup_work_ = 0;  // Of a recent backup, on average.
   double value_ = 0;
   double scale_ = 0;
-  int walks_ = 0;
-  std::int64_t backups_ = 0;
+  Effort effort_;
 };
 
 }  // namespace fettle

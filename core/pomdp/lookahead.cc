@@ -6,75 +6,107 @@
 namespace fettle {
 namespace {
 
-constexpr int kUnreached = -1;
+constexpr int kUnreached = Prospect::kUnreached;
 
-// An outcome that cannot happen at this belief still needs a plan: its neighbour's, since outcomes
-// that are bins of a reading come in order.
-void FillUnreached(std::span<int> successors, int fallback) {
+// A step that is not vectorised takes about as long as this many multiplications that are.
+constexpr int kScalarWork = 32;
+
+// An outcome that cannot happen at this belief still needs a plan. Outcomes that are bins of a
+// reading come in order, so each takes its neighbour's.
+void FillFromNeighbours(std::span<int> successors) {
   const auto first =
       std::ranges::find_if(successors, [](int alpha) { return alpha != kUnreached; });
-  int nearest = first == successors.end() ? fallback : *first;
+  int nearest = first == successors.end() ? 0 : *first;
   for (int& alpha : successors) nearest = alpha = alpha == kUnreached ? nearest : alpha;
 }
 
 }  // namespace
 
-std::size_t Stages::bytes() const {
-  std::size_t total = 0;
-  for (const Stage& stage : *this) total += stage.alphas.bytes();
-  return total;
+const std::vector<Rating>& Lookahead::Rate(const PointModel& model, const Stages& stages,
+                                           const Situation& situation,
+                                           std::span<const Entry> belief,
+                                           std::span<const int> actions) {
+  model_ = &model;
+  stages_ = &stages;
+  situation_ = situation;
+  last_step_ = model.horizon == situation.step + 1;
+  ratings_.clear();
+  used_prospects_ = 0;
+  for (const int action : actions) RateAction(belief, action);
+  for (int action = 0; actions.empty() && action < model.actions(); ++action)
+    RateAction(belief, action);
+  return ratings_;
 }
 
-const std::vector<Rating>& Lookahead::Rate(const PointModel& model, const Stages& stages, int step,
-                                           std::span<const Entry> belief, bool alarmed) {
-  model_ = &model;
-  next_ = &stages[stages.IndexAt(step + 1)];
-  last_step_ = model.horizon == step + 1;
-  prospects_.resize(model.actions.size());
-  inspection_costs_.clear();
-  for (const Sensor& sensor : model.sensors)
-    inspection_costs_.push_back(sensor.costs.Expect(belief));
-  ratings_.clear();
-  for (int a = 0; a < model.actions.size(); ++a) {
-    if (!model.Allows(a, alarmed)) continue;
-    const PointAction& action = model.actions[a];
-    if (!action.transition->forgets()) Foresee(next_->alphas, belief, a, prospects_[a]);
-    const float cost =
-        action.costs.Expect(belief) + (last_step_ ? 0 : action.arrival_costs.Expect(belief));
-    for (int i = 0; i < model.sensors.size(); ++i) {
-      Rating& rating = ratings_.emplace_back(Rating{a, i, cost + inspection_costs_[i]});
-      rating.cost += static_cast<float>(model.discount * prospect(rating).cost);
+void Lookahead::RateAction(std::span<const Entry> belief, int action) {
+  if (!model_->Allows(situation_.part, action, situation_.alarmed)) return;
+  const PointPart& part = model_->parts[situation_.part];
+  const PointAction& taken = part.actions[action];
+  const std::vector<int>& inspections = model_->inspections[action];
+  const int moves = static_cast<int>(taken.moves.size());
+  int first = taken.forgets() ? 0 : used_prospects_;
+  if (!taken.forgets()) {
+    used_prospects_ += moves * static_cast<int>(inspections.size());
+    if (prospects_.size() < used_prospects_) prospects_.resize(used_prospects_);
+    for (int m = 0; m < moves; ++m) {
+      const PointMove& move = taken.moves[m];
+      Foresee(stages_->At(situation_.step + 1, move.part).alphas, belief, action, move,
+              &prospects_[first + m], moves);
     }
   }
-  return ratings_;
+  const double cost =
+      taken.costs.Expect(belief) + (last_step_ ? 0 : taken.arrival_costs.Expect(belief));
+  for (const int inspection : inspections) {
+    Rating& rating = ratings_.emplace_back(
+        Rating{{action, inspection}, cost + part.sensors[inspection].costs.Expect(belief), first});
+    for (const Prospect& prospect : prospects(rating))
+      rating.cost += model_->discount * prospect.cost;
+    first += moves;
+  }
 }
 
 const Rating& Lookahead::best() const {
   return *std::ranges::min_element(ratings_, {}, &Rating::cost);
 }
 
-const Prospect& Lookahead::prospect(const Rating& rating) const {
-  const bool forgets = model_->actions[rating.action].transition->forgets();
-  return (forgets ? next_->fresh_starts : prospects_)[rating.action][rating.inspection];
+std::span<const Prospect> Lookahead::prospects(const Rating& rating) const {
+  const PointAction& action = model_->parts[situation_.part].actions[rating.action];
+  const std::vector<Prospect>& all =
+      action.forgets() ? stages_->At(situation_.step + 1, 0).fresh_starts[rating.action]
+                       : prospects_;
+  return std::span(all).subspan(rating.first_prospect, action.moves.size());
 }
 
 void Lookahead::RenewFreshStarts(const PointModel& model, Stage& stage) {
   model_ = &model;
-  stage.fresh_starts.resize(model.actions.size());
-  for (int a = 0; a < model.actions.size(); ++a) {
-    if (model.actions[a].transition->forgets())
-      Foresee(stage.alphas, model.start, a, stage.fresh_starts[a]);
+  const Entry anywhere = {0, 1};
+  for (int a = 0; a < model.actions(); ++a) {
+    const PointAction& action = model.parts[0].actions[a];
+    if (!action.forgets()) continue;
+    stage.fresh_starts.resize(model.actions());
+    stage.fresh_starts[a].resize(model.inspections[a].size());
+    Foresee(stage.alphas, {&anywhere, 1}, a, action.moves[0], stage.fresh_starts[a].data(), 1);
   }
 }
 
+// Fills every `stride`th prospect, one for each of the action's inspections.
 void Lookahead::Foresee(const AlphaSet& next, std::span<const Entry> belief, int action,
-                        std::vector<Prospect>& prospects) {
-  predicted_ = maker_.Predict(*model_, belief, action);
-  prospects.resize(model_->sensors.size());
-  for (int view = 0; view < model_->views.size(); ++view) {
-    SumClasses(next, model_->views[view]);
-    for (int i = 0; i < model_->sensors.size(); ++i) {
-      if (model_->sensors[i].view == view) ScoreOutcomes(next, i, prospects[i]);
+                        const PointMove& move, Prospect* prospects, int stride) {
+  const PointPart& part = model_->parts[move.part];
+  const std::vector<int>& inspections = model_->inspections[action];
+  const double chance = move.chance.Expect(belief);
+  predicted_ = chance > 0 ? maker_.Predict(*model_, belief, move) : std::span<const Entry>();
+  work_ += kScalarWork * (64 + 4.0 * predicted_.size());
+  for (std::size_t i = 0; i < inspections.size(); ++i) prospects[i * stride].successors.clear();
+  for (std::size_t i = 0; i < inspections.size(); ++i) {
+    if (!prospects[i * stride].successors.empty()) continue;
+    const int view = part.sensors[inspections[i]].view;
+    SumClasses(next, part.views[view]);
+    for (std::size_t alike = i; alike < inspections.size(); ++alike) {
+      const Sensor& sensor = part.sensors[inspections[alike]];
+      if (sensor.view != view) continue;
+      ScoreOutcomes(next, sensor, prospects[alike * stride]);
+      prospects[alike * stride].cost *= chance;
     }
   }
 }
@@ -85,7 +117,7 @@ void Lookahead::SumClasses(const AlphaSet& next, const View& view) {
   if (reached_.size() < view.classes) reached_.resize(view.classes);
 
   // Where each class is one state, the alphas' own rows serve.
-  if (view.classes == model_->states) {
+  if (view.classes == view.class_of.size()) {
     class_rows_ = next.rows();
     for (const Entry& entry : predicted_) {
       reached_[view.class_of[entry.index]] = {entry.index, entry.weight};
@@ -107,6 +139,7 @@ void Lookahead::SumClasses(const AlphaSet& next, const View& view) {
     reached_classes_.push_back(of);
     run = end;
   }
+  work_ += static_cast<double>(stride * predicted_.size());
 }
 
 // A counting sort.
@@ -120,23 +153,23 @@ std::span<const Entry> Lookahead::GroupByClass(const View& view) {
   return std::span(entries_).first(predicted_.size());
 }
 
-void Lookahead::ScoreOutcomes(const AlphaSet& next, int inspection, Prospect& prospect) {
-  const Sensor& sensor = model_->sensors[inspection];
+void Lookahead::ScoreOutcomes(const AlphaSet& next, const Sensor& sensor, Prospect& prospect) {
+  prospect.successors.assign(sensor.outcomes(), kUnreached);
+  prospect.cost = 0;
+  if (predicted_.empty()) return;
   const auto [lowest, highest] = std::ranges::minmax(reached_classes_);
   // The alarm is last whatever the class, so it is left out of the span and tried by itself.
   const int ordinary = sensor.outcomes() - (model_->forced_action ? 1 : 0);
   int first = ordinary;
   int last = -1;
   for (const int of : reached_classes_) {
-    std::span<const Entry> outcomes = sensor.by_class[of];
+    std::span<const Chance> outcomes = sensor.by_class[of];
     if (outcomes.back().index == ordinary) outcomes = outcomes.first(outcomes.size() - 1);
     if (outcomes.empty()) continue;
     first = std::min(first, outcomes.front().index);
     last = std::max(last, outcomes.back().index);
   }
   if (entries_.size() <= reached_classes_.size()) entries_.resize(reached_classes_.size() + 1);
-  prospect.successors.assign(sensor.outcomes(), kUnreached);
-  prospect.cost = 0;
   const auto score = [&](int outcome, bool alarm) {
     const std::span<const Entry> classes = sensor.by_outcome[outcome];
     auto entry = classes.size() > 2 * kBlock
@@ -152,9 +185,11 @@ void Lookahead::ScoreOutcomes(const AlphaSet& next, int inspection, Prospect& pr
     const Least least = LeastOfSum(class_rows_, {entries_.data(), count}, next.penalty(alarm));
     prospect.cost += least.value;
     prospect.successors[outcome] = least.column;
+    work_ += (next.size() + 2.0 * kScalarWork) * (2 + count);
   };
   for (int outcome = first; outcome <= last; ++outcome) score(outcome, false);
-  FillUnreached(std::span(prospect.successors).first(ordinary), 0);
+  if (sensor.typical.rows() == 0)
+    FillFromNeighbours(std::span(prospect.successors).first(ordinary));
   if (!model_->forced_action) return;
   score(ordinary, true);
   if (int& answer = prospect.successors[ordinary]; answer == kUnreached) {
@@ -163,49 +198,63 @@ void Lookahead::ScoreOutcomes(const AlphaSet& next, int inspection, Prospect& pr
   }
 }
 
-// Leaves in `alpha_` the value of arriving at each state, averaged over its outcomes.
-void Lookahead::MixSuccessors(const Sensor& sensor, const Prospect& prospect) {
+// Leaves in `arrival_values_` the discounted value of arriving at each state, averaged over its
+// outcomes.
+void Lookahead::MixSuccessors(const PointMove& move, int inspection, const Prospect& prospect) {
+  const PointPart& part = model_->parts[move.part];
+  const Sensor& sensor = part.sensors[inspection];
+  const AlphaSet& next = stages_->At(situation_.step + 1, move.part).alphas;
+  successors_ = prospect.successors;
+  for (int outcome = 0; outcome < sensor.outcomes(); ++outcome) {
+    if (successors_[outcome] == kUnreached)
+      successors_[outcome] = next.Best(sensor.typical[outcome]).column;
+  }
   // Neighbouring outcomes mostly share a successor, so each class needs only a few terms.
-  const View& view = model_->views[sensor.view];
-  entries_.clear();
+  const View& view = part.views[sensor.view];
+  terms_.clear();
   entry_starts_.assign(1, 0);
   for (int of = 0; of < view.classes; ++of) {
-    for (const Entry& outcome : sensor.by_class[of]) {
-      const int alpha = prospect.successors[outcome.index];
-      if (entries_.size() > entry_starts_.back() && entries_.back().index == alpha) {
-        entries_.back().weight += outcome.weight;
+    for (const Chance& outcome : sensor.by_class[of]) {
+      const double* const values = next[successors_[outcome.index]].values.get();
+      if (terms_.size() > entry_starts_.back() && terms_.back().first == values) {
+        terms_.back().second += outcome.weight;
       } else {
-        entries_.push_back({alpha, outcome.weight});
+        terms_.emplace_back(values, outcome.weight);
       }
     }
-    entry_starts_.push_back(static_cast<int>(entries_.size()));
+    entry_starts_.push_back(static_cast<int>(terms_.size()));
   }
-  for (int state = 0; state < model_->states; ++state) {
-    const float* const row = next_->alphas.row(state);
+  arrival_values_.resize(part.states);
+  for (int state = 0; state < part.states; ++state) {
     const int of = view.class_of[state];
-    float value = 0;
+    double value = 0;
     for (int k = entry_starts_[of]; k < entry_starts_[of + 1]; ++k)
-      value += entries_[k].weight * row[entries_[k].index];
-    alpha_[state] = value;
+      value += terms_[k].second * terms_[k].first[state];
+    arrival_values_[state] = model_->discount * value;
   }
+  work_ += kScalarWork * (8.0 * part.states + 2.0 * sensor.by_class.entries().size()) +
+           static_cast<double>(move.transition->bytes());
 }
 
-std::span<const float> Lookahead::BuildAlpha(const Rating& rating) {
-  const PointAction& action = model_->actions[rating.action];
-  const Sensor& sensor = model_->sensors[rating.inspection];
-  alpha_.resize(model_->states);
-  if (action.transition->forgets()) {
-    std::ranges::fill(alpha_, prospect(rating).cost);
+Alpha Lookahead::BuildAlpha(const Rating& rating) {
+  const PointPart& part = model_->parts[situation_.part];
+  const PointAction& action = part.actions[rating.action];
+  const std::span<const Prospect> ahead = prospects(rating);
+  auto owner = std::make_shared<double[]>(part.states);
+  const std::span<double> values(owner.get(), part.states);
+  if (action.forgets()) {
+    std::ranges::fill(values, model_->discount * ahead[0].cost);
   } else {
-    MixSuccessors(sensor, prospect(rating));
-    action.transition->Pull(alpha_, scratch_);
+    for (std::size_t m = 0; m < ahead.size(); ++m) {
+      MixSuccessors(action.moves[m], rating.inspection, ahead[m]);
+      action.moves[m].transition->Pull(arrival_values_, values, scratch_);
+    }
   }
-  const auto discount = static_cast<float>(model_->discount);
-  for (float& value : alpha_) value *= discount;
-  action.costs.AddTo(alpha_);
-  sensor.costs.AddTo(alpha_);
-  if (!last_step_) action.arrival_costs.AddTo(alpha_);
-  return alpha_;
+  action.costs.AddTo(values);
+  part.sensors[rating.inspection].costs.AddTo(values);
+  if (!last_step_) action.arrival_costs.AddTo(values);
+  for (double& value : values) value = value > kLargestCost ? kBarred : value;
+  return {rating, rating.action == model_->forced_action, std::move(owner)};
 }
 
 }  // namespace fettle

@@ -9,58 +9,39 @@
 #include <span>
 #include <vector>
 
-#include "core/pomdp/alpha_set.h"
 #include "core/pomdp/point_model.h"
+#include "core/pomdp/stages.h"
 
 namespace fettle {
 
-// What lies beyond one action and inspection.
-struct Prospect {
-  float cost = 0;               // From the next step on, not yet discounted.
-  std::vector<int> successors;  // For each outcome, the alpha to follow.
-};
-
-// The value function of one step.
-struct Stage {
-  explicit Stage(int states) : alphas(states) {}
-
-  AlphaSet alphas;
-  // By action and inspection, for actions that forget: the prospect of arriving at this stage,
-  // which is the same from every belief. Its cost stays achievable when it is out of date.
-  std::vector<std::vector<Prospect>> fresh_starts;
-};
-
-// One stage that follows itself, or one for each step of the horizon and a last one of zeros.
-class Stages : public std::vector<Stage> {
- public:
-  int IndexAt(int step) const { return size() == 1 ? 0 : step; }
-  std::size_t bytes() const;
-};
-
-struct Rating {
-  int action;
-  int inspection;
-  float cost;
+struct Rating : PointChoice {
+  double cost = 0;
+  int first_prospect = 0;
 };
 
 // Scratch space for one thread. It can serve one model after another.
 class Lookahead {
  public:
-  // Rates each allowed choice at `step`, by action and then by inspection. The model and the stages
-  // must last while the ratings are in use.
-  const std::vector<Rating>& Rate(const PointModel& model, const Stages& stages, int step,
-                                  std::span<const Entry> belief, bool alarmed);
+  // Rates each allowed choice, by action and then by inspection; or only those of `actions`, if any
+  // are given. The model and the stages must last while the ratings are in use.
+  const std::vector<Rating>& Rate(const PointModel& model, const Stages& stages,
+                                  const Situation& situation, std::span<const Entry> belief,
+                                  std::span<const int> actions = {});
 
   // Of the last ratings, the first that is least.
   const Rating& best() const;
 
-  const Prospect& prospect(const Rating& rating) const;
+  // One for each of the action's moves.
+  std::span<const Prospect> prospects(const Rating& rating) const;
 
-  // The alpha-vector of one of the last ratings. Valid until the next call.
-  std::span<const float> BuildAlpha(const Rating& rating);
+  // The alpha-vector of one of the last ratings.
+  Alpha BuildAlpha(const Rating& rating);
 
   // Brings a stage's fresh starts up to date. Ends the use of the last ratings.
   void RenewFreshStarts(const PointModel& model, Stage& stage);
+
+  // The multiplications so far, with the other steps counted as the like.
+  double work() const { return work_; }
 
  private:
   // A class that the predicted belief reaches.
@@ -69,18 +50,22 @@ class Lookahead {
     float factor = 0;  // The row times this is the class's sum.
   };
 
+  void RateAction(std::span<const Entry> belief, int action);
   void Foresee(const AlphaSet& next, std::span<const Entry> belief, int action,
-               std::vector<Prospect>& prospects);
+               const PointMove& move, Prospect* prospects, int stride);
   void SumClasses(const AlphaSet& next, const View& view);
   std::span<const Entry> GroupByClass(const View& view);
-  void ScoreOutcomes(const AlphaSet& next, int inspection, Prospect& prospect);
-  void MixSuccessors(const Sensor& sensor, const Prospect& prospect);
+  void ScoreOutcomes(const AlphaSet& next, const Sensor& sensor, Prospect& prospect);
+  void MixSuccessors(const PointMove& move, int inspection, const Prospect& prospect);
 
   const PointModel* model_ = nullptr;
-  const Stage* next_ = nullptr;
+  const Stages* stages_ = nullptr;
+  Situation situation_;
   bool last_step_ = false;
   std::vector<Rating> ratings_;
-  std::vector<std::vector<Prospect>> prospects_;  // By action and inspection.
+  std::vector<Prospect> prospects_;  // By action, inspection and move.
+  int used_prospects_ = 0;
+  double work_ = 0;
 
   Transition::Scratch scratch_;
   BeliefMaker maker_;
@@ -91,8 +76,9 @@ class Lookahead {
   Rows class_rows_{};
   std::vector<Entry> entries_;
   std::vector<int> entry_starts_;
-  std::vector<float> inspection_costs_;
-  Floats alpha_;
+  std::vector<int> successors_;
+  std::vector<std::pair<const double*, double>> terms_;
+  std::vector<double> arrival_values_;
 };
 
 }  // namespace fettle

@@ -1,60 +1,75 @@
 #include "core/pomdp/point_model.h"
 
-#include <algorithm>
 #include <functional>
 #include <utility>
 
 namespace fettle {
 
-StateValues::StateValues(Floats values) : constant_(values.front()) {
+void ToBelief(std::span<const Chance> chances, SparseBelief& belief) {
+  constexpr double kLeastChance = 1e-18;
+  double total = 0;
+  for (const Chance& chance : chances) total += chance.weight;
+  const double scale = 1 / total;
+  belief.resize(chances.size());
+  for (std::size_t i = 0; i < chances.size(); ++i) {
+    belief[i] = {chances[i].index,
+                 static_cast<float>(std::max(scale * chances[i].weight, kLeastChance))};
+  }
+}
+
+StateValues::StateValues(std::vector<double> values) : constant_(values.front()) {
   if (std::ranges::count(values, constant_) < std::ssize(values)) varying_ = std::move(values);
 }
 
-float StateValues::Expect(std::span<const Entry> belief) const {
-  if (varying_.empty()) return constant_;
-  // Two sums, since one would wait on itself at every entry.
-  float even = 0;
-  float odd = belief.size() % 2 == 1 ? belief.back().weight * varying_[belief.back().index] : 0;
-  for (std::size_t i = 0; i + 1 < belief.size(); i += 2) {
-    even += belief[i].weight * varying_[belief[i].index];
-    odd += belief[i + 1].weight * varying_[belief[i + 1].index];
-  }
-  return even + odd;
-}
-
-void StateValues::AddTo(std::span<float> values) const {
+void StateValues::AddTo(std::span<double> values) const {
   if (!varying_.empty()) {
     std::ranges::transform(values, varying_, values.begin(), std::plus());
   } else if (constant_ != 0) {
-    for (float& value : values) value += constant_;
+    for (double& value : values) value += constant_;
   }
 }
 
-std::size_t PointModel::bytes() const {
-  std::size_t total =
-      states * sizeof(float) * (1 + 2 * actions.size() + views.size() + sensors.size());
-  for (const PointAction& action : actions) total += action.transition->bytes();
-  for (const Sensor& sensor : sensors) total += sensor.by_class.bytes() + sensor.by_outcome.bytes();
+std::size_t PointPart::bytes() const {
+  std::size_t total = sizeof(*this) + states * sizeof(float) * (1 + views.size());
+  for (const PointAction& action : actions) {
+    total += sizeof(action) + action.costs.bytes() + action.arrival_costs.bytes();
+    for (const PointMove& move : action.moves)
+      total += sizeof(move) + move.transition->bytes() + move.chance.bytes();
+  }
+  for (const Sensor& sensor : sensors) {
+    total += sizeof(sensor) + sensor.by_class.bytes() + sensor.by_outcome.bytes() +
+             sensor.typical.bytes() + sensor.costs.bytes();
+  }
   return total;
 }
 
-std::span<const Entry> BeliefMaker::FromWindow(const PointModel& model, const Window& window) {
+double PointModel::effective_horizon() const {
+  const double endless = 1 / (1 - discount);
+  return horizon ? std::min<double>(endless, *horizon) : endless;
+}
+
+std::size_t PointModel::bytes() const {
+  std::size_t total = 0;
+  for (const PointPart& part : parts) total += part.bytes();
+  return total;
+}
+
+std::span<const Entry> BeliefMaker::FromWindow(const PointPart& part, const Window& window) {
   if (entries_.size() < window.chances.size()) entries_.resize(window.chances.size());
-  const int count = SelectSignificant(window.chances, &model.negligible[window.first_state],
+  const int count = SelectSignificant(window.chances, &part.negligible[window.first_state],
                                       window.first_state, entries_.data());
   return std::span(entries_).first(count);
 }
 
 std::span<const Entry> BeliefMaker::Predict(const PointModel& model, std::span<const Entry> belief,
-                                            int action) {
-  return FromWindow(model, model.actions[action].transition->Push(belief, scratch_));
+                                            const PointMove& move) {
+  return FromWindow(model.parts[move.part], move.transition->Push(belief, scratch_));
 }
 
-std::span<const Entry> BeliefMaker::Observe(const PointModel& model,
-                                            std::span<const Entry> predicted, int inspection,
-                                            int outcome) {
-  const Sensor& sensor = model.sensors[inspection];
-  const View& view = model.views[sensor.view];
+std::span<const Entry> BeliefMaker::Observe(const PointPart& part, std::span<const Entry> predicted,
+                                            int inspection, int outcome) {
+  const Sensor& sensor = part.sensors[inspection];
+  const View& view = part.views[sensor.view];
   Floats& likelihoods = scratch_.first;
   likelihoods.assign(view.classes, 0);
   for (const Entry& entry : sensor.by_outcome[outcome]) likelihoods[entry.index] = entry.weight;
@@ -64,7 +79,7 @@ std::span<const Entry> BeliefMaker::Observe(const PointModel& model,
   for (const Entry& entry : predicted) {
     posterior[entry.index - first] = entry.weight * likelihoods[view.class_of[entry.index]];
   }
-  return FromWindow(model, {first, posterior});
+  return FromWindow(part, {first, posterior});
 }
 
 }  // namespace fettle

@@ -10,29 +10,60 @@ namespace {
 constexpr double kRandomAction = 0.03;
 constexpr double kRandomInspection = 0.1;
 
-int Draw(std::span<const Entry> chances, Random& random) {
-  double uniform = random.Uniform();
-  for (const Entry& entry : chances) {
-    if ((uniform -= entry.weight) < 0) return entry.index;
-  }
-  return std::ranges::max(chances, {}, &Entry::weight).index;
+// A walk ends once its belief has stood still for this many steps.
+constexpr int kStandstill = 3;
+
+bool AlarmIsPossible(const PointModel& model, const PointPart& part,
+                     std::span<const Entry> predicted, const Sensor& sensor) {
+  const std::vector<int>& class_of = part.views[sensor.view].class_of;
+  return model.forced_action && std::ranges::any_of(predicted, [&](const Entry& entry) {
+           return model.IsAlarm(sensor, sensor.by_class[class_of[entry.index]].back().index);
+         });
 }
 
-bool AlarmIsPossible(const PointModel& model, std::span<const Entry> predicted, int inspection) {
-  const Sensor& sensor = model.sensors[inspection];
-  const std::vector<int>& class_of = model.views[sensor.view].class_of;
-  return model.forced_action && std::ranges::any_of(predicted, [&](const Entry& entry) {
-           return model.IsAlarm(inspection, sensor.by_class[class_of[entry.index]].back().index);
-         });
+PointChoice RandomChoice(const PointModel& model, Random& random) {
+  const int action = random.Below(model.actions());
+  const std::vector<int>& inspections = model.inspections[action];
+  return {action, inspections[random.Below(static_cast<int>(inspections.size()))]};
+}
+
+// The policy's choice, or now and then another that is allowed.
+PointChoice Explore(const PointModel& model, const Visit& here, PointChoice choice,
+                    const PointChoice* detour, Random& random) {
+  const auto allowed = [&](int action) {
+    return model.Allows(here.part, action, here.alarmed) &&
+           model.parts[here.part].actions[action].costs.Expect(here.belief) < kLargestCost;
+  };
+  if (detour != nullptr && allowed(detour->action)) choice = *detour;
+  if (random.Uniform() < kRandomAction) {
+    const PointChoice other = RandomChoice(model, random);
+    if (allowed(other.action)) choice.action = other.action;
+  }
+  const std::vector<int>& inspections = model.inspections[choice.action];
+  if (random.Uniform() < kRandomInspection ||
+      std::ranges::count(inspections, choice.inspection) == 0)
+    choice.inspection = inspections[random.Below(static_cast<int>(inspections.size()))];
+  return choice;
+}
+
+const PointMove& DrawMove(const PointAction& action, const Visit& here, Random& random) {
+  if (action.moves.size() == 1) return action.moves[0];
+  const int state = DrawIndex(here.belief, random);
+  return action.moves[DrawPosition(action.moves, random.Uniform(),
+                                   [&](const PointMove& move) { return move.chance[state]; })];
 }
 
 }  // namespace
 
+Visit StartVisit(const PointStart& start) {
+  Visit visit = {{.part = start.part}};
+  ToBelief(start.belief, visit.belief);
+  return visit;
+}
+
 std::vector<Visit> Walk(const PointModel& model, const Stages& stages, Visit start, int length,
                         bool detour, Random& random, Budget& budget) {
-  const int actions = static_cast<int>(model.actions.size());
-  const int inspections = static_cast<int>(model.sensors.size());
-  const AlphaSet::Label detour_choice = {random.Below(actions), random.Below(inspections)};
+  const PointChoice detour_choice = RandomChoice(model, random);
   const int detour_begin = random.Uniform() < 0.5 ? 0 : random.Below(length / 2);
   const int detour_end = detour ? detour_begin + 1 + random.Below(length / 2) : 0;
 
@@ -42,34 +73,36 @@ std::vector<Visit> Walk(const PointModel& model, const Stages& stages, Visit sta
   BeliefMaker predictor;
   BeliefMaker observer;
   bool alarm_wanted = true;
-  for (int t = 0; t < length && model.horizon != here.step && !budget.Spent(); ++t) {
-    const AlphaSet& alphas = stages[stages.IndexAt(here.step)].alphas;
-    AlphaSet::Label choice = t >= detour_begin && t < detour_end
-                                 ? detour_choice
-                                 : alphas.label(alphas.Best(here.belief, here.alarmed).column);
-    if (random.Uniform() < kRandomAction) choice.action = random.Below(actions);
-    if (random.Uniform() < kRandomInspection) choice.inspection = random.Below(inspections);
-    if (here.alarmed) choice.action = model.forced_action.value_or(choice.action);
+  for (int t = 0, still = 0; t < length && model.horizon != here.step && !budget.Spent(); ++t) {
+    const AlphaSet& alphas = stages.At(here.step, here.part).alphas;
+    const PointChoice choice =
+        Explore(model, here, alphas[alphas.Best(here.belief, here.alarmed).column].choice,
+                t >= detour_begin && t < detour_end ? &detour_choice : nullptr, random);
+    const PointMove& move = DrawMove(model.parts[here.part].actions[choice.action], here, random);
+    const std::span<const Entry> predicted = predictor.Predict(model, here.belief, move);
+    here.action = choice.action;
+    here.leeway = leeway;
+    const Visit& last = visits.emplace_back(std::move(here));
+    if (predicted.empty()) break;
 
-    const std::span<const Entry> predicted = predictor.Predict(model, here.belief, choice.action);
+    const PointPart& part = model.parts[move.part];
+    const Sensor& sensor = part.sensors[choice.inspection];
+    const int step = last.step + 1;
     const auto observe = [&](int outcome) {
       const std::span<const Entry> posterior =
-          observer.Observe(model, predicted, choice.inspection, outcome);
-      return SparseBelief(posterior.begin(), posterior.end());
+          observer.Observe(part, predicted, choice.inspection, outcome);
+      return Visit{{step, move.part, model.IsAlarm(sensor, outcome)},
+                   {posterior.begin(), posterior.end()}};
     };
-    const Sensor& sensor = model.sensors[choice.inspection];
-    const int of = model.views[sensor.view].class_of[Draw(predicted, random)];
-    const int outcome = Draw(sensor.by_class[of], random);
-    const int step = here.step + 1;
-    here.leads_to_fresh_start = model.actions[choice.action].transition->forgets();
-    here.leeway = leeway;
-    visits.push_back(std::move(here));
-    here = {observe(outcome), step, model.IsAlarm(choice.inspection, outcome)};
+    const int of = part.views[sensor.view].class_of[DrawIndex(predicted, random)];
+    here = observe(DrawIndex(sensor.by_class[of], random));
+    still = here.part == last.part && here.belief == last.belief ? still + 1 : 0;
+    if (here.belief.empty() || (still >= kStandstill && !model.horizon && t >= detour_end)) break;
 
     // A good policy seldom meets an alarm, yet it must know what one costs.
-    if (alarm_wanted && model.horizon != step &&
-        AlarmIsPossible(model, predicted, choice.inspection)) {
-      visits.push_back({observe(sensor.outcomes() - 1), step, true, true});
+    if (alarm_wanted && model.horizon != step && AlarmIsPossible(model, part, predicted, sensor)) {
+      visits.push_back(observe(sensor.outcomes() - 1));
+      visits.back().action = *model.forced_action;
       alarm_wanted = model.horizon.has_value();
     }
   }

@@ -6,18 +6,18 @@
 
 #include "core/base/budget.h"
 #include "core/base/random.h"
-#include "core/pomdp/lookahead.h"
+#include "core/pomdp/stages.h"
 
 namespace fettle {
 
-struct Visit {
+struct Visit : Situation {
   SparseBelief belief;
-  int step = 0;
-  bool alarmed = false;
-  bool leads_to_fresh_start = false;
+  int action = -1;  // One that is worth rating here, if any is known.
   // How many times the usual error is acceptable here. It is more where the policy seldom goes.
   float leeway = 1;
 };
+
+Visit StartVisit(const PointStart& start);
 
 // The visits of up to `length` steps from `start`, in order. With `detour`, the walk at some point
 // keeps to one random choice for a while, which finds plans that no single change would improve on.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <utility>
 
 #include "core/continuous/lattice/lattice_sensors.h"
@@ -17,7 +18,7 @@ constexpr double kSmallestChance = 1e-12;
 constexpr double kExtraReach = 0.3;
 
 // Floats hold costs up to this many times the usual ones, and their sums.
-constexpr double kLargestCost = 1e25;
+constexpr double kLargestNodeCost = 1e25;
 
 // Roughly what the builder needs for each node besides the transitions.
 constexpr std::size_t kBuildBytesPerNode = 256;
@@ -28,6 +29,7 @@ class LatticeBuilder {
       : lattice_(lattice),
         model_(lattice.reduction.model()),
         point_model_(lattice.point_model),
+        part_(point_model_.parts.emplace_back()),
         nodes_(lattice.grid.nodes()),
         detail_(detail),
         budget_(budget),
@@ -35,7 +37,7 @@ class LatticeBuilder {
 
   bool Run() {
     if (budget_ != nullptr && !budget_->Hold(held_bytes_)) return false;
-    point_model_.states = nodes_;
+    part_.states = nodes_;
     point_model_.discount = model_.discount;
     point_model_.horizon = model_.horizon;
     if (model_.failure) point_model_.forced_action = model_.failure->forced_action;
@@ -50,25 +52,29 @@ class LatticeBuilder {
     const std::vector<float> no_alarms;
     lattice_.bin_edges = AddSensors(lattice_.reduction, lattice_.grid,
                                     model_.announces_failure() ? failed_shares_ : no_alarms,
-                                    lattice_.reach, detail_.bin_width, point_model_);
+                                    lattice_.reach, detail_.bin_width, part_);
+    std::vector<int> inspections(model_.inspections.size());
+    std::iota(inspections.begin(), inspections.end(), 0);
+    point_model_.inspections.assign(model_.actions.size(), inspections);
     for (std::size_t i = 0; i < model_.inspections.size(); ++i) {
-      point_model_.sensors[i].costs = StateValues(
+      part_.sensors[i].costs = StateValues(
           Tabulate([&](int node) { return model_.inspections[i].cost(states_[node]); }));
     }
     WeighStakes();
     Lattice::Scratch scratch;
-    const std::span<const Entry> start = lattice_.Project(model_.initial, scratch);
-    point_model_.start.assign(start.begin(), start.end());
+    PointStart& start = point_model_.starts.emplace_back();
+    for (const Entry& entry : lattice_.Project(model_.initial, scratch))
+      start.belief.push_back({entry.index, entry.weight});
     return true;
   }
 
  private:
   template <typename Cost>
-  Floats Tabulate(const Cost& cost) const {
-    Floats costs(nodes_);
+  std::vector<double> Tabulate(const Cost& cost) const {
+    std::vector<double> costs(nodes_);
     for (int node = 0; node < nodes_; ++node) {
-      costs[node] = static_cast<float>(
-          std::clamp(cost(node) / lattice_.cost_unit, -kLargestCost, kLargestCost));
+      costs[node] =
+          std::clamp(cost(node) / lattice_.cost_unit, -kLargestNodeCost, kLargestNodeCost);
     }
     return costs;
   }
@@ -122,26 +128,28 @@ class LatticeBuilder {
       landings.push_back(lattice_.reduction.Land(states_[node], action));
       if (budget_ != nullptr && node % 1024 == 0 && budget_->Spent()) return false;
     }
-    PointAction& added = point_model_.actions.emplace_back();
-    added.transition = BuildTransition(lattice_.reduction, lattice_.grid, action, landings,
-                                       lattice_.reach + kExtraReach, budget_, held_bytes_);
-    if (!added.transition) return false;
-    held_bytes_ += added.transition->bytes();
+    PointAction& added = part_.actions.emplace_back();
+    std::unique_ptr<const Transition>& transition = added.moves.emplace_back().transition;
+    transition = BuildTransition(lattice_.reduction, lattice_.grid, action, landings,
+                                 lattice_.reach + kExtraReach, budget_, held_bytes_);
+    if (!transition) return false;
+    held_bytes_ += transition->bytes();
     added.costs = StateValues(Tabulate([&](int node) {
       return model_.cost(states_[node]) + model_.actions[action].cost(states_[node]);
     }));
-    added.arrival_costs = StateValues(FailureCosts(action, *added.transition));
+    added.arrival_costs = StateValues(FailureCosts(action, *transition));
     return true;
   }
 
-  Floats FailureCosts(int action, const Transition& transition) const {
-    if (!model_.failure) return Floats(nodes_);
+  std::vector<double> FailureCosts(int action, const Transition& transition) const {
+    std::vector<double> costs(nodes_);
+    if (!model_.failure) return costs;
     const Failure& failure = *model_.failure;
-    Floats costs = Tabulate([&](int node) {
+    const std::vector<double> on_arrival = Tabulate([&](int node) {
       return model_.discount * failed_shares_[node] * failure.cost(states_[node]);
     });
     Transition::Scratch scratch;
-    transition.Pull(costs, scratch);
+    transition.Pull(on_arrival, costs, scratch);
 
     if (transition.forgets() || !failure.margin.affine()) return costs;
     // Where the noise spans a cell, the normal's own tail is more exact than a sum over nodes.
@@ -156,14 +164,14 @@ class LatticeBuilder {
   }
 
   void WeighStakes() {
-    point_model_.negligible.resize(WholeBlocks(nodes_));
+    part_.negligible.resize(WholeBlocks(nodes_));
     for (int node = 0; node < nodes_; ++node) {
       double stake = 1;
-      for (const PointAction& action : point_model_.actions) {
-        stake = std::max<double>(
-            stake, std::abs(action.costs[node]) + std::abs(action.arrival_costs[node]));
+      for (const PointAction& action : part_.actions) {
+        stake =
+            std::max(stake, std::abs(action.costs[node]) + std::abs(action.arrival_costs[node]));
       }
-      point_model_.negligible[node] =
+      part_.negligible[node] =
           static_cast<float>(std::max(detail_.negligible / stake, kSmallestChance));
     }
   }
@@ -171,6 +179,7 @@ class LatticeBuilder {
   Lattice& lattice_;
   const ContinuousModel& model_;
   PointModel& point_model_;
+  PointPart& part_;
   int nodes_;
   Detail detail_;
   Budget* budget_;
@@ -185,11 +194,11 @@ class LatticeBuilder {
 std::span<const Entry> Lattice::Project(const Mixture& mixture, Scratch& scratch) const {
   scratch.reduced.clear();
   for (const Gaussian& component : mixture) scratch.reduced.push_back(reduction.Project(component));
-  return scratch.maker.FromWindow(point_model, grid.Project(scratch.reduced, reach, scratch.dense));
+  return scratch.maker.FromWindow(part(), grid.Project(scratch.reduced, reach, scratch.dense));
 }
 
 int Lattice::OutcomeOf(int inspection, bool failed, const Observation& seen) const {
-  if (failed) return point_model.sensors[inspection].outcomes() - 1;
+  if (failed) return part().sensors[inspection].outcomes() - 1;
   if (reduction.model().inspections[inspection].kind != Inspection::Kind::kReading)
     return seen.result;
   const std::vector<double>& edges = bin_edges[inspection];

@@ -30,6 +30,8 @@ struct Lattice {
   PointModel point_model;
   std::vector<std::vector<double>> bin_edges;  // By inspection.
 
+  const PointPart& part() const { return point_model.parts[0]; }
+
   // The chances that a mixture over the model's own variables gives the nodes.
   std::span<const Entry> Project(const Mixture& mixture, Scratch& scratch) const;
 

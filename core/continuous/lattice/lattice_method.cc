@@ -9,6 +9,7 @@
 #include "core/continuous/lattice/lattice_policy.h"
 #include "core/continuous/lattice/spacing.h"
 #include "core/pomdp/engine.h"
+#include "core/pomdp/first_plans.h"
 
 namespace fettle {
 namespace {
@@ -20,7 +21,6 @@ constexpr double kMaxFirstNodes = 2500;
 constexpr double kMaxFirstStageNodes = 50'000;  // Nodes times the horizon.
 constexpr int kFirstLatticeWalks = 64;
 
-constexpr double kMaxProposedNodes = 60'000;
 constexpr double kMaxNodes = 300'000;
 
 // With less time left than this, a new lattice would not overtake the one at hand.
@@ -42,18 +42,19 @@ class Level {
       : layout_(layout),
         lattice_(std::move(lattice)),
         gap_(options.gap),
-        engine_(lattice_->point_model, Complete(std::move(options))) {}
+        engine_(lattice_->point_model, RepeatSafest(lattice_->point_model),
+                Complete(std::move(options))) {}
 
   // Settled means that the last third of the walks gained less than the gap.
   Method::Round Improve(Budget& budget) {
-    engine_.Improve(std::max(4, engine_.walks() / 4), budget);
-    history_.emplace_back(engine_.walks(), engine_.value());
+    engine_.Improve(std::max(4, engine_.effort().walks / 4), budget);
+    history_.emplace_back(engine_.effort().walks, engine_.value());
     bool settled = false;
     for (const auto& [walks, value] : history_) {
-      if (3 * walks <= 2 * engine_.walks())
+      if (3 * walks <= 2 * engine_.effort().walks)
         settled = value - engine_.value() <= gap_ * engine_.scale();
     }
-    return {lattice_->cost_unit * engine_.value(), settled && engine_.walks() >= kMinWalks};
+    return {lattice_->cost_unit * engine_.value(), settled && engine_.effort().walks >= kMinWalks};
   }
 
   const Layout& layout() const { return layout_; }
@@ -64,7 +65,7 @@ class Level {
   PointEngine::Options Complete(PointEngine::Options options) const {
     options.least_scale = kLeastScale;
     options.other_bytes += lattice_->point_model.bytes();
-    options.draw_belief = [this](Random& random) { return DrawBelief(random); };
+    options.draw_visit = [this](Random& random) { return Visit{.belief = DrawBelief(random)}; };
     return options;
   }
 
@@ -79,7 +80,7 @@ class Level {
     }
     Lattice::Scratch scratch;
     const Window window = lattice_->grid.Project({gaussian}, lattice_->reach, scratch.dense);
-    const std::span<const Entry> belief = scratch.maker.FromWindow(lattice_->point_model, window);
+    const std::span<const Entry> belief = scratch.maker.FromWindow(lattice_->part(), window);
     return {belief.begin(), belief.end()};
   }
 
@@ -95,7 +96,7 @@ class LatticeMethod final : public Method {
   LatticeMethod(std::shared_ptr<const ContinuousModel> model, const MethodOptions& options,
                 Budget& budget)
       : model_(std::move(model)), options_{options.gap, options.seed}, reduction_(*model_) {
-    const Layout wanted = Coarsen(ProposeLayout(reduction_), kMaxProposedNodes);
+    const Layout wanted = FirstFullLayout(reduction_);
     const double quick =
         std::min(kMaxFirstNodes, kMaxFirstStageNodes / model_->horizon.value_or(1));
     const Layout first = wanted.nodes() <= quick ? wanted : Coarsen(wanted, quick / 2);
@@ -107,13 +108,13 @@ class LatticeMethod final : public Method {
   }
 
   Round Improve(Budget& budget) override {
-    if (pending_ && level_->engine().walks() >= kFirstLatticeWalks &&
+    if (pending_ && level_->engine().effort().walks >= kFirstLatticeWalks &&
         budget.seconds_left() > kSecondsPerNode * pending_->nodes() && MoveTo(*pending_, budget)) {
       pending_.reset();
     }
     Round round = level_->Improve(budget);
     round.settled &= !pending_;
-    if (level_->engine().walks() >= kFirstLatticeWalks / 2) fallback_.reset();
+    if (level_->engine().effort().walks >= kFirstLatticeWalks / 2) fallback_.reset();
     return round;
   }
 
@@ -138,16 +139,17 @@ class LatticeMethod final : public Method {
     return true;
   }
 
-  std::int64_t backups() const override { return earlier_backups_ + level_->engine().backups(); }
+  std::int64_t backups() const override {
+    return earlier_backups_ + level_->engine().effort().backups;
+  }
 
   std::string Resolution() const override {
     Level& level = served();
     std::vector<int> nodes;
     for (int axis = 0; axis < reduction_.axes(); ++axis)
       nodes.push_back(level.lattice()->grid.axis(axis).nodes());
-    int alphas = 0;
-    for (const Stage& stage : *level.engine().Snapshot()) alphas += stage.alphas.size();
-    return fmt::format("{} nodes, {} alpha-functions", fmt::join(nodes, " x "), alphas);
+    return fmt::format("{} nodes, {} alpha-functions", fmt::join(nodes, " x "),
+                       level.engine().stages().alphas());
   }
 
  private:

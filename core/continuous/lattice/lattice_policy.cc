@@ -14,7 +14,8 @@ struct Rater {
     const std::span<const Entry> projected = lattice.Project(belief.mixture, scratch);
     unit = lattice.cost_unit;
     due_now = ExpectedFailureCost(lattice.reduction.model(), belief);
-    return lookahead.Rate(lattice.point_model, stages, belief.step, projected, belief.failed);
+    return lookahead.Rate(lattice.point_model, stages,
+                          {.step = belief.step, .alarmed = belief.failed}, projected);
   }
 
   Choice AsChoice(const Rating& rating) const {
@@ -36,8 +37,8 @@ class LatticePilot final : public Pilot {
     rater_.Rate(lattice_, stages_, belief);
     const Rating& best = rater_.lookahead.best();
     inspection_ = best.inspection;
-    prospect_ = &rater_.lookahead.prospect(best);
-    next_ = stages_[stages_.IndexAt(belief.step + 1)].alphas.rows();
+    prospect_ = rater_.lookahead.prospects(best).data();
+    next_ = stages_.At(belief.step + 1, 0).alphas.rows();
     return rater_.AsChoice(best);
   }
 

@@ -76,7 +76,7 @@ class SensorBuilder {
     return view;
   }
 
-  SparseRows ChancesByClass(const View& view) const {
+  ChanceRows ChancesByClass(const View& view) const {
     std::vector<int> members(view.classes);
     std::vector<int> counts(view.classes);
     std::vector<Signal> signals(view.classes);
@@ -90,7 +90,7 @@ class SensorBuilder {
       signals[of].sd += share * (signal.sd - signals[of].sd);
       signals[of].bin_width = signal.bin_width;
     }
-    SparseRows rows;
+    ChanceRows rows;
     std::vector<Entry> chances;
     for (int of = 0; of < view.classes; ++of) {
       chances.clear();
@@ -229,7 +229,7 @@ CellValue EvaluateCell(const Reduction& reduction, const Grid& grid, const State
 
 std::vector<std::vector<double>> AddSensors(const Reduction& reduction, const Grid& grid,
                                             const std::vector<float>& alarm_chances, double reach,
-                                            double bin_width, PointModel& point_model) {
+                                            double bin_width, PointPart& part) {
   std::vector<SensorBuilder> builders;
   std::vector<View> own_views;
   for (const Inspection& inspection : reduction.model().inspections) {
@@ -241,16 +241,16 @@ std::vector<std::vector<double>> AddSensors(const Reduction& reduction, const Gr
   std::vector<int> order(builders.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, std::greater(), [&](int i) { return own_views[i].classes; });
-  std::vector<View>& views = point_model.views;
+  std::vector<View>& views = part.views;
   std::vector<std::vector<double>> edges(builders.size());
-  point_model.sensors.resize(builders.size());
+  part.sensors.resize(builders.size());
   for (const int i : order) {
-    Sensor& sensor = point_model.sensors[i];
+    Sensor& sensor = part.sensors[i];
     const auto serves = [&](const View& view) { return Refines(view, own_views[i]); };
     sensor.view = static_cast<int>(std::ranges::find_if(views, serves) - views.begin());
     if (sensor.view == views.size()) views.push_back(own_views[i]);
     sensor.by_class = builders[i].ChancesByClass(views[sensor.view]);
-    sensor.by_outcome = sensor.by_class.Transposed(builders[i].outcomes());
+    sensor.by_outcome = sensor.by_class.Transposed<float>(builders[i].outcomes());
     edges[i] = builders[i].edges();
   }
   return edges;

@@ -20,12 +20,12 @@ struct CellValue {
 CellValue EvaluateCell(const Reduction& reduction, const Grid& grid, const StateFunction& function,
                        AxisSet axes, int node);
 
-// Gives `point_model` its views, and its sensors without their costs. `alarm_chances` is by node,
+// Gives `part` its views, and its sensors without their costs. `alarm_chances` is by node,
 // and empty unless failure announces itself. Noise is followed out to `reach` sd, and a bin is at
 // least `bin_width` sd wide. Returns, for each inspection with a gauge, the edges between its
 // outcomes.
 std::vector<std::vector<double>> AddSensors(const Reduction& reduction, const Grid& grid,
                                             const std::vector<float>& alarm_chances, double reach,
-                                            double bin_width, PointModel& point_model);
+                                            double bin_width, PointPart& part);
 
 }  // namespace fettle

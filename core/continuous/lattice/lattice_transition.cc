@@ -25,11 +25,12 @@ class FreshStart final : public Transition {
     return {first_, chances_};
   }
 
-  void Pull(std::span<float> values, Scratch& /*scratch*/) const override {
+  void Pull(std::span<const double> next, std::span<double> sums,
+            Scratch& /*scratch*/) const override {
     double expected = 0;
-    for (std::size_t i = 0; i < std::min(chances_.size(), values.size() - first_); ++i)
-      expected += chances_[i] * values[first_ + i];
-    std::ranges::fill(values, static_cast<float>(expected));
+    for (std::size_t i = 0; i < std::min(chances_.size(), next.size() - first_); ++i)
+      expected += chances_[i] * next[first_ + i];
+    for (double& sum : sums) sum += expected;
   }
 
   bool forgets() const override { return true; }
@@ -68,14 +69,14 @@ class BandedMove final : public Transition {
     return {first, {input + first, input + std::ptrdiff_t{kBlock} * support.last}};
   }
 
-  void Pull(std::span<float> values, Scratch& scratch) const override {
+  void Pull(std::span<const double> next, std::span<double> sums, Scratch& scratch) const override {
     auto [input, output] = Prepare(scratch);
-    std::ranges::copy(values, input);
+    std::ranges::transform(next, input, ToFloatCost);
     for (const Pass& pass : std::views::reverse(passes_)) {
       pass.backward.Apply(input, {0, blocks_}, output);
       std::swap(input, output);
     }
-    std::copy_n(input, nodes_, values.begin());
+    for (int node = 0; node < nodes_; ++node) sums[node] += input[node];
   }
 
   bool forgets() const override { return false; }

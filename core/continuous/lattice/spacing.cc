@@ -138,6 +138,10 @@ Layout ProposeLayout(const Reduction& reduction) {
   return layout;
 }
 
+Layout FirstFullLayout(const Reduction& reduction) {
+  return Coarsen(ProposeLayout(reduction), kMaxProposedNodes);
+}
+
 Layout Coarsen(Layout layout, double max_nodes) {
   constexpr int kMaxSteps = 1000;
   for (int step = 0; layout.nodes() > max_nodes && step < kMaxSteps; ++step) {

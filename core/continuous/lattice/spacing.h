@@ -16,8 +16,13 @@ struct Layout {
   double nodes() const;
 };
 
+inline constexpr double kMaxProposedNodes = 60'000;
+
 // The layout that the model's noise, gauges and first belief call for.
 Layout ProposeLayout(const Reduction& reduction);
+
+// That layout, coarsened if it is too large to start with.
+Layout FirstFullLayout(const Reduction& reduction);
 
 // The same box with no more than about this many nodes.
 Layout Coarsen(Layout layout, double max_nodes);

@@ -1,0 +1,16 @@
+add_library(fettle_discrete_solver STATIC
+  alpha_policy.cc
+  belief_graph.cc
+  first_bounds.cc
+  listed_transition.cc
+  mixture_search.cc
+  optimist.cc
+  packing.cc
+  packing_kernels.cc
+  parted_model.cc
+  partition.cc
+  refiner.cc
+  solve.cc)
+target_link_libraries(fettle_discrete_solver
+  PUBLIC fettle_discrete
+  PRIVATE fettle_pomdp absl::flat_hash_map absl::hash hwy::hwy)

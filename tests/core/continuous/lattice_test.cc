@@ -87,7 +87,10 @@ TEST(Lattice, MovesABeliefAsTheExactFilterDoes) {
         {.negligible = 1e-6}, nullptr, 0);
     const PointModel& points = lattice->point_model;
     BeliefMaker maker;
-    const std::span<const Entry> predicted = maker.Predict(points, points.start, 0);
+    SparseBelief start;
+    ToBelief(points.starts[0].belief, start);
+    const PointMove& move = lattice->part().actions[0].moves[0];
+    const std::span<const Entry> predicted = maker.Predict(points, start, move);
     const Gaussian found = MomentsOf(lattice->grid, predicted);
     const Gaussian exact = reduction.Project(Moments(Predict(*model, model->initial, 0)));
     for (int i = 0; i < 3; ++i) {
@@ -97,12 +100,12 @@ TEST(Lattice, MovesABeliefAsTheExactFilterDoes) {
     }
 
     // Pulling values back is the transpose of pushing chances on.
-    Floats values(points.states);
-    for (float& value : values) value = static_cast<float>(random.Uniform());
-    const float ahead = StateValues(values).Expect(predicted);
+    std::vector<double> values(lattice->part().states);
+    std::vector<double> pulled(values.size());
+    for (double& value : values) value = random.Uniform();
     Transition::Scratch scratch;
-    points.actions[0].transition->Pull(values, scratch);
-    EXPECT_NEAR(StateValues(values).Expect(points.start), ahead, 1e-4) << trial;
+    move.transition->Pull(values, pulled, scratch);
+    EXPECT_NEAR(Expect(start, pulled.data()), Expect(predicted, values.data()), 1e-4) << trial;
   }
 }
 

@@ -7,6 +7,8 @@
 #include <cmath>
 #include <limits>
 
+#include "core/pomdp/first_plans.h"
+
 namespace fettle {
 namespace {
 
@@ -28,11 +30,10 @@ class DenseTransition final : public Transition {
     return {0, scratch.first};
   }
 
-  void Pull(std::span<float> values, Scratch& scratch) const override {
-    scratch.first.assign(values.begin(), values.end());
+  void Pull(std::span<const double> next, std::span<double> sums,
+            Scratch& /*scratch*/) const override {
     for (int from = 0; from < kStates; ++from) {
-      values[from] = 0;
-      for (int to = 0; to < kStates; ++to) values[from] += chances_[from][to] * scratch.first[to];
+      for (int to = 0; to < kStates; ++to) sums[from] += chances_[from][to] * next[to];
     }
   }
 
@@ -56,28 +57,29 @@ Table RandomChances(int columns, Random& random) {
 
 struct RandomPomdp {
   RandomPomdp(Random random, int horizon) {
-    model = {.states = kStates,
-             .discount = 0.9,
+    model = {.discount = 0.9,
              .horizon = horizon,
-             .start = {{0, 0.5F}, {2, 0.5F}},
-             .views = {{{0, 1, 2}, kStates}},
-             .negligible = Floats(kBlock, 0)};
+             .inspections = {{0, 1}, {0, 1}},
+             .starts = {{.belief = {{0, 0.5}, {2, 0.5}}}}};
+    PointPart& part = model.parts.emplace_back(PointPart{
+        .states = kStates, .views = {{{0, 1, 2}, kStates}}, .negligible = Floats(kBlock, 0)});
     const auto costs = [&](double size) {
-      Floats values(kStates);
-      for (float& value : values) value = static_cast<float>(size * random.Normal());
+      std::vector<double> values(kStates);
+      for (double& value : values) value = size * random.Normal();
       return StateValues(values);
     };
     for (int choice = 0; choice < kChoices; ++choice) {
       Table& move = moves.emplace_back(RandomChances(kStates, random));
       if (choice == 1 && random.Below(2) == 0) move = Table(kStates, move[0]);
-      model.actions.push_back({std::make_unique<DenseTransition>(move), costs(1), costs(0.3)});
-      Sensor& sensor = model.sensors.emplace_back();
+      part.actions.push_back({{}, costs(1), costs(0.3)});
+      part.actions.back().moves.push_back({0, std::make_unique<DenseTransition>(move)});
+      Sensor& sensor = part.sensors.emplace_back();
       for (const std::vector<float>& row : shows.emplace_back(RandomChances(kChoices, random))) {
         for (int outcome = 0; outcome < kChoices; ++outcome)
           sensor.by_class.Add(outcome, row[outcome]);
         sensor.by_class.EndRow();
       }
-      sensor.by_outcome = sensor.by_class.Transposed(kChoices);
+      sensor.by_outcome = sensor.by_class.Transposed<float>(kChoices);
       sensor.costs = costs(0.05);
     }
     if (random.Below(2) == 0) model.forced_action = 1;
@@ -85,6 +87,7 @@ struct RandomPomdp {
 
   // Over the whole tree of choices and outcomes. The belief need not sum to 1.
   double Optimum(const std::array<double, kStates>& belief, int steps, bool alarmed) const {
+    const PointPart& part = model.parts[0];
     double least = steps == 0 ? 0 : std::numeric_limits<double>::infinity();
     for (int choice = 0; steps > 0 && choice < kChoices * kChoices; ++choice) {
       const int a = choice / kChoices;
@@ -92,8 +95,8 @@ struct RandomPomdp {
       if (alarmed && a != 1) continue;
       double cost = 0;
       for (int s = 0; s < kStates; ++s) {
-        cost += belief[s] * (model.actions[a].costs[s] + model.sensors[i].costs[s] +
-                             (steps > 1 ? model.actions[a].arrival_costs[s] : 0));
+        cost += belief[s] * (part.actions[a].costs[s] + part.sensors[i].costs[s] +
+                             (steps > 1 ? part.actions[a].arrival_costs[s] : 0));
       }
       for (int outcome = 0; outcome < kChoices; ++outcome) {
         std::array<double, kStates> next{};
@@ -118,7 +121,7 @@ TEST(PointEngine, ReachesTheBruteForceOptimumFromAbove) {
     const int horizon = 1 + seed % 4;
     const RandomPomdp pomdp(Random(seed), horizon);
     const double optimum = pomdp.Optimum({0.5, 0, 0.5}, horizon, false);
-    PointEngine engine(pomdp.model, {.gap = 1e-6});
+    PointEngine engine(pomdp.model, RepeatSafest(pomdp.model), {.gap = 1e-6});
     Budget budget({}, {});
     for (int round = 0; round < 10; ++round) {
       EXPECT_GE(engine.value(), optimum - 1e-5) << seed;
@@ -130,13 +133,14 @@ TEST(PointEngine, ReachesTheBruteForceOptimumFromAbove) {
 
 TEST(PointEngine, ASnapshotIsUntouchedByLaterWalks) {
   const RandomPomdp pomdp(Random(1), 4);
-  PointEngine engine(pomdp.model, {});
+  PointEngine engine(pomdp.model, RepeatSafest(pomdp.model), {});
   const double first_value = engine.value();
   const std::shared_ptr<const Stages> snapshot = engine.Snapshot();
   Budget budget({}, {});
   engine.Improve(20, budget);
   EXPECT_LT(engine.value(), first_value);
-  EXPECT_EQ(snapshot->front().alphas.Best(pomdp.model.start, false).value, first_value);
+  EXPECT_NEAR(snapshot->front().alphas.Best(StartVisit(pomdp.model.starts[0]).belief).value,
+              first_value, 1e-6);
 }
 
 }  // namespace

@@ -1,0 +1,143 @@
+// Lower bounds on the optimal cost at chosen beliefs, and how each rests on the others.
+//
+// The optimal cost is concave, so at a belief that is a mixture of others it is at least the same
+// mixture of their costs. A node's branch writes the belief after each outcome of one choice as
+// such a mixture of nodes. Its weights hold whatever the values, so the branches form an ordinary
+// MDP over the nodes, whose every step of value iteration gives a lower bound.
+
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "core/discrete/solver/first_bounds.h"
+#include "core/discrete/solver/parted_model.h"
+#include "core/pomdp/column_table.h"
+
+namespace fettle {
+
+// Weights on nodes, and a cost that no node accounts for.
+struct Blend {
+  double constant = 0;
+  std::vector<Chance> terms;
+};
+
+// How the cost after one outcome is bounded.
+struct Edge {
+  enum class Form : char {
+    kFloor,    // By `constant`, from the corners' costs of one choice.
+    kMixture,  // By `scale` times `terms`, and the corners for the rest of the belief.
+    kNode,     // By `constant` and `scale` times the only term, which is all but the same belief.
+  };
+
+  Form form = Form::kFloor;
+  int nodes_seen = 0;  // How many its stage had when the bound was found.
+  float chance = 0;
+  float shortfall = 0;  // About what a node of its own would add to the bound.
+  float tolerance = 0;  // What the search for the mixture could leave.
+  double constant = 0;
+  double scale = 1;
+  std::vector<Entry> terms;
+};
+
+struct Branch {
+  Blend cost;               // Of the step and all the edges, discounted.
+  std::vector<Edge> edges;  // Empty if they have been dropped to save memory.
+};
+
+struct Node {
+  Situation situation;
+  std::vector<Chance> belief;
+  std::vector<Chance> origin;  // Older nodes that mix to the belief. Empty for a corner.
+  std::vector<std::unique_ptr<Branch>> branches;  // By choice. Most are never needed.
+  int column = -1;                                // In its stage's table.
+
+  std::size_t bytes() const;
+};
+
+// The nodes of one stage, for the search for mixtures. Corners are not among them.
+struct NodeTable {
+  explicit NodeTable(int states) : beliefs(states) {}
+
+  ColumnTable beliefs;
+  std::vector<int> nodes;  // By column.
+  Floats gains;            // By column: by how much the node's bound exceeds that of the corners.
+  int added = 0;
+};
+
+// Nodes are numbered, the corners first. Many threads may read it at once, and change the branches
+// of different nodes.
+class BeliefGraph {
+ public:
+  // The model must outlive the graph.
+  BeliefGraph(const PartedModel& model, CertainCosts corners);
+
+  static std::size_t InitialBytes(const PartedModel& model);
+
+  const PartedModel& model() const { return model_; }
+  const CertainCosts& corners() const { return corners_; }
+  int size() const { return static_cast<int>(values_.size()); }
+  bool IsCorner(int id) const { return id < corners_.corners(); }
+
+  // A corner has a node only once it has been opened.
+  Node* node(int id) const { return nodes_[id].get(); }
+  Node& Open(int id);
+  Situation SituationOf(int id) const;
+
+  // Lower bounds, by node: on the cost of each choice, and on the least of them.
+  std::span<double> costs(int id);
+  std::span<const double> costs(int id) const { return const_cast<BeliefGraph*>(this)->costs(id); }
+  const std::vector<double>& values() const { return values_; }
+  int BestChoice(int id) const;
+
+  double Evaluate(const Blend& blend) const {
+    return blend.constant + Expect(blend.terms, values_.data());
+  }
+
+  // Raises the costs of a node's choices to `costs`, where those are higher.
+  void Raise(int id, std::span<const double> costs);
+
+  // Raises `costs` to what the node's origin and its branches give for each choice.
+  void Reckon(int id, std::span<double> costs) const;
+
+  // The same for the node's own costs, but only as far as its value depends on them. Returns the
+  // number of terms that this took.
+  std::size_t Update(int id);
+
+  // The node that has this belief, but for its negligible states and its last digits; or -1.
+  int Find(const Situation& situation, std::span<const Chance> belief) const;
+
+  // `origin` must mix to the belief, once `Trim` has been applied to that.
+  int Add(const Situation& situation, std::vector<Chance> belief, std::vector<Chance> origin);
+
+  // Drops the negligible states of a node's belief, so that it fits into more mixtures.
+  static void Trim(std::vector<Chance>& belief);
+
+  // Bounds the cost at a belief by the node that `Find` gives for it.
+  void Link(const Situation& situation, std::span<const Chance> belief, int id, Edge& edge) const;
+
+  const NodeTable& table(const Situation& at) const { return tables_[index_(at.step, at.part)]; }
+  void UpdateGain(int id);
+
+  // Without the nodes themselves, and with room for the next growth.
+  std::size_t bytes() const;
+
+ private:
+  static std::size_t Key(int stage, std::span<const Chance> belief);
+
+  const PartedModel& model_;
+  StageIndex index_;
+  CertainCosts corners_;
+  std::vector<double> costs_;  // Of the other nodes.
+  std::vector<double> values_;
+  std::vector<std::unique_ptr<Node>> nodes_;
+  std::vector<NodeTable> tables_;
+  absl::flat_hash_map<std::size_t, int> by_key_;
+  std::size_t table_bytes_ = 0;
+  std::size_t largest_table_bytes_ = 0;
+};
+
+}  // namespace fettle

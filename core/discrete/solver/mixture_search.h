@@ -1,0 +1,48 @@
+// Finds nodes that mix to nearly a given belief and give it a high lower bound.
+//
+// Weights w_j are allowed if the sum of w_j b_j is at most the belief in every state, since the
+// corners make up the rest. The bound is then the corners' plus the sum of w_j gain_j. With one
+// node this is the usual sawtooth bound; the best mixture gives the convex hull, which is far
+// tighter. That is a packing program, solved here by generating columns.
+
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "core/discrete/solver/belief_graph.h"
+#include "core/discrete/solver/packing.h"
+
+namespace fettle {
+
+// Scratch space for one thread.
+class MixtureSearch {
+ public:
+  // Replaces the edge's `terms` and `scale`, if it finds better than those. It stops when it comes
+  // within `tolerance` of `most_gain`, or gains less than that by going on.
+  void Improve(const BeliefGraph& graph, const Situation& situation, std::span<const Chance> belief,
+               double most_gain, double tolerance, Edge& edge);
+
+  // Roughly the multiplications so far.
+  double work() const { return work_ + packing_.work(); }
+
+ private:
+  void Prepare();
+  void Offer(int column);
+  double LargestScale(std::span<const Entry> terms);
+
+  const BeliefGraph* graph_ = nullptr;
+  const NodeTable* table_ = nullptr;
+  std::span<const Chance> belief_;
+  std::vector<int> row_of_;      // By state: its place in the belief, or -1.
+  std::vector<float> inverses_;  // By state: 1 over its chance.
+  Floats room_;                  // By column: the most of it that fits alone.
+  Floats prices_;
+  Packing packing_;
+  std::vector<Entry> entries_;
+  std::vector<Entry> leaders_;
+  std::vector<double> filled_;
+  double work_ = 0;
+};
+
+}  // namespace fettle

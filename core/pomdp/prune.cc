@@ -1,0 +1,58 @@
+#include "core/pomdp/prune.h"
+
+#include <algorithm>
+
+namespace fettle {
+namespace {
+
+// The visits that are scored side by side.
+constexpr int kBatch = 512;
+
+// The multiplications that are worth a task.
+constexpr std::size_t kTaskWork = 400'000;
+
+// The alphas that would serve a visit.
+struct Need {
+  int best = -1;
+  std::vector<int> serving;
+};
+
+}  // namespace
+
+std::vector<const Visit*> Cover(const AlphaSet& alphas, std::span<const Visit* const> visits,
+                                double slack, Budget& budget) {
+  std::vector<const Visit*> chosen(alphas.size());
+  std::vector<Need> needs(std::min<std::size_t>(kBatch, visits.size()));
+  const std::size_t visit_work = (alphas.size() + kBlock) * (4 + visits.back()->belief.size());
+  const int per_task = static_cast<int>(1 + kTaskWork / visit_work);
+
+  const auto find_need = [&](const Visit& visit, Floats& scores, Need& need) {
+    const Entry whole_row = {0, 1};
+    SumRows(alphas.rows(), visit.belief, false, scores.data());
+    const Least best = LeastOfSum({scores.data(), 0, alphas.size()}, {&whole_row, 1},
+                                  alphas.penalty(visit.alarmed));
+    need.best = best.column;
+    need.serving.clear();
+    if (visit.alarmed) return;
+    SelectAtMost({scores.data(), static_cast<std::size_t>(alphas.size())},
+                 static_cast<float>(best.value + slack * visit.leeway), need.serving);
+  };
+  for (; !visits.empty(); visits = visits.subspan(needs.size())) {
+    needs.resize(std::min(needs.size(), visits.size()));
+    const int count = static_cast<int>(needs.size());
+    budget.ParallelFor((count + per_task - 1) / per_task, [&](int task) {
+      Floats scores(WholeBlocks(alphas.size()));
+      for (int i = task * per_task; i < std::min(count, (task + 1) * per_task); ++i) {
+        if (!budget.Spent()) find_need(*visits[i], scores, needs[i]);
+      }
+    });
+    if (budget.Spent()) return {};
+    for (int i = 0; i < count; ++i) {
+      const auto is_chosen = [&](int alpha) { return chosen[alpha] != nullptr; };
+      if (std::ranges::none_of(needs[i].serving, is_chosen)) chosen[needs[i].best] = visits[i];
+    }
+  }
+  return chosen;
+}
+
+}  // namespace fettle
