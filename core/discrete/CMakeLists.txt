@@ -1,5 +1,5 @@
 add_library(fettle_discrete STATIC
-  belief_graph.cc
+  belief_cache.cc
   chances.cc
   compile.cc
   compile_ratings.cc

@@ -9,30 +9,30 @@
 #include "core/base/episode_batch.h"
 #include "core/base/errors.h"
 #include "core/base/tally.h"
-#include "core/discrete/belief_graph.h"
+#include "core/discrete/belief_cache.h"
 
 namespace fettle {
 namespace {
 
 constexpr int kEpisodesPerReport = 512;
 constexpr int kEpisodesPerTask = 8;
-constexpr std::size_t kMostGraphBytes = 64'000'000;
+constexpr std::size_t kMostCacheBytes = 64'000'000;
 
 // Below this weight, the discount becomes a chance of going on. That ends an episode with no bias.
 constexpr double kLeastWeight = 1e-3;
 
-// Lends each task a graph that earlier tasks have filled. Thread-safe.
-class GraphPool {
+// Lends each task a cache that earlier tasks have filled. Thread-safe.
+class CachePool {
  public:
-  GraphPool(const DiscretePolicy& policy, std::size_t bytes_each)
+  CachePool(const DiscretePolicy& policy, std::size_t bytes_each)
       : policy_(policy), bytes_each_(bytes_each) {}
 
-  std::shared_ptr<BeliefGraph> Borrow() {
+  std::shared_ptr<BeliefCache> Borrow() {
     const std::scoped_lock lock(mutex_);
-    if (free_.empty()) free_.push_back(&graphs_.emplace_back(policy_, bytes_each_));
-    BeliefGraph* const graph = free_.back();
+    if (free_.empty()) free_.push_back(&caches_.emplace_back(policy_, bytes_each_));
+    BeliefCache* const cache = free_.back();
     free_.pop_back();
-    return {graph, [this](BeliefGraph* returned) {
+    return {cache, [this](BeliefCache* returned) {
               const std::scoped_lock relock(mutex_);
               free_.push_back(returned);
             }};
@@ -42,18 +42,18 @@ class GraphPool {
   const DiscretePolicy& policy_;
   std::size_t bytes_each_;
   std::mutex mutex_;
-  std::deque<BeliefGraph> graphs_;
-  std::vector<BeliefGraph*> free_;
+  std::deque<BeliefCache> caches_;
+  std::vector<BeliefCache*> free_;
 };
 
 // Each step pays its expected cost under the belief, which has the mean of the true state's cost
 // and far less spread. Nothing, if the budget ran out.
-std::optional<double> RunEpisode(const DiscreteModel& model, BeliefGraph& graph, Random random,
+std::optional<double> RunEpisode(const DiscreteModel& model, BeliefCache& cache, Random random,
                                  Budget& budget) {
   double total = 0;
   double weight = 1;
-  for (const BeliefGraph::Node* node = &graph.Start(random); !budget.Spent();
-       node = &graph.Next(*node, random)) {
+  for (const BeliefCache::Node* node = &cache.Start(random); !budget.Spent();
+       node = &cache.Next(*node, random)) {
     if (node->absorbing) return total + weight * node->cost / (1 - model.discount);
     total += weight * node->cost;
     if (node->belief.step + 1 == model.horizon) return total;
@@ -66,10 +66,10 @@ std::optional<double> RunEpisode(const DiscreteModel& model, BeliefGraph& graph,
   return std::nullopt;
 }
 
-// The graphs only save time, so they make do with whatever memory is free.
-std::size_t HoldGraphs(const Limits& limits, Budget& budget) {
+// The caches only save time, so they make do with whatever memory is free.
+std::size_t HoldCaches(const Limits& limits, Budget& budget) {
   const int threads = (limits.pool != nullptr ? *limits.pool : WorkerPool::Default()).threads();
-  std::size_t bytes = kMostGraphBytes;
+  std::size_t bytes = kMostCacheBytes;
   for (; bytes > 0 && !budget.Hold(bytes * threads); bytes /= 2) budget.ReleaseReserve();
   return bytes;
 }
@@ -82,10 +82,10 @@ absl::StatusOr<Simulation> Simulate(const DiscretePolicy& policy, const Simulate
   FETTLE_RETURN_IF_ERROR(options.Validate());
   const DiscreteModel& model = policy.model();
   Budget budget(options.limits, std::move(stop));
-  GraphPool graphs(policy, HoldGraphs(options.limits, budget));
+  CachePool caches(policy, HoldCaches(options.limits, budget));
   const auto new_runner = [&] {
-    return [&, graph = graphs.Borrow()](std::int64_t episode) {
-      return RunEpisode(model, *graph, Random(options.seed, episode), budget);
+    return [&, cache = caches.Borrow()](std::int64_t episode) {
+      return RunEpisode(model, *cache, Random(options.seed, episode), budget);
     };
   };
   Tally total;

@@ -1,4 +1,4 @@
-#include "core/discrete/belief_graph.h"
+#include "core/discrete/belief_cache.h"
 
 #include <algorithm>
 #include <bit>
@@ -29,18 +29,18 @@ std::size_t HashOf(const DiscreteBelief& belief) {
 
 }  // namespace
 
-const BeliefGraph::Node& BeliefGraph::Start(Random& random) {
+const BeliefCache::Node& BeliefCache::Start(Random& random) {
   return Follow(
       {nullptr, model_.observed.empty() ? 0 : model_.observed[DrawIndex(model_.start, random)], 0});
 }
 
-const BeliefGraph::Node& BeliefGraph::Next(const Node& from, Random& random) {
+const BeliefCache::Node& BeliefCache::Next(const Node& from, Random& random) {
   const int state = DrawIndex(from.predicted, random);
   const int result = DrawIndex(model_.inspections[from.choice.inspection].shows[state], random);
   return Follow({&from, model_.ObservedIn(state), result});
 }
 
-const BeliefGraph::Node& BeliefGraph::Follow(const Edge& edge) {
+const BeliefCache::Node& BeliefCache::Follow(const Edge& edge) {
   if (const auto known = edges_.find(edge); known != edges_.end()) return *known->second;
   const auto [from, observed, result] = edge;
   DiscreteBelief belief;
@@ -71,7 +71,7 @@ const BeliefGraph::Node& BeliefGraph::Follow(const Edge& edge) {
   return node;
 }
 
-const BeliefGraph::Node& BeliefGraph::Add(DiscreteBelief belief, std::size_t hash) {
+const BeliefCache::Node& BeliefCache::Add(DiscreteBelief belief, std::size_t hash) {
   Node& node = nodes_.emplace_back(Node{.belief = std::move(belief)});
   const std::vector<Chance>& chances = node.belief.chances;
   node.choice = policy_.Choose(node.belief);

@@ -16,7 +16,7 @@
 namespace fettle {
 
 // For one thread at a time. What it remembers changes no result.
-class BeliefGraph {
+class BeliefCache {
  public:
   struct Node {
     DiscreteBelief belief;  // Its step is 0 unless there is a horizon.
@@ -27,7 +27,7 @@ class BeliefGraph {
   };
 
   // Past `memory_bytes` it forgets everything and starts again.
-  BeliefGraph(const DiscretePolicy& policy, std::size_t memory_bytes)
+  BeliefCache(const DiscretePolicy& policy, std::size_t memory_bytes)
       : policy_(policy), model_(policy.model()), memory_bytes_(memory_bytes) {}
 
   // Each draws what is seen, and gives the belief that follows. That lasts until the next call.
