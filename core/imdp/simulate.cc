@@ -63,7 +63,7 @@ class Simulator {
       const Advice advice = policy_.Advise(state, step);
       const std::vector<Hop> moves = nature_ == Nature::kRandom ? RandomReply(advice, random)
                                                                 : policy_.NaturesReply(state, step);
-      const int position = Draw(moves, random);
+      const int position = DrawPosition(moves, random.Uniform(), &Hop::chance);
       total += weight * StepCost(advice, position);
       state = moves[position].to;
       if (weight > kLeastWeight) {
@@ -76,16 +76,6 @@ class Simulator {
   }
 
  private:
-  static int Draw(const std::vector<Hop>& moves, Random& random) {
-    double left = random.Uniform();
-    int drawn = 0;
-    for (int i = 0; i < moves.size() && left > 0; ++i) {
-      if (moves[i].chance > 0) drawn = i;
-      left -= moves[i].chance;
-    }
-    return drawn;
-  }
-
   std::vector<Hop> RandomReply(const Advice& advice, Random& random) const {
     const RowAtControl row(model_, advice.row, advice.control);
     std::vector<double> whims(row.bounds().size);

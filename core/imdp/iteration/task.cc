@@ -15,7 +15,7 @@ std::vector<StateIndex> Task::OpenStates() const {
 
 double Task::AllowedWidth(double size, double gap) const {
   constexpr double kTrifle = 1e-12;
-  return std::max(gap * size, kTrifle * scale);
+  return std::max({gap * size, kTrifle * scale, absolute_gap});
 }
 
 Enclosure Task::Clip(const Enclosure& bounds) const {
