@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <limits>
+#include <utility>
 
 #include "core/gaussian/normal.h"
 
@@ -28,8 +29,9 @@ class CdfTable {
   }
 
   double operator()(double z) const {
-    const double position = (std::clamp<double>(z, -kEnd, kEnd) + kEnd) * kNodesPerUnit;
-    const int node = static_cast<int>(2 * position + 1) / 2;
+    const double position =
+        (std::min<double>(std::max<double>(z, -kEnd), kEnd) + kEnd) * kNodesPerUnit;
+    const int node = static_cast<int>(2 * position + 1) >> 1;
     const double offset = position - node;
     const std::array<double, 4>& cubic = cubics_[node];
     return cubic[0] + offset * (cubic[1] + offset * (cubic[2] + offset * cubic[3]));
@@ -71,14 +73,12 @@ class Bounder {
         if (sd_.low > 0 && sd_.low < sd_.high) AddCorner(mean, sd_.low, chances);
       }
     }
-    for (int i = 0; i < size; ++i) {
-      double& lower = chances.lower[i];
-      double& upper = chances.upper[i];
-      if (sd_.low == 0) AddNoiseless(first_ + i, lower, upper);
-      if (sd_.high > 0) upper = std::max(upper, PeakWithin(Slot(first_ + i)));
-      lower = std::max(0.0, lower - kChanceError);
-      upper = std::min(1.0, upper + kChanceError);
+    if (sd_.high > 0) AddPeaks(chances);
+    for (int i = 0; i < size && sd_.low == 0; ++i) {
+      AddNoiseless(first_ + i, chances.lower[i], chances.upper[i]);
     }
+    for (double& lower : chances.lower) lower = std::max(0.0, lower - kChanceError);
+    for (double& upper : chances.upper) upper = std::min(1.0, upper + kChanceError);
     return chances;
   }
 
@@ -92,12 +92,27 @@ class Bounder {
 
   void AddCorner(double mean, double sd, AxisChances& chances) const {
     const double scale = 1 / sd;
+    const double* edge = &edges_[first_];
+    double* lower = chances.lower.data();
+    double* upper = chances.upper.data();
     double before = 0;
-    for (int i = 0; i < chances.size(); ++i) {
-      const double up_to = first_ + i == last_ ? 1 : cdf_((edges_[first_ + i] - mean) * scale);
-      chances.lower[i] = std::min(chances.lower[i], up_to - before);
-      chances.upper[i] = std::max(chances.upper[i], up_to - before);
-      before = up_to;
+    const auto add = [&](int i, double up_to) {
+      const double chance = up_to - std::exchange(before, up_to);
+      lower[i] = std::min(lower[i], chance);
+      upper[i] = std::max(upper[i], chance);
+    };
+    for (int i = 0; i < last_ - first_; ++i) add(i, cdf_((edge[i] - mean) * scale));
+    add(last_ - first_, 1);
+  }
+
+  // Only slots near the means can have their greatest chance elsewhere than at a corner.
+  void AddPeaks(AxisChances& chances) const {
+    const double near = sd_.low < sd_.high ? sd_.high : 0;
+    const auto inner = edges_.subspan(first_, last_ - first_);
+    const int from = std::ranges::lower_bound(inner, mean_.low - near) - inner.begin();
+    const int to = std::ranges::upper_bound(inner, mean_.high + near) - inner.begin();
+    for (int i = from; i <= to; ++i) {
+      chances.upper[i] = std::max(chances.upper[i], PeakWithin(Slot(first_ + i)));
     }
   }
 

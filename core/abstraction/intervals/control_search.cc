@@ -10,8 +10,8 @@ constexpr int kMaxSplits = 512;
 
 }  // namespace
 
-double ControlSearch::Improve(CostOf cost_of, Position& best) const {
-  return Descend(cost_of, Scan(cost_of, CostAt(cost_of, best), best), best);
+double ControlSearch::Improve(CostOf cost_of, double tolerance, Position& best) const {
+  return Descend(cost_of, tolerance, Scan(cost_of, CostAt(cost_of, best), best), best);
 }
 
 Enclosure ControlSearch::Minimise(CostOf cost_of, double tolerance, Position& best) {
@@ -20,7 +20,7 @@ Enclosure ControlSearch::Minimise(CostOf cost_of, double tolerance, Position& be
   for (int k = 0; k < axes_.size(); ++k) whole.last[k] = axes_[k].size() - 1;
   if (WidestAxis(whole) < 0) return {least, least};
   whole.cost = CostBetween(cost_of, whole.first, whole.last);
-  if (whole.cost < least - tolerance) least = Descend(cost_of, least, best);
+  if (whole.cost < least - tolerance) least = Descend(cost_of, tolerance, least, best);
 
   // Among equals the smallest box comes first, so that a plateau soon yields a setting.
   const auto later = [](const Box& a, const Box& b) {
@@ -80,23 +80,26 @@ double ControlSearch::Scan(CostOf cost_of, double least, Position& best) const {
 
 // Steps along one control at a time, by ever less. The longer steps carry it over the ripples that
 // cell edges leave in the cost.
-double ControlSearch::Descend(CostOf cost_of, double least, Position& best) const {
+double ControlSearch::Descend(CostOf cost_of, double tolerance, double least,
+                              Position& best) const {
   Position steps{};
   for (int k = 0; k < axes_.size(); ++k) steps[k] = axes_[k].stride / 2;
   while (steps != Position{}) {
     for (int k = 0; k < axes_.size(); ++k) {
+      const double before = least;
+      double most = least;
       for (const int step : {steps[k], -steps[k]}) {
-        const Position from = best;
-        for (Position at = best; at == best;) {
+        if (least < before) break;
+        for (Position at = best;;) {
           at[k] = std::clamp(at[k] + step, 0, axes_[k].size() - 1);
           const double cost = at == best ? least : CostAt(cost_of, at);
+          most = std::max(most, cost);
           if (!(cost < least)) break;
           least = cost;
           best = at;
         }
-        if (best != from) break;
       }
-      steps[k] /= 2;
+      steps[k] = most - least > tolerance ? steps[k] / 2 : 0;
     }
   }
   return least;

@@ -31,8 +31,9 @@ class ControlSearch {
 
   explicit ControlSearch(std::span<const ControlAxis> axes) : axes_(axes) {}
 
-  // Moves `best` to a good setting, which is no worse than before, and gives its cost.
-  double Improve(CostOf cost_of, Position& best) const;
+  // Moves `best` to a good setting, which is no worse than before, and gives its cost. It does not
+  // look for gains of less than `tolerance`.
+  double Improve(CostOf cost_of, double tolerance, Position& best) const;
 
   // Encloses the least cost of all settings, by branch and bound, and moves `best` to the setting
   // that has the upper end. The enclosure is within `tolerance`, unless that takes too long.
@@ -50,7 +51,7 @@ class ControlSearch {
 
   double CostBetween(CostOf cost_of, const Position& first, const Position& last) const;
   double Scan(CostOf cost_of, double least, Position& best) const;
-  double Descend(CostOf cost_of, double least, Position& best) const;
+  double Descend(CostOf cost_of, double tolerance, double least, Position& best) const;
   // -1 if the box is one setting.
   int WidestAxis(const Box& box) const;
 

@@ -89,7 +89,7 @@ void GridBackup::Apply(std::span<const StateIndex> states, const double* /*value
       // Step by step, a cell would otherwise pay for the widest enclosure of all.
       if (model_.horizon) results->upper = results->lower;
     } else {
-      results->lower = results->upper = search.Improve(cost_of, best);
+      results->lower = results->upper = search.Improve(cost_of, tolerance.absolute, best);
     }
     if (budget_.Spent()) return;
     Decide(state, best);

@@ -61,8 +61,7 @@ class PieceChooser {
     for (int k = 0; k < model.control_count(); ++k) {
       const SystemModel::Control& control = model.controls[k];
       const double wanted =
-          std::max(std::min(effects_[k].cells, kPiecesPerSpread * effects_[k].spreads),
-                   effects_[k].costs ? 8.0 : 1.0);
+          std::max(kPiecesPerSpread * effects_[k].spreads, effects_[k].costs ? 8.0 : 1.0);
       if (asked_[k] == 0) counts_[k] = static_cast<int>(std::ceil(std::min(wanted, 256.0)));
       if (!IsContinuous(control)) counts_[k] = std::max<int>(1, control.values.size());
     }

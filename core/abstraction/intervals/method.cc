@@ -15,7 +15,7 @@ namespace fettle::abstraction {
 namespace {
 
 // The shares of the gap that each bound may lose to stopping early, and to the tails.
-constexpr double kIterationShare = 0.1;
+constexpr double kIterationShare = 0.15;
 constexpr double kTailShare = 0.003;
 
 // All but the stages that the iteration makes, which it declares itself.
