@@ -40,6 +40,12 @@ int CountBetween(std::span<const double> borders, std::size_t stretch, int wante
 
 }  // namespace
 
+SystemState MiddleOf(const StateBox& box) {
+  SystemState middle;
+  std::ranges::transform(box, middle.begin(), &Interval::middle);
+  return middle;
+}
+
 CellCounts FirstCounts(const SystemModel& model) {
   CellCounts counts{};
   std::ranges::transform(model.variables, counts.begin(), &SystemModel::Variable::cells);

@@ -19,6 +19,8 @@ using CellPosition = std::array<int, kMaxSystemVariables>;
 
 inline constexpr double kMaxCells = 1e9;
 
+SystemState MiddleOf(const StateBox& box);
+
 // Those of the model's file.
 CellCounts FirstCounts(const SystemModel& model);
 

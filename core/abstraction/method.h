@@ -35,6 +35,9 @@ struct RoundResult {
   // By control: about what share of the gap is due to the width of its pieces. Empty: they are to
   // shrink with the cells.
   std::vector<double> piece_shares;
+  // By variable, in any unit: what the steps lose to the cells' width. Empty: that is to be judged
+  // by how the bounds change from cell to cell.
+  std::vector<double> cell_losses;
 };
 
 // Stateless and thread-safe.

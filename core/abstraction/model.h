@@ -4,6 +4,7 @@
 #pragma once
 
 #include <array>
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <span>
@@ -27,7 +28,7 @@ using StateBox = std::array<Interval, kMaxSystemVariables>;
 
 // A run goes on only in the open. The range and the boxes hold their faces, and where boxes
 // overlap, `avoid` wins.
-enum class Place { kOpen, kReach, kAvoid, kOutside };
+enum class Place : std::uint8_t { kOpen, kReach, kAvoid, kOutside };
 
 // Shared as `shared_ptr<const SystemModel>`, and then thread-safe.
 struct SystemModel {

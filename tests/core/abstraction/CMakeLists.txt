@@ -1,0 +1,3 @@
+add_library(fettle_example_systems STATIC example_systems.cc)
+target_link_libraries(fettle_example_systems PUBLIC fettle_system_model)
+target_compile_options(fettle_example_systems PRIVATE -O0)
