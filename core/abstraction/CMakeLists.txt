@@ -7,4 +7,4 @@ add_subdirectory(convolution)
 add_library(fettle_abstraction STATIC refine.cc solve.cc)
 target_link_libraries(fettle_abstraction
   PUBLIC fettle_system_model
-  PRIVATE fettle_system_convolution)
+  PRIVATE fettle_system_convolution fettle_system_intervals)

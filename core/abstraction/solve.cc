@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "core/abstraction/convolution/method.h"
+#include "core/abstraction/intervals/method.h"
 #include "core/abstraction/refine.h"
 #include "core/base/errors.h"
 
@@ -27,12 +28,12 @@ constexpr double kQuickBackups = 2e5;
 constexpr double kCellsPerPilotCell = 16;
 
 const std::vector<std::string>& MethodNames() {
-  static const std::vector<std::string> names = {"convolution"};
+  static const std::vector<std::string> names = {"convolution", "intervals"};
   return names;
 }
 
 absl::StatusOr<const Method*> MethodOf(const std::string& name) {
-  const std::array methods = {&abstraction::ConvolutionMethod()};
+  const std::array methods = {&abstraction::ConvolutionMethod(), &abstraction::IntervalsMethod()};
   const absl::StatusOr<int> index = name.empty() ? 0 : FindName("method", name, MethodNames());
   FETTLE_RETURN_IF_ERROR(WithinField("method", index.status()));
   return methods[*index];
