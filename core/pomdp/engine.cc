@@ -136,12 +136,13 @@ std::vector<Visit> PointEngine::SampleWalk(int number, Budget& budget) const {
     Visit drawn = options_.draw_visit(random);
     drawn.step = random.Below(model_.horizon.value_or(1));
     drawn.leeway = kDrawnLeeway;
-    return Walk(model_, *stages_, std::move(drawn), length / 4 + 2, /*detour=*/false, random,
-                budget);
+    return Walk(model_, *stages_, std::move(drawn), {length / 4 + 2}, random, budget);
   }
   const PointStart& start =
       model_.starts[DrawPosition(model_.starts, random.Uniform(), &PointStart::chance)];
-  return Walk(model_, *stages_, StartVisit(start), length, /*detour=*/number % kWalkCycle == 1,
+  return Walk(model_, *stages_, StartVisit(start),
+              {length, number % kWalkCycle == 1,
+               options_.guide && number % static_cast<int>(2) == 0 ? &options_.guide : nullptr},
               random, budget);
 }
 

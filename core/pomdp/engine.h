@@ -33,6 +33,8 @@ class PointEngine {
     std::size_t other_bytes = 0;  // What the job holds besides the engine's own alphas.
     // Draws a belief that users might ask about, though the policy need not lead there.
     std::function<Visit(Random&)> draw_visit;
+    // Leads some walks to where the plans so far are too poor to attract the policy.
+    Guide guide;
   };
 
   // What the engine has done so far.

@@ -78,6 +78,13 @@ int BeliefGraph::BestChoice(int id) const {
   return static_cast<int>(std::ranges::min_element(own) - own.begin());
 }
 
+double BeliefGraph::CostIfSeen(int id, int choice, const std::vector<double>& values) const {
+  double ahead = 0;
+  const double step =
+      StepFromCorner(id, choice, [&](int next, double weight) { ahead += weight * values[next]; });
+  return step + ahead;
+}
+
 void BeliefGraph::Raise(int id, std::span<const double> costs) {
   const std::span<double> own = this->costs(id);
   for (std::size_t choice = 0; choice < own.size(); ++choice)
@@ -99,7 +106,11 @@ void BeliefGraph::Reckon(int id, std::span<double> costs) const {
     for (std::size_t c = 0; c < costs.size(); ++c) costs[c] = std::max(costs[c], inherited[c]);
   }
   for (std::size_t c = 0; c < node.branches.size(); ++c) {
-    if (node.branches[c]) costs[c] = std::max(costs[c], Evaluate(node.branches[c]->cost));
+    if (node.branches[c]) {
+      costs[c] = std::max(costs[c], Evaluate(node.branches[c]->cost));
+    } else if (IsCorner(id)) {
+      costs[c] = std::max(costs[c], CostIfSeen(id, c, values_));
+    }
   }
 }
 
@@ -112,10 +123,12 @@ std::size_t BeliefGraph::Update(int id) {
     if (node.branches[choice]) {
       cost = Evaluate(node.branches[choice]->cost);
       terms += own.size() + node.branches[choice]->cost.terms.size();
+    } else if (IsCorner(id)) {
+      cost = CostIfSeen(id, choice, values_);
+      terms += own.size() + 32;
     } else {
       for (const Chance& older : node.origin) cost += older.weight * costs(older.index)[choice];
       terms += own.size() + 2 * node.origin.size();
-      if (node.origin.empty()) break;
     }
     if (cost <= own[choice]) break;
     own[choice] = cost;

@@ -14,6 +14,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "core/discrete/solver/first_bounds.h"
+#include "core/discrete/solver/listed_transition.h"
 #include "core/discrete/solver/parted_model.h"
 #include "core/pomdp/column_table.h"
 
@@ -96,6 +97,28 @@ class BeliefGraph {
   double Evaluate(const Blend& blend) const {
     return blend.constant + Expect(blend.terms, values_.data());
   }
+
+  // Calls `take(corner, weight)` for the discounted chance of each next state after a corner's
+  // choice, and returns the cost of the step. With the corners' values that bounds a choice that
+  // has no branch, as if the next state were seen.
+  template <typename Take>
+  double StepFromCorner(int id, int choice, const Take& take) const {
+    const Node& node = *nodes_[id];
+    const int state = node.belief[0].index;
+    const PointModel& points = model_.points;
+    const PointPart& part = points.parts[node.situation.part];
+    const auto [action, inspection] = model_.choices[choice];
+    for (const PointMove& move : part.actions[action].moves) {
+      if (points.horizon == node.situation.step + 1) break;
+      const int first = corners_.CornerOf({node.situation.step + 1, move.part}, 0);
+      for (const Chance& to : ListedTransition::RowsOf(move)[state])
+        take(first + to.index, points.discount * to.weight);
+    }
+    return part.actions[action].costs[state] + part.sensors[inspection].costs[state];
+  }
+
+  // That bound, with these values for the corners.
+  double CostIfSeen(int id, int choice, const std::vector<double>& values) const;
 
   // Raises the costs of a node's choices to `costs`, where those are higher.
   void Raise(int id, std::span<const double> costs);

@@ -18,13 +18,13 @@ constexpr float kNoise = 4e-7F;
 }  // namespace
 
 void MixtureSearch::Prepare() {
-  const int states = table_->beliefs.states();
-  row_of_.assign(states, -1);
-  inverses_.assign(states, 1 / kLeastChance);
-  for (int row = 0; row < belief_.size(); ++row) {
-    row_of_[belief_[row].index] = row;
-    inverses_[belief_[row].index] =
-        static_cast<float>(1 / std::max(belief_[row].weight, kLeastChance));
+  for (const Entry& old : inverses_) row_of_[old.index] = -1;
+  row_of_.resize(std::max<std::size_t>(row_of_.size(), table_->beliefs.states()), -1);
+  inverses_.clear();
+  for (const Chance& state : belief_) {
+    row_of_[state.index] = static_cast<int>(inverses_.size());
+    inverses_.push_back(
+        {state.index, static_cast<float>(1 / std::max(state.weight, kLeastChance))});
   }
   const std::size_t columns = WholeBlocks(table_->beliefs.size());
   if (room_.size() < columns) {
@@ -32,7 +32,7 @@ void MixtureSearch::Prepare() {
     prices_.resize(2 * columns);
   }
   FindRoom(table_->beliefs.rows(), inverses_, room_.data());
-  work_ += (states + 8.0) * (static_cast<double>(columns) + 64);
+  work_ += (8.0 + 2.0 * belief_.size()) * (static_cast<double>(columns) + 64);
 }
 
 // A unit of the item is as much of the node as fits alone.
@@ -42,8 +42,12 @@ void MixtureSearch::Offer(int column) {
   const std::vector<Chance>& own = graph_->node(table_->nodes[column])->belief;
   entries_.resize(own.size());
   for (std::size_t i = 0; i < own.size(); ++i) {
-    const int state = own[i].index;
-    entries_[i] = {row_of_[state], static_cast<float>(own[i].weight) * inverses_[state] * room};
+    const int row = row_of_[own[i].index];
+    if (row < 0) {
+      room_[column] = 0;
+      return;
+    }
+    entries_[i] = {row, static_cast<float>(own[i].weight) * inverses_[row].weight * room};
   }
   packing_.Offer(column, table_->gains[column] * room, entries_);
 }
@@ -93,8 +97,7 @@ void MixtureSearch::Improve(const BeliefGraph& graph, const Situation& situation
   for (int round = 0; round < 12; ++round) {
     packing_.GetPrices(entries_);
     for (Entry& price : entries_) {
-      price.index = belief[price.index].index;
-      price.weight *= inverses_[price.index];
+      price = {inverses_[price.index].index, price.weight * inverses_[price.index].weight};
     }
     if (!entries_.empty()) SumRows(table_->beliefs.rows(), entries_, false, prices_.data());
     FindLeaders(table_->gains.data(), entries_.empty() ? nullptr : prices_.data(), room_.data(),

@@ -35,7 +35,7 @@ class MixtureSearch {
   const NodeTable* table_ = nullptr;
   std::span<const Chance> belief_;
   std::vector<int> row_of_;      // By state: its place in the belief, or -1.
-  std::vector<float> inverses_;  // By state: 1 over its chance.
+  std::vector<Entry> inverses_;  // 1 over each of the belief's chances.
   Floats room_;                  // By column: the most of it that fits alone.
   Floats prices_;
   Packing packing_;

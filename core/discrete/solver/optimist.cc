@@ -14,6 +14,10 @@ constexpr double kTaskWork = 500'000;  // Enough to be worth handing to another 
 
 // A flow is passed on only once it adds this share to what has passed.
 constexpr double kFlowPrecision = 0.05;
+constexpr double kLeastFlow = 1e-30;
+
+// More corners than this are opened only as flows reach them.
+constexpr int kFewCorners = 2048;
 
 // Calls `task` for each of `count` items, which together take about `work`.
 template <typename Task>
@@ -45,29 +49,54 @@ Optimist::Optimist(const PartedModel& model, CertainCosts corners)
     start_.constant += start.chance * edge.constant;
     start_.terms.push_back({id, start.chance * edge.scale});
   }
-  guidance_.threshold = kBarred;
+  for (int id = 0; graph_.corners().corners() <= kFewCorners && id < graph_.corners().corners();
+       ++id)
+    Open(id);
+}
+
+void Optimist::Open(int id) {
+  if (graph_.node(id) != nullptr) return;
+  node_bytes_ += graph_.Open(id).bytes();
+  opened_.push_back(id);
 }
 
 double Optimist::value() const { return graph_.Evaluate(start_); }
 
 bool Optimist::Refine(const Stages& plans, double work, std::size_t other_bytes, Budget& budget) {
-  const double first_work = work_;
+  round_work_ = work_;
+  round_value_ = value();
   guidance_.plans = &plans;
   UpdateCeilings(budget);
-  FindFlows(budget);
   recent_.clear();
-  Queue queue;
-  for (const int id : active_) {
-    if (const double priority = guidance_.Priority(graph_, id); priority > 0)
-      queue.emplace(priority, id);
+  const double last_work = work_ + std::max(work, 3 * (upkeep_work_ + work_ - round_work_));
+  // Refining one choice soon makes another the best, so the flows are found anew as often as that
+  // costs little beside the refining.
+  while (work_ < last_work && !budget.Spent()) {
+    const double first_work = work_;
+    const std::size_t refined = recent_.size();
+    FindFlows(budget);
+    RefineBusiest(std::min(last_work, work_ + 4 * (work_ - first_work)), other_bytes, budget);
+    Sweep(active_, budget);
+    if (recent_.size() == refined) break;
   }
-  const double last_work = work_ + std::max(work, 3 * (upkeep_work_ + work_ - first_work));
-  guidance_.threshold = kBarred;
-  while (!queue.empty() && work_ < last_work && !budget.Spent()) {
+  return !recent_.empty();
+}
+
+void Optimist::RefineBusiest(double last_work, std::size_t other_bytes, Budget& budget) {
+  std::vector<std::pair<double, int>> priorities;
+  for (const int id : active_) {
+    if (graph_.node(id) == nullptr) continue;
+    if (const double priority = guidance_.Priority(graph_, id); priority > 0)
+      priorities.emplace_back(priority, id);
+  }
+  Queue queue(std::less<std::pair<double, int>>(), std::move(priorities));
+  guidance_.threshold = queue.empty() ? 0 : kBarred;
+  for (bool first = true; !queue.empty() && (first || work_ < last_work) && !budget.Spent();
+       first = false) {
     // Nodes refined side by side do not build on each other, so they are a small share of all.
     const double typical_work = refining_work_ / (1.0 + backups_);
-    const double most = std::min({2 + opened_.size() / 24, 32 + 32 * kTaskWork / (1 + typical_work),
-                                  2 + (last_work - work_) / (1 + typical_work)});
+    const double most = std::min({2 + backups_ / 24.0, 32 + 32 * kTaskWork / (1 + typical_work),
+                                  2 + std::max(0.0, last_work - work_) / (1 + typical_work)});
     guidance_.threshold = std::min(guidance_.threshold, queue.top().first * 0.25);
     std::vector<int> ids;
     for (; !queue.empty() && ids.size() < most && queue.top().first >= guidance_.threshold;
@@ -76,16 +105,9 @@ bool Optimist::Refine(const Stages& plans, double work, std::size_t other_bytes,
     RefineTogether(ids, queue, budget);
     budget.Hold(other_bytes + bytes());
   }
-  round_work_ = work_ - first_work;
-  return !recent_.empty();
 }
 
 void Optimist::RefineTogether(const std::vector<int>& ids, Queue& queue, Budget& budget) {
-  for (const int id : ids) {
-    if (graph_.node(id) != nullptr) continue;
-    node_bytes_ += graph_.Open(id).bytes();
-    opened_.push_back(id);
-  }
   std::vector<Refinement> refinements(ids.size());
   std::vector<std::size_t> growth(ids.size());
   ForEach(static_cast<int>(ids.size()), ids.size() * refining_work_ / (1.0 + backups_), budget,
@@ -114,6 +136,7 @@ void Optimist::Commit(int id, Refinement& refinement, Queue& queue) {
       guidance_.ceilings.push_back(proposal.ceiling);
       guidance_.flows.push_back(weight * guidance_.flows[id]);
       node_bytes_ += graph_.node(child)->bytes();
+      belief_entries_ += graph_.node(child)->belief.size();
       opened_.push_back(child);
       active_.push_back(child);
       queue.emplace(guidance_.flows[child] * proposal.shortfall, child);
@@ -135,33 +158,38 @@ void Optimist::Commit(int id, Refinement& refinement, Queue& queue) {
 }
 
 void Optimist::UpdateCeilings(Budget& budget) {
+  const int count = guidance_.ceilings.empty() ? graph_.size() : static_cast<int>(opened_.size());
+  const bool all = guidance_.ceilings.empty();
   guidance_.ceilings.resize(graph_.size());
-  const PartedModel& model = graph_.model();
   const double plans = 64 + 1.0 * guidance_.plans->alphas() / guidance_.plans->size();
-  const double states = 1.0 * model.states() / model.points.parts.size();
-  const double work = plans * (8.0 * graph_.corners().corners() + opened_.size() * (8 + states));
-  ForEach(graph_.size(), work, budget, [&](int id) {
-    const Situation situation = graph_.SituationOf(id);
-    const Chance sure = {id - graph_.corners().CornerOf(situation, 0), 1};
-    guidance_.ceilings[id] = guidance_.CeilingAt(
-        situation, graph_.IsCorner(id) ? std::span(&sure, 1) : graph_.node(id)->belief);
-  });
+  const double work = plans * (count * 32.0 + belief_entries_);
+  ForEach(count, work, budget, [&](int i) { UpdateCeiling(all ? i : opened_[i]); });
   work_ += work;
+}
+
+void Optimist::UpdateCeiling(int id) {
+  const Situation situation = graph_.SituationOf(id);
+  const Chance sure = {id - graph_.corners().CornerOf(situation, 0), 1};
+  guidance_.ceilings[id] = guidance_.CeilingAt(
+      situation, graph_.IsCorner(id) ? std::span(&sure, 1) : graph_.node(id)->belief);
 }
 
 void Optimist::FindFlows(Budget& budget) {
   std::vector<double>& flows = guidance_.flows;
-  flows.assign(graph_.size(), 0);
-  std::vector<double> arriving(graph_.size());
+  std::vector<double>& arriving = arriving_;
+  flows.resize(graph_.size());
+  arriving.resize(graph_.size());
+  for (const int id : active_) flows[id] = arriving[id] = 0;
   active_.clear();
-  const auto pass_on = [&](const Blend& blend, double flow) {
-    for (const Chance& term : blend.terms) {
-      if (arriving[term.index] == 0 && flows[term.index] == 0) active_.push_back(term.index);
-      arriving[term.index] += std::max(flow * term.weight, 1e-100);
-    }
-    work_ += kTermWork * (16 + 2.0 * blend.terms.size());
+  const auto send = [&](int id, double flow) {
+    if (flow < kLeastFlow) return;
+    if (arriving[id] == 0 && flows[id] == 0) active_.push_back(id);
+    arriving[id] += flow;
+    work_ += 2 * kTermWork;
   };
-  pass_on(start_, 1);
+  // Far too little is at stake beyond this to be worth a node soon.
+  const double least_stake = guidance_.threshold * 0.1;
+  for (const Chance& start : start_.terms) send(start.index, start.weight);
   for (bool moved = true; moved && !budget.Spent();) {
     moved = false;
     for (std::size_t i = 0; i < active_.size(); ++i) {
@@ -169,40 +197,51 @@ void Optimist::FindFlows(Budget& budget) {
       if (arriving[id] <= kFlowPrecision * flows[id]) continue;
       moved = true;
       const double flow = std::exchange(arriving[id], 0);
+      if (flows[id] == 0) {
+        if (graph_.node(id) == nullptr) UpdateCeiling(id);
+        Open(id);
+        work_ += kTermWork * static_cast<double>(graph_.Update(id));
+      }
       flows[id] += flow;
-      const Node* const node = graph_.node(id);
-      if (node == nullptr) continue;
-      if (const auto& branch = node->branches[graph_.BestChoice(id)]) pass_on(branch->cost, flow);
+      if (flow * (guidance_.ceilings[id] - graph_.values()[id]) <= least_stake) continue;
+      const int choice = graph_.BestChoice(id);
+      if (const auto& branch = graph_.node(id)->branches[choice]) {
+        for (const Chance& term : branch->cost.terms) send(term.index, flow * term.weight);
+      } else if (graph_.IsCorner(id)) {
+        graph_.StepFromCorner(id, choice,
+                              [&](int next, double weight) { send(next, flow * weight); });
+      }
+      work_ += kTermWork * (16.0 + graph_.model().choices.size());
     }
   }
 }
 
+// Sweeps go on while they gain faster than the round as a whole. With a discount near 1 that can
+// be for long.
 void Optimist::Propagate(Budget& budget) {
   const double first_work = work_;
-  Sweep(round_work_ * 0.2, budget);
-  const double swept = work_;
-  ReckonAll(budget);
-  upkeep_work_ = work_ - swept;
-  Sweep(round_work_ * 0.2, budget);
+  if (graph_.model().points.horizon)
+    std::ranges::stable_sort(opened_, {}, [&](int id) { return graph_.node(id)->situation.step; });
+  for (int sweeps = 2; !budget.Spent(); sweeps += sweeps / 2) {
+    const double value_before = value();
+    const double work_before = work_;
+    for (int sweep = 0; sweep < sweeps; ++sweep) {
+      Sweep(opened_, budget);
+      if (sweep == sweeps / 2 - 1) ReckonAll(budget);
+    }
+    if (work_before == first_work) upkeep_work_ = work_ - first_work;
+    const double rate = (value() - value_before) / (work_ - work_before);
+    if (rate <= 0.7 * (value() - round_value_) / (work_ - round_work_)) break;
+  }
   for (const int id : opened_) graph_.UpdateGain(id);
-  (void)first_work;
 }
 
 // Later nodes first, so that one sweep carries a gain along a whole path.
-void Optimist::Sweep(double most_work, Budget& budget) {
-  const double last_work = work_ + most_work;
-  double first_gain = 0;
-  for (double gain = 1; gain > first_gain * 0.1 / graph_.model().points.effective_horizon();) {
-    gain = 0;
-    for (std::size_t count = 0; const int id : std::views::reverse(active_)) {
-      if (++count % 256 == 0 && budget.Spent()) return;
-      if (graph_.node(id) == nullptr) continue;
-      const double before = graph_.values()[id];
-      work_ += kTermWork * (16.0 + graph_.Update(id));
-      gain += guidance_.flows[id] * (graph_.values()[id] - before);
-    }
-    if (work_ >= last_work || budget.Spent()) return;
-    if (first_gain == 0) first_gain = gain;
+void Optimist::Sweep(const std::vector<int>& ids, Budget& budget) {
+  for (std::size_t count = 0; const int id : std::views::reverse(ids)) {
+    if (++count % 256 == 0 && budget.Spent()) return;
+    if (graph_.node(id) == nullptr) continue;
+    work_ += kTermWork * (16.0 + graph_.Update(id));
   }
 }
 
@@ -222,6 +261,14 @@ void Optimist::ReckonAll(Budget& budget) {
     for (std::size_t i = 0; i < ids.size(); ++i) graph_.Raise(ids[i], own(i));
     work_ += ids.size() * node_work;
   }
+}
+
+PointChoice Optimist::Guess(const Visit& visit) const {
+  std::vector<Chance> belief;
+  for (const Entry& state : visit.belief) belief.push_back({state.index, state.weight});
+  std::vector<double> costs(graph_.model().choices.size());
+  graph_.corners().AddTo(visit, belief, 1, costs);
+  return graph_.model().choices[std::ranges::min_element(costs) - costs.begin()];
 }
 
 Visit Optimist::VisitOf(int id) const {

@@ -38,6 +38,9 @@ class Optimist {
   // The same for those where a plan would most narrow the gap, whenever they were last worked on.
   std::vector<Visit> BusiestVisits(std::size_t most) const;
 
+  // The choice that the corners favour. Thread-safe.
+  PointChoice Guess(const Visit& visit) const;
+
   // The bound at the start.
   double value() const;
 
@@ -53,7 +56,10 @@ class Optimist {
   void FindFlows(Budget& budget);
   void RefineTogether(const std::vector<int>& ids, Queue& queue, Budget& budget);
   void Commit(int id, Refinement& refinement, Queue& queue);
-  void Sweep(double most_work, Budget& budget);
+  void Open(int id);
+  void Sweep(const std::vector<int>& ids, Budget& budget);
+  void UpdateCeiling(int id);
+  void RefineBusiest(double last_work, std::size_t other_bytes, Budget& budget);
   void ReckonAll(Budget& budget);
   Visit VisitOf(int id) const;
 
@@ -63,9 +69,12 @@ class Optimist {
   std::vector<int> opened_;  // Every node that there is, but for corners never opened.
   std::vector<int> active_;  // Those with any flow, in the order in which it reaches them.
   std::vector<int> recent_;
+  std::vector<double> arriving_;  // By node: flow that is yet to be passed on.
+  double belief_entries_ = 0;
   std::size_t node_bytes_ = 0;
   double work_ = 0;
-  double round_work_ = 0;
+  double round_work_ = 0;  // When the last round began, like the next.
+  double round_value_ = 0;
   double upkeep_work_ = 0;
   double refining_work_ = 0;
   std::int64_t searches_ = 0;

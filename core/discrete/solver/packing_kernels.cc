@@ -16,29 +16,35 @@ using Vec = hn::Vec<Tag>;
 
 // Several vectors at once hide the latency of each one's chain of steps.
 template <int kCount>
-HWY_INLINE void FindRoomFrom(const Rows& rows, std::span<const float> factors, int column,
+HWY_INLINE void FindRoomFrom(const Rows& rows, std::span<const Entry> factors, int column,
                              float* room) {
   const Tag tag;
   const int lanes = static_cast<int>(hn::Lanes(tag));
   for (; column + kCount * lanes <= WholeBlocks(rows.columns); column += kCount * lanes) {
     Vec loads[kCount];
+    Vec sums[kCount];
 #pragma GCC unroll 8
-    for (int k = 0; k < kCount; ++k) loads[k] = hn::Set(tag, 1e-3F);
-    const float* row = rows.data + column;
-    for (const float factor : factors) {
+    for (int k = 0; k < kCount; ++k) loads[k] = sums[k] = hn::Zero(tag);
+    for (const Entry& factor : factors) {
+      const float* const row = rows.data + factor.index * rows.stride + column;
 #pragma GCC unroll 8
-      for (int k = 0; k < kCount; ++k)
-        loads[k] = hn::Max(loads[k], hn::Mul(hn::Set(tag, factor), hn::Load(tag, row + k * lanes)));
-      row += rows.stride;
+      for (int k = 0; k < kCount; ++k) {
+        const Vec entries = hn::Load(tag, row + k * lanes);
+        loads[k] = hn::Max(loads[k], hn::Mul(hn::Set(tag, factor.weight), entries));
+        sums[k] = hn::Add(sums[k], entries);
+      }
     }
 #pragma GCC unroll 8
-    for (int k = 0; k < kCount; ++k)
-      hn::Store(hn::Div(hn::Set(tag, 1), loads[k]), tag, room + column + k * lanes);
+    for (int k = 0; k < kCount; ++k) {
+      const auto whole = hn::Gt(sums[k], hn::Set(tag, 1 - 2e-6F));
+      hn::Store(hn::IfThenElseZero(whole, hn::Div(hn::Set(tag, 1), loads[k])), tag,
+                room + column + k * lanes);
+    }
   }
   if constexpr (kCount > 1) FindRoomFrom<kCount / 2>(rows, factors, column, room);
 }
 
-void FindRoomKernel(const Rows& rows, std::span<const float> factors, float* room) {
+void FindRoomKernel(const Rows& rows, std::span<const Entry> factors, float* room) {
   FindRoomFrom<8>(rows, factors, 0, room);
 }
 
@@ -141,7 +147,7 @@ HWY_EXPORT(FindRoomKernel);
 HWY_EXPORT(FindLeadersKernel);
 HWY_EXPORT(ExchangeKernel);
 
-void FindRoom(const Rows& rows, std::span<const float> factors, float* room) {
+void FindRoom(const Rows& rows, std::span<const Entry> factors, float* room) {
   HWY_DYNAMIC_DISPATCH(FindRoomKernel)(rows, factors, room);
 }
 

@@ -8,9 +8,10 @@
 
 namespace fettle {
 
-// For each column: 1 over the greatest of its entries, each times its row's factor. Whole blocks
-// are written.
-void FindRoom(const Rows& rows, std::span<const float> factors, float* room);
+// For each column, which must sum to 1: 1 over the greatest of its entries, each times its row's
+// factor; or 0 if the rows that have a factor hold noticeably less than all of it. Whole blocks are
+// written.
+void FindRoom(const Rows& rows, std::span<const Entry> factors, float* room);
 
 // Scores each column as (gain - price) * room. Deals the columns out to as many groups as there are
 // `leaders`, a whole number of blocks, and gives each group's best with its score. `prices` may be

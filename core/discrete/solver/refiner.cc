@@ -21,6 +21,8 @@ double SearchThreshold(const Guidance& guidance) {
   return 1.0 * guidance.threshold / guidance.edges_per_node;
 }
 
+double Distrust(const BeliefGraph& graph) { return 0.3 / graph.model().points.effective_horizon(); }
+
 // About the share of an edge's shortfall that a new search would remove.
 double Staleness(const Edge& edge, int nodes, double tolerance) {
   if (edge.form == Edge::Form::kNode) return 0;
@@ -39,9 +41,12 @@ double Guidance::CeilingAt(const Situation& situation, std::span<const Chance> b
 
 double Guidance::Priority(const BeliefGraph& graph, int id) const {
   const double whole = flows[id] * (ceilings[id] - graph.values()[id]);
-  const Node* const node = graph.node(id);
-  const Branch* const branch =
-      node == nullptr ? nullptr : node->branches[graph.BestChoice(id)].get();
+  const int choice = graph.BestChoice(id);
+  const Branch* const branch = graph.node(id)->branches[choice].get();
+  if (branch == nullptr && graph.IsCorner(id)) {
+    const double lost = flows[id] * (ceilings[id] - graph.CostIfSeen(id, choice, ceilings));
+    return std::min(whole, std::max(lost, 0.0) + Distrust(graph) * whole) * 0.3;
+  }
   if (branch == nullptr) return whole * 0.3;
   if (branch->edges.empty()) return branch->cost.terms.empty() ? 0 : whole * 0.3;
   double most = 0;
@@ -214,14 +219,15 @@ void Refiner::Assess(const Child& child, double ceiling, Edge& edge) {
   const double floor = std::ranges::min(floors_);
   const double mixed = mix(graph_->values());
   // A constant cannot follow the nodes upwards, so it must be clearly better.
-  const bool on_floor = floor > mixed + 0.02 * (ceiling - mixed);
+  const bool on_floor =
+      floor > mixed + 10 * graph_->model().points.effective_horizon() * (ceiling - mixed);
   edge.form = on_floor ? Edge::Form::kFloor : Edge::Form::kMixture;
   edge.constant = on_floor ? floor : 0;
   const double gap = ceiling - (on_floor ? floor : mixed);
   const double lost =
       on_floor ? gap : std::clamp(ceiling - mix(guidance_->ceilings), 0.0, std::max(gap, 0.0));
-  const double distrust = 0.3 / graph_->model().points.effective_horizon();
-  edge.shortfall = static_cast<float>(std::max(0.0, lost + distrust * (gap - lost)));
+
+  edge.shortfall = static_cast<float>(std::max(0.0, lost + Distrust(*graph_) * (gap - lost)));
   const int plans = guidance_->plans->At(child.situation.step, child.situation.part).alphas.size();
   result_.work += 200 * kScalarWork +
                   static_cast<double>(child.belief.size()) *

@@ -36,7 +36,9 @@ class Race {
                  .seed = options.seed,
                  .least_scale = kClosedGap,
                  .usual_alphas = 1 << 30}),
-        optimist_(model, std::move(corners)) {}
+        optimist_(model, std::move(corners)) {
+    engine_.options().guide = [this](const Visit& visit) { return optimist_.Guess(visit); };
+  }
 
   std::pair<double, double> bounds() const {
     return model_.BoundsInOwnTerms(std::min(optimist_.value(), engine_.value()), engine_.value());
@@ -106,7 +108,8 @@ class Race {
     // The tolerance falls whenever few backups meet it.
     const PointEngine::Effort& after = engine_.effort();
     double& gap = engine_.options().gap;
-    if (after.gains - before.gains < 0.1 * (after.backups - before.backups)) gap *= 0.5;
+    gap *= std::clamp((after.gains - before.gains) / (0.2 * (1 + after.backups - before.backups)),
+                      0.2, 1.0);
     gap = std::max(std::min(gap, 0.05 * (engine_.value() - optimist_.value()) / engine_.scale()),
                    std::max(gap_ * 0.001, 1e-13));
   }
@@ -154,7 +157,6 @@ absl::StatusOr<DiscreteSolution> Solve(std::shared_ptr<const DiscreteModel> mode
   FETTLE_RETURN_IF_ERROR(Hold(
       parted->bytes() + BeliefGraph::InitialBytes(*parted) + BlindPlansBytes(*parted), budget));
 
-  const double parted_at = budget.elapsed_seconds();
   budget.StopWithin(kFirstBoundsShare * budget.seconds_left());
   CertainCosts corners = SolveFullyObserved(*parted, budget);
   budget.ReleaseReserve();
