@@ -16,6 +16,7 @@ add_dependencies(fettle_generated fettle_health_generated)
 
 add_library(fettle_server STATIC
   daemon.cc
+  formats/cell_csv.cc
   formats/interval/bmdp_reader.cc
   formats/interval/drn_reader.cc
   formats/interval/header_counts.cc
@@ -41,6 +42,9 @@ add_library(fettle_server STATIC
   kinds/interval_spec.cc
   kinds/kind.cc
   kinds/solver_messages.cc
+  kinds/system_kind.cc
+  kinds/system_policy.cc
+  kinds/system_spec.cc
   log.cc
   machine.cc
   registry/entries.cc
@@ -54,7 +58,8 @@ target_compile_definitions(fettle_server PUBLIC FETTLE_VERSION="${PROJECT_VERSIO
 target_include_directories(fettle_server SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_link_libraries(fettle_server
   PUBLIC fettle_base fettle_proto
-  PRIVATE fettle_continuous fettle_grpc fettle_imdp absl::strings absl::synchronization absl::time
+  PRIVATE fettle_abstraction fettle_continuous fettle_grpc fettle_imdp fettle_system_intervals
+          absl::strings absl::synchronization absl::time
           FastFloat::fast_float gRPC::grpc++_reflection OpenSSL::Crypto PkgConfig::yaml spdlog::spdlog)
 
 add_subdirectory(formats/discrete)

@@ -76,7 +76,8 @@ struct Daemon::Parts {
              pool),
         batches(pool.threads() - 1),
         services{NewModelService(registry, batches, limits),
-                 NewPolicyService(registry, batches, limits), NewJobService(jobs, registry)} {}
+                 NewPolicyService(registry, batches, limits),
+                 NewJobService(jobs, registry, limits)} {}
 
   MemoryLimits limits;
   WorkerPool pool;

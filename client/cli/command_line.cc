@@ -119,7 +119,7 @@ class Grammar {
     command.option_defaults()->group("Solver");
     command
         .add_option("--method", *options.mutable_method(),
-                    "lattice or mixture; for an interval MDP, reference; for a\nsystem, intervals "
+                    "lattice or mixture; for an interval MDP, reference; for a\nsystem, convolution or intervals "
                     "(default: chosen for you)")
         ->type_name("NAME");
     AddField(

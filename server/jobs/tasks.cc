@@ -5,19 +5,32 @@
 #include <utility>
 
 #include "core/base/errors.h"
+#include "server/kinds/solver_messages.h"
 
 namespace fettle::server {
 namespace {
 
 using Outcome = absl::StatusOr<v1::TaskResult>;
 
-absl::StatusOr<Work> PrepareSolve(const v1::Task::Solve& task, Registry& registry) {
+// No job can have more than the daemon has, and one that knows so can refuse or stop in good time.
+template <typename Options>
+Options Within(std::size_t memory_bytes, Options options) {
+  const double megabytes = memory_bytes / kBytesPerMegabyte;
+  if (!options.has_memory_limit() || options.memory_limit() > megabytes) {
+    options.set_memory_limit(megabytes);
+  }
+  return options;
+}
+
+absl::StatusOr<Work> PrepareSolve(const v1::Task::Solve& task, Registry& registry,
+                                  std::size_t memory_bytes) {
   FETTLE_ASSIGN_OR_RETURN(const auto model, registry.FindModel(task.model()));
-  FETTLE_RETURN_IF_ERROR(model->compiled->ValidateSolve(task.options()));
-  return [model, options = task.options(), &registry](const std::string& id,
-                                                      const JobContext& job) -> Outcome {
+  const v1::SolveOptions options = Within(memory_bytes, task.options());
+  FETTLE_RETURN_IF_ERROR(model->compiled->ValidateSolve(options));
+  return [model, options, asked = task.options(), &registry](const std::string& id,
+                                                             const JobContext& job) -> Outcome {
     FETTLE_ASSIGN_OR_RETURN(Solution solution, model->compiled->Solve(options, job));
-    PolicyEntry policy = MakePolicyEntry(*model, id, options, std::move(solution));
+    PolicyEntry policy = MakePolicyEntry(*model, id, asked, std::move(solution));
     v1::TaskResult result;
     *result.mutable_solve() = policy.record.result();
     FETTLE_RETURN_IF_ERROR(registry.AddPolicy(std::move(policy)));
@@ -37,11 +50,12 @@ absl::StatusOr<Work> PrepareSimulate(const v1::Task::Simulate& task, const Regis
   };
 }
 
-absl::StatusOr<Work> PrepareAbstract(const v1::Task::Abstract& task, Registry& registry) {
+absl::StatusOr<Work> PrepareAbstract(const v1::Task::Abstract& task, Registry& registry,
+                                     std::size_t memory_bytes) {
   FETTLE_ASSIGN_OR_RETURN(const auto system, registry.FindModel(task.model()));
-  FETTLE_RETURN_IF_ERROR(system->compiled->ValidateAbstract(task.options()));
-  return [system, options = task.options(), &registry](const std::string& /*id*/,
-                                                       const JobContext& job) -> Outcome {
+  const v1::AbstractOptions options = Within(memory_bytes, task.options());
+  FETTLE_RETURN_IF_ERROR(system->compiled->ValidateAbstract(options));
+  return [system, options, &registry](const std::string& /*id*/, const JobContext& job) -> Outcome {
     using Clock = std::chrono::steady_clock;
     const Clock::time_point start = Clock::now();
     FETTLE_ASSIGN_OR_RETURN(AbstractedModel made, system->compiled->Abstract(options, job));
@@ -61,14 +75,15 @@ absl::StatusOr<Work> PrepareAbstract(const v1::Task::Abstract& task, Registry& r
 
 }  // namespace
 
-absl::StatusOr<Work> PrepareTask(const v1::Task& task, Registry& registry) {
+absl::StatusOr<Work> PrepareTask(const v1::Task& task, Registry& registry,
+                                 std::size_t memory_bytes) {
   switch (task.kind_case()) {
     case v1::Task::kSolve:
-      return PrepareSolve(task.solve(), registry);
+      return PrepareSolve(task.solve(), registry, memory_bytes);
     case v1::Task::kSimulate:
       return PrepareSimulate(task.simulate(), registry);
     case v1::Task::kAbstract:
-      return PrepareAbstract(task.abstract(), registry);
+      return PrepareAbstract(task.abstract(), registry, memory_bytes);
     case v1::Task::KIND_NOT_SET:
       break;
   }

@@ -93,7 +93,8 @@ absl::StatusOr<Mixture> DistributionOf(const ContinuousModel& model, const v1::B
   const bool left_out = belief.distribution_case() == v1::Belief::DISTRIBUTION_NOT_SET &&
                         v1::Belief::GetReflection()->GetUnknownFields(belief).empty();
   if (left_out) return model.initial;
-  return absl::InvalidArgumentError("this model needs a mean and an sd for each variable");
+  return absl::InvalidArgumentError(
+      "this model needs a mean and an sd for each variable, as in NAME=MEAN:SD");
 }
 
 absl::StatusOr<Observation> ObservationOf(const Inspection& inspection,

@@ -3,6 +3,7 @@
 #include "core/base/errors.h"
 #include "server/kinds/continuous_kind.h"
 #include "server/kinds/interval_kind.h"
+#include "server/kinds/system_kind.h"
 
 namespace fettle::server {
 
@@ -24,13 +25,15 @@ absl::StatusOr<AbstractedModel> CompiledModel::Abstract(const v1::AbstractOption
   return CompiledModel::ValidateAbstract(options);
 }
 
-absl::StatusOr<std::shared_ptr<const CompiledModel>> Compile(
-    const v1::Model& model, [[maybe_unused]] std::size_t memory_bytes) {
+absl::StatusOr<std::shared_ptr<const CompiledModel>> Compile(const v1::Model& model,
+                                                             std::size_t memory_bytes) {
   switch (model.kind_case()) {
     case v1::Model::kContinuousPomdp:
       return CompileContinuous(model);
     case v1::Model::kIntervalMdp:
       return CompileInterval(model);
+    case v1::Model::kStochasticSystem:
+      return CompileSystem(model, memory_bytes);
     default:
       break;
   }

@@ -15,12 +15,13 @@ constexpr std::chrono::milliseconds kReportInterval(100);
 
 class JobService final : public v1::JobService::Service {
  public:
-  JobService(JobRunner& jobs, Registry& registry) : jobs_(jobs), registry_(registry) {}
+  JobService(JobRunner& jobs, Registry& registry, const MemoryLimits& memory)
+      : jobs_(jobs), registry_(registry), job_bytes_(memory.job_bytes) {}
 
   grpc::Status CreateJob(ServerContext* /*context*/, const v1::CreateJobRequest* request,
                          v1::Job* reply) override {
     return Handle([&] {
-      const auto prepare = [&] { return PrepareTask(request->task(), registry_); };
+      const auto prepare = [&] { return PrepareTask(request->task(), registry_, job_bytes_); };
       FETTLE_ASSIGN_OR_RETURN(*reply, jobs_.Submit(*request, prepare));
       return absl::OkStatus();
     });
@@ -73,13 +74,15 @@ class JobService final : public v1::JobService::Service {
 
   JobRunner& jobs_;
   Registry& registry_;
+  const std::size_t job_bytes_;
   Allowance watches_{kMaxWatches, fmt::format("at the limit of {} watches at once", kMaxWatches)};
 };
 
 }  // namespace
 
-std::unique_ptr<grpc::Service> NewJobService(JobRunner& jobs, Registry& registry) {
-  return std::make_unique<JobService>(jobs, registry);
+std::unique_ptr<grpc::Service> NewJobService(JobRunner& jobs, Registry& registry,
+                                             const MemoryLimits& memory) {
+  return std::make_unique<JobService>(jobs, registry, memory);
 }
 
 }  // namespace fettle::server

@@ -19,13 +19,14 @@ inline constexpr int kMaxWatches = 256;
 
 struct MemoryLimits {
   std::size_t machine_bytes;  // Bounds the models that are read at once.
-  std::size_t job_bytes;      // Bounds what one model or one export may ask for.
+  std::size_t job_bytes;      // Bounds what one model, job or export may ask for.
 };
 
 std::unique_ptr<grpc::Service> NewModelService(Registry& registry, BatchRunner& batches,
                                                const MemoryLimits& memory);
 std::unique_ptr<grpc::Service> NewPolicyService(Registry& registry, BatchRunner& batches,
                                                 const MemoryLimits& memory);
-std::unique_ptr<grpc::Service> NewJobService(JobRunner& jobs, Registry& registry);
+std::unique_ptr<grpc::Service> NewJobService(JobRunner& jobs, Registry& registry,
+                                             const MemoryLimits& memory);
 
 }  // namespace fettle::server

@@ -1,8 +1,8 @@
 // `fettle` as a user or a script sees it.
 
+#include "tests/support/command_line.h"
+
 #include <gmock/gmock.h>
-#include <google/protobuf/struct.pb.h>
-#include <google/protobuf/util/json_util.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -11,7 +11,6 @@
 #include <csignal>
 #include <filesystem>
 #include <fstream>
-#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -21,61 +20,18 @@
 namespace fettle {
 namespace {
 
-using Words = std::vector<std::string>;
-using google::protobuf::Value;
+using testing::Answer;
 using testing::AwaitCondition;
 using testing::Example;
 using ::testing::HasSubstr;
+using testing::Json;
+using testing::kInput;
 using testing::kWearModel;
 using ::testing::Not;
+using testing::Printed;
 using testing::Process;
-
-// The model file of most tests is their standard input.
-constexpr char kInput[] = "/dev/stdin";
-
-class Json {
- public:
-  explicit Json(const std::string& text) {
-    if (!google::protobuf::util::JsonStringToMessage(text, &value_).ok()) {
-      throw std::runtime_error("not JSON: " + text);
-    }
-  }
-
-  bool Has(const std::string& key) const { return value_.struct_value().fields().contains(key); }
-  Json operator[](const std::string& key) const {
-    if (!Has(key)) throw std::runtime_error("no key " + key);
-    return Json(value_.struct_value().fields().at(key));
-  }
-  Json operator[](int index) const { return Json(value_.list_value().values().at(index)); }
-  int size() const { return value_.list_value().values_size(); }
-  double number() const { return value_.has_number_value() ? value_.number_value() : NAN; }
-  std::string text() const { return value_.string_value(); }
-  bool is_false() const { return value_.has_bool_value() && !value_.bool_value(); }
-
- private:
-  explicit Json(Value value) : value_(std::move(value)) {}
-
-  Value value_;
-};
-
-std::string Printed(const Words& arguments, const std::string& input = kWearModel) {
-  Process fettle("fettle", arguments, {.input = input});
-  if (fettle.Wait() != 0) throw std::runtime_error(fettle.Errors());
-  return fettle.Output();
-}
-
-Json Answer(Words arguments, const std::string& input = kWearModel) {
-  arguments.emplace_back("--json");
-  return Json(Printed(arguments, input));
-}
-
-// What a run that must be refused said.
-std::string Refusal(const Words& arguments, const std::string& input = kWearModel) {
-  Process fettle("fettle", arguments, {.input = input});
-  EXPECT_EQ(fettle.Wait(), 2);
-  EXPECT_EQ(fettle.Output(), "");
-  return fettle.Errors();
-}
+using testing::Refusal;
+using testing::Words;
 
 // A simulation on a private daemon, which has got as far as drawing its progress.
 class EndlessRun : public Process {

@@ -1,0 +1,167 @@
+#include "server/kinds/system_policy.h"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <filesystem>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_split.h"
+#include "core/abstraction/simulate.h"
+#include "core/base/errors.h"
+#include "server/formats/cell_csv.h"
+#include "server/formats/interval/writers.h"
+#include "server/formats/scalars.h"
+#include "server/kinds/solver_messages.h"
+
+namespace fettle::server {
+namespace {
+
+absl::StatusOr<v1::Point> ParsePoint(const std::string& text) {
+  v1::Point point;
+  for (const absl::string_view item : absl::StrSplit(text, ',', absl::SkipWhitespace())) {
+    const std::vector<absl::string_view> sides = absl::StrSplit(item, '=');
+    if (sides.size() != 2) {
+      return absl::InvalidArgumentError(fmt::format(
+          "expected NAME=X for each variable, with a point for decimals, not '{:.60}'", text));
+    }
+    const std::string name(absl::StripAsciiWhitespace(sides[0]));
+    const absl::StatusOr<double> value =
+        ParseNumber(std::string(absl::StripAsciiWhitespace(sides[1])));
+    if (!value.ok()) return WithinField(name, value.status());
+    if (!point.mutable_variables()->insert({name, *value}).second) {
+      return FieldError(name, "is given twice");
+    }
+  }
+  return point;
+}
+
+v1::Answer::Place ToProto(Place place) {
+  switch (place) {
+    case Place::kOpen:
+      return v1::Answer::PLACE_OPEN;
+    case Place::kReach:
+      return v1::Answer::PLACE_REACH;
+    case Place::kAvoid:
+      return v1::Answer::PLACE_AVOID;
+    case Place::kOutside:
+      return v1::Answer::PLACE_OUTSIDE;
+  }
+  return v1::Answer::PLACE_UNSPECIFIED;
+}
+
+class SystemPolicyAdapter final : public CompiledPolicy {
+ public:
+  explicit SystemPolicyAdapter(std::shared_ptr<const SystemPolicy> policy)
+      : policy_(std::move(policy)), model_(policy_->model()) {
+    for (const SystemModel::Variable& variable : model_.variables) names_.push_back(variable.name);
+  }
+
+  std::size_t bytes() const override { return policy_->bytes(); }
+
+  absl::Status Query(const v1::Query& query, v1::Answer& answer) const override {
+    FETTLE_RETURN_IF_ERROR(RefuseIntervalOptions(query));
+    if (query.has_report()) {
+      return FieldError("report", "a stochastic system has no belief to update; send its state");
+    }
+    const int step = query.belief().step();
+    const absl::StatusOr<SystemState> state = StateOf(query.belief());
+    FETTLE_RETURN_IF_ERROR(
+        WithinField("belief", state.ok() ? CheckStep(step, model_.horizon) : state.status()));
+
+    const SystemAdvice advice = policy_->Advise(*state, step);
+    answer.set_place(ToProto(advice.place));
+    for (std::size_t k = 0; k < advice.control.size(); ++k) {
+      (*answer.mutable_control())[model_.controls[k].name] = advice.control[k];
+    }
+    answer.set_value(advice.value);
+    answer.set_lower(advice.lower);
+    answer.set_upper(advice.upper);
+    for (int i = 0; i < model_.size(); ++i) {
+      const Interval range = model_.variables[i].range;
+      if (range.Contains((*state)[i])) continue;
+      answer.add_warnings(fmt::format(
+          "'{}' is {}, outside its range of {} to {}. The model has no control for this state.",
+          names_[i], (*state)[i], range.low, range.high));
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status ValidateSimulate(const v1::SimulateOptions& options) const override {
+    FETTLE_RETURN_IF_ERROR(RefuseIntervalOptions(options));
+    return FromProto(options, nullptr).status();
+  }
+
+  absl::StatusOr<v1::SimulateResult> Simulate(const v1::SimulateOptions& sent,
+                                              const JobContext& job) const override {
+    FETTLE_ASSIGN_OR_RETURN(const SimulateOptions options, FromProto(sent, &job.pool));
+    const auto report = [&](const Simulation& so_far) {
+      job.report(server::ToProto(so_far, options));
+    };
+    FETTLE_ASSIGN_OR_RETURN(const Simulation simulation,
+                            fettle::Simulate(*policy_, model_.start, options, job.stop, report));
+    return server::ToProto(simulation, TermsOf(model_));
+  }
+
+  absl::StatusOr<Exported> Export(const ExportOptions& options) const override {
+    if (!absl::EndsWithIgnoreCase(options.file_name, ".csv")) {
+      return FieldError("file_name", "must end in .csv for a stochastic system's policy");
+    }
+    FETTLE_RETURN_IF_ERROR(CheckStep(options.step, model_.horizon));
+    Exported exported;
+    FETTLE_ASSIGN_OR_RETURN(AddFile(std::filesystem::path(options.file_name).filename(), exported),
+                            WriteCellCsv(*policy_, options.step, options.memory_bytes));
+    return exported;
+  }
+
+ private:
+  absl::StatusOr<SystemState> StateOf(const v1::Belief& belief) const {
+    if (belief.failed()) return FieldError("failed", "a stochastic system announces no failures");
+    if (belief.distribution_case() == v1::Belief::DISTRIBUTION_NOT_SET) return model_.start;
+    if (!belief.has_point() && !belief.has_state()) {
+      return FieldError("state", fmt::format("a stochastic system needs the state itself: {}=X",
+                                             fmt::join(names_, "=X,")));
+    }
+    const absl::StatusOr<SystemState> state =
+        belief.has_point() ? StateAt(belief.point()) : StateIn(belief.state());
+    return state.ok() ? state : WithinField(belief.has_point() ? "point" : "state", state.status());
+  }
+
+  absl::StatusOr<SystemState> StateIn(const std::string& text) const {
+    FETTLE_ASSIGN_OR_RETURN(const v1::Point point, ParsePoint(text));
+    return StateAt(point);
+  }
+
+  absl::StatusOr<SystemState> StateAt(const v1::Point& point) const {
+    SystemState state{};
+    for (const auto& [name, value] : point.variables()) {
+      FETTLE_ASSIGN_OR_RETURN(const int i, FindName("variable", name, names_));
+      if (!std::isfinite(value)) return FieldError(name, "must be finite");
+      state[i] = value;
+    }
+    for (const std::string& name : names_) {
+      if (!point.variables().contains(name)) return FieldError(name, "is missing");
+    }
+    return state;
+  }
+
+  std::shared_ptr<const SystemPolicy> policy_;
+  const SystemModel& model_;
+  std::vector<std::string> names_;
+};
+
+}  // namespace
+
+std::shared_ptr<const CompiledPolicy> Adapt(std::shared_ptr<const SystemPolicy> policy) {
+  return std::make_shared<SystemPolicyAdapter>(std::move(policy));
+}
+
+v1::Terms TermsOf(const SystemModel& model) {
+  return model.goal == SystemModel::Goal::kCost ? TermsOf(model.in_rewards) : v1::TERMS_CHANCES;
+}
+
+}  // namespace fettle::server
