@@ -94,6 +94,13 @@ std::vector<Interval> CutControl(const SystemModel::Control& control, int count)
   return pieces;
 }
 
+std::vector<Interval> EndsOf(const std::vector<Interval>& pieces) {
+  std::vector<Interval> ends = pieces;
+  for (Interval& end : ends) end.high = end.low;
+  if (pieces.back().width() > 0) ends.push_back({pieces.back().high, pieces.back().high});
+  return ends;
+}
+
 ControlAxes MakeControlAxes(const SystemModel& model, const Grid& grid) {
   const std::vector<ControlEffect> effects = MeasureControls(model, grid);
   const std::vector<double> scanned = CountScanned(model, effects);
@@ -109,11 +116,7 @@ ControlAxes MakeControlAxes(const SystemModel& model, const Grid& grid) {
     const int count = 2 * static_cast<int>(std::min(kPiecesPerCell * cells + 1, kMaxPieces) / 2);
     ControlAxis pieces = {CutControl(control, count),
                           control.range.width() > 0 ? count / control.range.width() : 0};
-    ControlAxis points = pieces;
-    for (Interval& setting : points.settings) setting.high = setting.low;
-    if (points.settings.back().high < control.range.high) {
-      points.settings.push_back({control.range.high, control.range.high});
-    }
+    ControlAxis points = {EndsOf(pieces.settings), pieces.effect};
     const double stride = std::ceil((points.size() - 1) / std::max(scanned[k] - 1, 1.0));
     pieces.stride = points.stride = std::max(1, static_cast<int>(stride));
     axes.pieces.push_back(std::move(pieces));

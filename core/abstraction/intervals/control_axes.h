@@ -21,6 +21,9 @@ std::vector<ControlEffect> MeasureControls(const SystemModel& model, const Grid&
 // The values of a listed control, or else `count` equal pieces of the range.
 std::vector<Interval> CutControl(const SystemModel::Control& control, int count);
 
+// Each end of those, as a piece without width.
+std::vector<Interval> EndsOf(const std::vector<Interval>& pieces);
+
 struct ControlAxes {
   std::vector<ControlAxis> pieces;  // They cover all controls.
   std::vector<ControlAxis> points;  // The ends of those.

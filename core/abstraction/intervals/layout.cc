@@ -19,7 +19,7 @@ constexpr int kMaxCellsAlong = 10'000'000;
 // In a whole table. More would pass the 2 GB that one model may have as a message.
 constexpr double kMaxNumbers = 2e8;
 // Pieces that nobody asked for stop here, where the table still reads back from YAML.
-constexpr double kWantedNumbers = 1.8e7;
+constexpr double kWantedNumbers = 3.6e7;
 constexpr double kPiecesPerSpread = 4;
 constexpr int kSampledRows = 64;
 
@@ -72,60 +72,63 @@ class PieceChooser {
   }
 
   double Actions() const {
-    double actions = HasMiddles() ? 2 : 1;
-    for (const int count : counts_) actions *= count;
+    double actions = 0;
+    for (const Cuts& family : Families()) actions += Combinations(family);
     return actions;
   }
 
   // An estimate, from a sample of the rows.
   double Transitions() const {
     const Grid& grid = layout_.grid;
-    const std::vector<std::vector<Interval>> cuts = Cuts();
     Random random(0);
     double sum = 0;
-    for (int row = 0; row < kSampledRows; ++row) {
-      const CellPosition position = grid.PositionOf(random.Below(grid.cell_count()));
-      Piece piece;
-      for (const auto& cut : cuts) piece.push_back(cut[random.Below(cut.size())]);
-      if (HasMiddles() && row % 2 == 0) piece = MiddleOf(piece);
-      if (grid.PlaceOf(position) == Place::kOpen)
-        sum += maker_.EstimateSize(grid.BoxOf(position), piece);
+    for (const Cuts& family : Families()) {
+      for (int row = 0; row < kSampledRows; ++row) {
+        const CellPosition position = grid.PositionOf(random.Below(grid.cell_count()));
+        if (grid.PlaceOf(position) != Place::kOpen) continue;
+        Piece piece;
+        for (const auto& cut : family) piece.push_back(cut[random.Below(cut.size())]);
+        sum += Combinations(family) * maker_.EstimateSize(grid.BoxOf(position), piece);
+      }
     }
-    return sum / kSampledRows * grid.cell_count() * Actions();
+    return sum / kSampledRows * grid.cell_count();
   }
 
   std::vector<Piece> Pieces() const {
-    std::vector<Piece> pieces(1);
-    for (const std::vector<Interval>& cut : Cuts()) {
-      for (const Piece& start : std::exchange(pieces, {})) {
-        for (const Interval side : cut) pieces.emplace_back(start).push_back(side);
+    std::vector<Piece> all;
+    for (const Cuts& family : Families()) {
+      std::vector<Piece> pieces(1);
+      for (const std::vector<Interval>& cut : family) {
+        for (const Piece& start : std::exchange(pieces, {})) {
+          for (const Interval side : cut) pieces.emplace_back(start).push_back(side);
+        }
       }
+      all.insert(all.end(), pieces.begin(), pieces.end());
     }
-    for (std::size_t i = 0, count = pieces.size(); i < count && HasMiddles(); ++i) {
-      pieces.push_back(MiddleOf(pieces[i]));
-    }
-    return pieces;
+    return all;
   }
 
  private:
-  static Piece MiddleOf(Piece piece) {
-    for (Interval& side : piece) side = {side.middle(), side.middle()};
-    return piece;
+  using Cuts = std::vector<std::vector<Interval>>;  // By control. Each combination is an action.
+
+  static double Combinations(const Cuts& cuts) {
+    double count = 1;
+    for (const auto& cut : cuts) count *= cut.size();
+    return count;
   }
 
-  std::vector<std::vector<Interval>> Cuts() const {
-    std::vector<std::vector<Interval>> cuts(counts_.size());
-    for (int k = 0; k < cuts.size(); ++k) cuts[k] = CutControl(model_.controls[k], counts_[k]);
-    return cuts;
-  }
-
-  // A line bounds a chance poorly across more than an sd, so such a piece's middle is an action
-  // too.
-  bool HasMiddles() const {
+  // The remainder over a wide piece would ruin the guarantee, so its corners are actions too.
+  std::vector<Cuts> Families() const {
+    Cuts pieces;
+    Cuts corners;
+    bool wide = false;
     for (int k = 0; k < model_.control_count(); ++k) {
-      if (IsContinuous(model_.controls[k]) && effects_[k].spreads > counts_[k]) return true;
+      pieces.push_back(CutControl(model_.controls[k], counts_[k]));
+      corners.push_back(EndsOf(pieces.back()));
+      wide |=
+          IsContinuous(model_.controls[k]) && kPiecesPerSpread * effects_[k].spreads > counts_[k];
     }
-    return false;
+    return wide ? std::vector{pieces, corners} : std::vector<Cuts>(1, pieces);
   }
 
   // Widens the narrowest pieces that may be widened.
