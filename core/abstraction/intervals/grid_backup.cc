@@ -70,7 +70,10 @@ void GridBackup::Prepare(const double* values) {
     }
   }
   const auto [least, most] = std::ranges::minmax(std::span(values, grid_.cell_count() + 1));
-  allowance_ = options_.tail * (most - least) + kRounding * terms * std::max(-least, most);
+  const bool noisy = std::ranges::any_of(
+      model_.variables, [](const auto& variable) { return variable.sd.values.high > 0; });
+  allowance_ =
+      (noisy ? options_.tail : 0) * (most - least) + kRounding * terms * std::max(-least, most);
 }
 
 void GridBackup::Apply(std::span<const StateIndex> states, const double* /*values*/,
