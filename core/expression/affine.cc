@@ -16,20 +16,23 @@ constexpr Interval kEverything = {-kInfinity, kInfinity};
 // function of the C library.
 constexpr double kRounding = 0x1p-48;
 
-double Below(double x) { return x * (x > 0 ? 1 - kRounding : 1 + kRounding); }
+// Has no branch, since `inexact` is as good as random.
+double Below(double x, bool inexact = true) {
+  return x * (1 - std::copysign(kRounding * static_cast<int>(inexact), x));
+}
 double Above(double x) { return -Below(-x); }
 
 // Knuth's two-sum tells on which side of the exact sum the rounded one fell.
 double SumDown(double a, double b) {
   const double sum = a + b;
   const double part = sum - a;
-  return (a - (sum - part)) + (b - part) < 0 ? Below(sum) : sum;
+  return Below(sum, (a - (sum - part)) + (b - part) < 0);
 }
 
 double ProductDown(double a, double b) {
   if (a == 0 || b == 0) return 0;
   const double product = a * b;
-  return std::fma(a, b, -product) < 0 ? Below(product) : product;
+  return Below(product, std::fma(a, b, -product) < 0);
 }
 
 Interval Times(double factor, Interval a) {
@@ -44,6 +47,15 @@ Interval Outward(Operation operation, Interval a, Interval b = {}) {
   const Interval near =
       at_point ? Interval{value, value} : Apply(operation, std::array{a, b}.data());
   return near.low <= near.high ? Interval{Below(near.low), Above(near.high)} : kEverything;
+}
+
+// Field by field: g++ clears a whole struct with a string instruction that is slow to start.
+void SetFlat(Interval range, double centre, double error, AffineForm& form) {
+  form.range = range;
+  form.centre = centre;
+  form.error = error;
+#pragma GCC unroll 12
+  for (double& rise : form.rises) rise = 0;
 }
 
 // Each operation leaves its result in the first operand.
@@ -249,9 +261,8 @@ void AffineForm::Restrict(Interval known) {
   const double half = range.width() / 2;
   if (error < half) return;
   const bool bounded = std::isfinite(half);
-  centre = bounded ? range.middle() : 0;
-  error = bounded ? half + kRounding * (std::abs(centre) + half) : kInfinity;
-  rises = {};
+  const double middle = bounded ? range.middle() : 0;
+  SetFlat(range, middle, bounded ? half + kRounding * (std::abs(middle) + half) : kInfinity, *this);
 }
 
 AffineForm EncloseAffine(const Expression& expression, std::span<const Interval> box) {
@@ -261,10 +272,10 @@ AffineForm EncloseAffine(const Expression& expression, std::span<const Interval>
   for (const Expression::Node& node : expression.nodes()) {
     top -= Arity(node.operation);
     if (node.operation == Operation::kNumber) {
-      *top = {{node.number, node.number}, node.number};
+      SetFlat({node.number, node.number}, node.number, 0, *top);
     } else if (node.operation == Operation::kVariable) {
       const Interval side = box[node.variable];
-      *top = {side, side.middle(), kRounding * std::max(-side.low, side.high)};
+      SetFlat(side, side.middle(), kRounding * std::max(-side.low, side.high), *top);
       top->rises[node.variable] = side.width() / 2;
     } else {
       arithmetic.Run(node.operation, top);

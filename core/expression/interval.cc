@@ -26,6 +26,7 @@ Interval AtCorners(Operation operation, Interval a, Interval b = {}) {
       const double value = Apply(operation, std::array{x, y}.data());
       if (std::isnan(value)) return kEverything;
       result = {std::min(result.low, value), std::max(result.high, value)};
+      if (b.low == b.high) break;
     }
   }
   return result;

@@ -27,8 +27,7 @@ void CellView::MoveTo(const CellPosition& position, const StateBox& box) {
   context_.dynamics.EncloseStateTerms(box_, state_terms_);
   for (std::size_t a = 0; a < context_.lattice.size(); ++a) {
     const int i = context_.lattice[a].variable;
-    window_.pinned[a] =
-        context_.model.variables[i].stays ? context_.knots.FirstOf(i, position[i]) : -1;
+    window_.pinned[a] = context_.model.variables[i].stays ? Knots::FirstOf(position[i]) : -1;
   }
 }
 
@@ -51,7 +50,11 @@ StepBound CellView::Bound(Side side, const Piece& piece, int wanted_nodes) {
     next += floor.slopes[a] * (forms_[a].centre - forms_[a].range.middle()) -
             std::abs(floor.slopes[a]) * forms_[a].error;
   }
-  StepBound bound = {{paid + discount * next}, {paid + discount * floor.least}, 0, floor.nodes};
+  StepBound bound = {{paid + discount * next},
+                     {paid + discount * floor.least},
+                     0,
+                     floor.bend + 2 * cost.error,
+                     floor.nodes};
   double fall = 0;
   for (int j = 0; j < sides; ++j) {
     double rise = 0;

@@ -34,13 +34,14 @@ struct StepBound {
   Plane tilted;
   Plane level;  // Takes the next value at its least, which is better near a dip or a jump.
   double least = 0;
-  int nodes = 0;  // How many were read.
+  double bend = 0;  // About what the tilted plane loses to curvature.
+  int nodes = 0;    // How many were read.
 };
 
 // What all cells share in a sweep.
 struct SweepContext {
   const SystemModel& model;
-  const Knots& knots;
+
   std::span<const LatticeAxis> lattice;
   const Dynamics& dynamics;
   ControlTree& tree;
@@ -64,7 +65,7 @@ class CellView {
   JointBox box_;
   Window window_;
   Forms state_terms_;
-  Forms forms_;
+  Forms forms_ = Forms(context_.dynamics.output_count());
 };
 
 }  // namespace fettle::abstraction

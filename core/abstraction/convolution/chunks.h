@@ -23,11 +23,11 @@ bool ForEachChunk(std::size_t count, std::size_t per_chunk, Budget& budget, cons
 
 // Gives the vector at least this size. Clearing gigabytes takes long, so it goes by steps.
 template <typename Item>
-bool GrowTo(std::size_t size, std::vector<Item>& items, Budget& budget) {
+bool GrowTo(std::size_t size, std::vector<Item>& items, Budget& budget, Item value = {}) {
   constexpr std::size_t kItemsPerStep = 1 << 16;
   items.reserve(size);
   while (items.size() < size && !budget.Spent()) {
-    items.resize(std::min(size, items.size() + kItemsPerStep));
+    items.resize(std::min(size, items.size() + kItemsPerStep), value);
   }
   return items.size() >= size;
 }

@@ -10,7 +10,7 @@ namespace {
 constexpr std::size_t kMostRoots = 9;
 
 int Room(const SystemModel& model, double cells) {
-  return model.controls.empty() ? 0 : static_cast<int>(std::min(cells, 4096.0));
+  return model.controls.empty() ? 0 : static_cast<int>(std::min(500 + 2 * cells, 8192.0));
 }
 
 }  // namespace

@@ -33,12 +33,8 @@ double Convolver::Bytes(const SystemModel& model, const CellCounts& cells,
     bytes += kBytesPerPosition * (knots + axis->count);
     size *= nodes / knots;
     if (i > 0) largest = std::max(largest, size);
-    if (axis->kind == Kind::kKnots) continue;
-    const SystemModel::Variable& variable = model.variables[i];
-    const double reach = 2 * (kReach * variable.sd.values.high + axis->spacing);
-    const double apart = std::max(variable.range.width() / cells[i], axis->spacing / 2);
-    const double edges = reach / apart + 2 * CountAlong(model, i, 1) + 3;
-    bytes += Smoother::Bytes(nodes, std::min(edges, knots));
+    if (axis->kind == Kind::kMean)
+      bytes += Smoother::Bytes(nodes, axis->EdgesInReach(model, cells));
   }
   return bytes + std::min(model.size() - 1, 2) * largest * sizeof(double);
 }

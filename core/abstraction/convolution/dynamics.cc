@@ -1,6 +1,7 @@
 #include "core/abstraction/convolution/dynamics.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 namespace fettle::abstraction {
@@ -94,7 +95,8 @@ Dynamics::Output Dynamics::TakeApart(const SystemModel::Function& function, bool
     sum[kind].assign(nodes.begin(), nodes.end());
   }
   Append(sum[kState], sum[kConstant], Operation::kAdd);
-  return {function.values, ToExpression(std::move(sum[kState])),
+  const bool quick = !keep_whole && sum[kJoint].empty();
+  return {function.values, quick, ToExpression(std::move(sum[kState])),
           ToExpression(std::move(sum[kControl])), ToExpression(std::move(sum[kJoint]))};
 }
 
@@ -117,11 +119,27 @@ void Dynamics::EncloseControlTerms(const JointBox& box, Forms& forms) const {
 
 void Dynamics::Enclose(const JointBox& box, const Forms& state_terms, const Forms& control_terms,
                        Forms& forms) const {
-  forms.resize(outputs_.size());
   for (std::size_t o = 0; o < outputs_.size(); ++o) {
     const Output& output = outputs_[o];
-    AffineForm& form = forms[o] = state_terms[o];
-    if (output.control_terms) AddAffine(control_terms[o], sides_, form);
+    const AffineForm& state = state_terms[o];
+    const AffineForm& control = control_terms[o];
+    AffineForm& form = forms[o];
+    const double size = std::abs(state.centre) + std::abs(control.centre) + state.range.width() +
+                        control.range.width();
+    if (output.quick && std::isfinite(size)) {
+      // The two have no slope in common, and this sum is where a sweep spends much of its time.
+      const double rounding = 1e-15 * size;
+      form.range = {std::max(state.range.low + control.range.low - rounding, output.values.low),
+                    std::min(state.range.high + control.range.high + rounding, output.values.high)};
+      form.range.high = std::max(form.range.high, form.range.low);
+      form.centre = state.centre + control.centre;
+      form.error = state.error + control.error + rounding;
+      std::copy_n(state.rises.begin(), kMaxSystemVariables, form.rises.begin());
+      for (int j = variables_; j < sides_; ++j) form.rises[j] = control.rises[j];
+      continue;
+    }
+    form = state;
+    if (output.control_terms) AddAffine(control, sides_, form);
     if (output.joint_terms) {
       AddAffine(EncloseAffine(*output.joint_terms, std::span(box).first(sides_)), sides_, form);
     }

@@ -30,13 +30,14 @@ class Dynamics {
   void EncloseStateTerms(const JointBox& box, Forms& forms) const;
   void EncloseControlTerms(const JointBox& box, Forms& forms) const;
 
-  // The whole functions over the box, given those two for it.
+  // The whole functions over the box, given those two for it. `forms` has room for them.
   void Enclose(const JointBox& box, const Forms& state_terms, const Forms& control_terms,
                Forms& forms) const;
 
  private:
   struct Output {
     Interval values;
+    bool quick;  // Its terms are in the state or in the controls, and its last digit is free.
     std::optional<Expression> state_terms;
     std::optional<Expression> control_terms;
     std::optional<Expression> joint_terms;

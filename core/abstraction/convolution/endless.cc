@@ -5,7 +5,6 @@
 #include <limits>
 #include <utility>
 
-#include "core/abstraction/convolution/chunks.h"
 #include "core/abstraction/convolution/mixer.h"
 
 namespace fettle::abstraction {
@@ -28,17 +27,12 @@ class EndlessIteration {
 
  private:
   bool Guess() {
-    const Knots& knots = sweeper_.knots();
-    if (!sweeper_.Reset(std::clamp(0.0, costs_.low, costs_.high), input_)) return false;
-    if (round_.previous.plan().stages.empty()) return true;
-    return ForEachChunk(knots.count(), 2048, budget_, [&](std::size_t first, std::size_t last) {
-      for (std::size_t k = first; k < last; ++k) {
-        if (!knots.IsOpen(k)) continue;
-        const SystemAdvice advice = round_.previous.Advise(knots.Near(k), 0);
-        const double cost = model_.InOwnTerms(Interval{advice.lower, advice.upper}.middle());
-        for (const Side side : kSides) input_[side][k] = SignOf(side) * cost;
-      }
-    });
+    const auto guess = [&](const CellPosition& position) {
+      if (round_.previous.plan().stages.empty()) return std::clamp(0.0, costs_.low, costs_.high);
+      const SystemAdvice advice = round_.previous.Advise(MiddleOf(round_.grid.BoxOf(position)), 0);
+      return model_.InOwnTerms(Interval{advice.lower, advice.upper}.middle());
+    };
+    return sweeper_.Fill(guess, input_) && sweeper_.Fill(guess, output_);
   }
 
   // Accelerated sweeps, until the knots hardly move on the whole or plain sweeps would have done
@@ -84,7 +78,7 @@ class EndlessIteration {
         moves += std::abs(input_[side][k] - output_[side][k]);
       }
       excess_[side] = (1 + 1e-14) * std::min(ahead_ * fall, model_.discount * excess_[side]);
-      drift_ += ahead_ * moves / round_.grid.cell_count();
+      drift_ += ahead_ * moves / std::ldexp(round_.grid.cell_count(), model_.size());
     }
     const Interval start = sweeper_.BoundStart();
     const double size = std::max({start.low, -start.high, 0.0});

@@ -1,13 +1,14 @@
 // How a bound on the value is held between steps: as a function that is multilinear in each cell,
 // given by its values at knots.
 //
-// An edge has one knot where the value is continuous, and two, one for each side, where it may
-// jump. One more knot at each end stands for all that lies outside the range.
+// Along each axis a cell has two knots of its own, so the function may jump at every edge. One more
+// knot at each end stands for all that lies outside the range.
 
 #pragma once
 
 #include <array>
 #include <cstddef>
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -22,50 +23,34 @@ using Surface = std::vector<double>;
 // Corner c of a cell is at the upper end of axis j if bit j of c is set.
 using Corners = std::array<double, 1 << kMaxSystemVariables>;
 
-// Immutable once placed. The model and the grid must outlive it.
+// Immutable. The model and the grid must outlive it.
 class Knots {
  public:
   // How many knots a grid of so many cells has along one axis, and in all.
   static double CountAlong(const SystemModel& model, int axis, int wanted);
   static double Count(const SystemModel& model, const CellCounts& wanted);
 
-  Knots(const SystemModel& model, const Grid& grid, const CellCounts& wanted);
+  // The knot at the lower edge of a cell along an axis. The next one is at its upper edge.
+  static int FirstOf(int cell) { return 1 + 2 * cell; }
 
-  // Must be called once, before the rest. False if the budget ran out, here and below.
-  bool FindPlaces(Budget& budget);
+  Knots(const SystemModel& model, const Grid& grid);
 
   std::size_t count() const { return count_; }
-  std::span<const double> positions(int axis) const { return axes_[axis].positions; }
+  std::span<const double> positions(int axis) const { return positions_[axis]; }
 
-  // The knot at the lower edge of that cell. The next one is at its upper edge.
-  int FirstOf(int axis, int cell) const { return axes_[axis].firsts[cell]; }
+  // Makes the surface `sign` times the final cost where a run ends, and times `open_cost(position)`
+  // in the open cells. False if the budget ran out.
+  bool Fill(double sign, const std::function<double(const CellPosition&)>& open_cost,
+            Surface& surface, Budget& budget) const;
 
-  bool IsOpen(std::size_t knot) const { return places_[knot] == Place::kOpen; }
-
-  // The middle of a cell that the knot is a corner of.
-  SystemState Near(std::size_t knot) const;
-
-  // Sets the open knots to `open_value`, and the others to `sign` times their final cost.
-  bool Reset(double sign, double open_value, Surface& surface, Budget& budget) const;
-
-  // Lowers the knots at the cell's corners to these values. Thread-safe.
-  void Lower(const CellPosition& position, const Corners& values, Surface& surface) const;
+  void Set(const CellPosition& position, const Corners& values, Surface& surface) const;
 
  private:
-  struct Axis {
-    std::vector<double> positions;
-    std::vector<int> firsts;  // By cell.
-    std::vector<int> cells;   // By knot: a cell that it belongs to, or -1 outside.
-    std::size_t stride = 1;
-  };
-
-  CellPosition CellOf(std::size_t knot) const;
-
   const SystemModel& model_;
   const Grid& grid_;
-  std::vector<Axis> axes_;
+  std::vector<std::vector<double>> positions_;
+  std::array<std::size_t, kMaxSystemVariables> strides_{};
   std::vector<std::size_t> corner_offsets_ = {0};
-  std::vector<Place> places_;
   std::size_t count_ = 1;
 };
 

@@ -12,9 +12,15 @@ using Kind = LatticeAxis::Kind;
 
 // Interpolating between nodes and bounding over a cell lose alike when the spacing is near the
 // width of a cell's image. This is their ratio, by the number of variables.
-constexpr std::array<double, kMaxSystemVariables> kSpacingPerImage = {0.6, 0.7, 0.8, 0.9};
-constexpr double kNodesPerKnot = 6;
+constexpr std::array<double, kMaxSystemVariables> kSpacingPerImage = {0.5, 0.55, 0.65, 0.8};
+
+// Time and memory stay in proportion to the grid: these bound the nodes, which each sd that varies
+// may multiply, and the pairs of a node and an edge that a pass weighs.
+constexpr double kNodesPerCell = 16;
+constexpr double kNodesPerSd = 5;
 constexpr double kFreeNodes = 2000;
+constexpr double kPairsPerCell = 150;
+constexpr double kFreePairs = 20'000;
 
 // Noise that is narrower than the spacing gets these nodes too, in sds from each border.
 constexpr std::array<double, 7> kAroundBorder = {-5, -3, -1.5, 0, 1.5, 3, 5};
@@ -85,16 +91,26 @@ std::vector<double> LatticeAxis::Nodes(const SystemModel& model, const Grid& gri
   return nodes;
 }
 
+double LatticeAxis::EdgesInReach(const SystemModel& model, const CellCounts& cells) const {
+  const SystemModel::Variable& moved = model.variables[variable];
+  const double reach = 2 * (kReach * moved.sd.values.high + spacing);
+  // Cells are joined up to the spacing.
+  const double cell = moved.range.width() / cells[variable];
+  const double apart = cell * std::max(std::floor(spacing / cell), 1.0);
+  return std::min(reach, moved.range.width()) / apart + CountAlong(model, variable, 1) + 3;
+}
+
 std::vector<LatticeAxis> PlanLattice(const SystemModel& model, const Resolution& resolution) {
   const CellCounts& cells = resolution.cells;
   std::vector<LatticeAxis> axes;
-  double allowed = kNodesPerKnot;
+  const double all_cells = CountCells(model, cells);
+  double allowed = kNodesPerCell * all_cells;
   for (int i = 0; i < model.size(); ++i) {
     const SystemModel::Variable& variable = model.variables[i];
     const Interval sd = variable.sd.values;
-    const double knots = Knots::CountAlong(model, i, cells[i]);
-    allowed *= knots;
     if (sd.high == 0) {
+      const double knots = Knots::CountAlong(model, i, cells[i]);
+      allowed *= knots / (2 * CountAlong(model, i, cells[i]));
       axes.push_back({i, Kind::kKnots, variable.range, variable.range.width() / knots, knots});
       continue;
     }
@@ -105,6 +121,7 @@ std::vector<LatticeAxis> PlanLattice(const SystemModel& model, const Resolution&
     axes.push_back({i, Kind::kMean, SpanOfMeans(variable), spacing});
     // A narrower range is rounding, which the convolution pays for.
     if (sd.width() > 1e-13 * sd.high) {
+      allowed *= kNodesPerSd;
       axes.push_back({i, Kind::kSd, sd, std::max(spacing, spacing_for(variable.sd))});
     }
   }
@@ -114,6 +131,8 @@ std::vector<LatticeAxis> PlanLattice(const SystemModel& model, const Resolution&
   for (double least = 0.7 * std::sqrt(resolution.gap / (model.TotalWeight() * axes.size()));;
        least = std::max(1.1 * least, 1e-6)) {
     double nodes = 1;
+    double pairs = 0;
+    double most_pairs = 0;
     bool can_shrink = false;
     for (LatticeAxis& axis : axes) {
       if (axis.kind != Kind::kKnots) {
@@ -122,10 +141,14 @@ std::vector<LatticeAxis> PlanLattice(const SystemModel& model, const Resolution&
         axis.spacing = std::max(axis.spacing, least * std::max(variable.sd.values.high, cell));
         axis.count = IntervalCount(axis) + 1;
         can_shrink |= axis.count > 2;
+        pairs = axis.count * (axis.kind == Kind::kSd ? pairs : axis.EdgesInReach(model, cells));
+        most_pairs = std::max(most_pairs, pairs);
       }
       nodes *= axis.count;
     }
-    if (nodes <= allowed + kFreeNodes || !can_shrink) break;
+    const bool few =
+        nodes <= allowed + kFreeNodes && most_pairs <= kPairsPerCell * all_cells + kFreePairs;
+    if (few || !can_shrink) break;
   }
 
   for (LatticeAxis& axis : axes) {

@@ -23,6 +23,9 @@ struct LatticeAxis {
   // Rising, and distinct unless they are knots.
   std::vector<double> Nodes(const SystemModel& model, const Grid& grid, const Knots& knots) const;
 
+  // For an axis of means: about how many edges a node's expectation depends on.
+  double EdgesInReach(const SystemModel& model, const CellCounts& cells) const;
+
   const SystemModel::Function& function(const SystemModel& model) const {
     return kind == Kind::kSd ? model.variables[variable].sd : model.variables[variable].mean;
   }

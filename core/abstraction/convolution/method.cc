@@ -12,7 +12,8 @@ namespace {
 std::optional<Plan> IterateToHorizon(const SystemModel& model, Sweeper& sweeper) {
   Surfaces next;
   Surfaces surfaces;
-  if (!sweeper.Reset(model.FinalCost(Place::kOpen), next)) return std::nullopt;
+  const auto final_cost = [&](const CellPosition&) { return model.FinalCost(Place::kOpen); };
+  if (!sweeper.Fill(final_cost, next) || !sweeper.Fill(final_cost, surfaces)) return std::nullopt;
   Plan plan;
   for (int left = 0; left < *model.horizon; ++left, next.swap(surfaces)) {
     if (!sweeper.Sweep(next, model.CostRange(left), surfaces, plan.stages.emplace_back(0, 0))) {

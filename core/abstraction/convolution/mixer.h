@@ -11,7 +11,7 @@ namespace fettle::abstraction {
 
 class Mixer {
  public:
-  static constexpr int kDepth = 6;
+  static constexpr int kDepth = 5;
   static constexpr int kVectors = 2 * (kDepth + 1);  // How many it holds.
 
   // Replaces `input` by the next one to try.

@@ -21,17 +21,14 @@ Smoother::Smoother(std::span<const double> knots, std::span<const double> border
   const int last = static_cast<int>(knots.size()) - 2;
   const double sliver = 1e-9 * (knots[last] - knots[1]);
   edges_ = {knots[1]};
-  for (int first = 1, knot = 2; knot <= last; ++knot) {
-    const bool twin = knots[knot + 1] == knots[knot];
-    const bool ends = knot == last || std::ranges::binary_search(borders, knots[knot]) ||
-                      knots[knot + 1 + twin] - knots[first] > spacing;
-    if (ends) {
-      const double width = knots[knot] - knots[first];
-      stretches_.push_back({first, knot, width > sliver ? 1 / width : 0});
-      edges_.push_back(knots[knot]);
-      first = knot + twin;
+  for (int first = 1, knot = 2; knot <= last; knot += 2) {
+    if (knot < last && knots[knot + 2] - knots[first] <= spacing &&
+        !std::ranges::binary_search(borders, knots[knot])) {
+      continue;
     }
-    knot += twin;
+    const double width = knots[knot] - knots[first];
+    stretches_.push_back({std::exchange(first, knot + 1), knot, width > sliver ? 1 / width : 0});
+    edges_.push_back(knots[knot]);
   }
 }
 

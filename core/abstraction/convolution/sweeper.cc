@@ -1,7 +1,6 @@
 #include "core/abstraction/convolution/sweeper.h"
 
 #include <algorithm>
-#include <limits>
 
 #include "core/abstraction/convolution/chunks.h"
 #include "core/abstraction/convolution/control_search.h"
@@ -11,14 +10,16 @@
 namespace fettle::abstraction {
 namespace {
 
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr std::size_t kCellsPerChunk = 64;
 constexpr int kCellsPerSample = 32;
+constexpr int kCellsPerGuess = 4;
 constexpr float kFirstStep = 0.125;
 
 // Over all steps, each search may lose this share of the gap wanted, or of the gap that there is.
 constexpr double kShareOfWantedGap = 0.08;
 constexpr double kShareOfOwnGap = 0.15;
+// In one step it may lose this share of what the cell's width loses anyway.
+constexpr double kShareOfBend = 0.6;
 
 std::vector<double> ControlSpans(std::span<const LatticeAxis> lattice) {
   std::vector<double> spans(lattice.size());
@@ -59,10 +60,11 @@ class Sweeper::Worker {
     neighbour_ = control;
     stage.lower[cell] = optimum_.least();
     stage.upper[cell] = -search_.bound().least;
-    sweeper_.knots_.Lower(position, optimum_.corners(), surfaces[kOptimum]);
-    sweeper_.knots_.Lower(position, search_.bound().best().AtCorners(model_.size()),
-                          surfaces[kController]);
-    if (++tally.backups; random.Below(kCellsPerSample) == 0) MeasureLosses(position, box, tally);
+    sweeper_.knots_.Set(position, optimum_.corners(), surfaces[kOptimum]);
+    sweeper_.knots_.Set(position, search_.bound().best().AtCorners(model_.size()),
+                        surfaces[kController]);
+    ++tally.backups;
+    if (random.Below(kCellsPerSample) == 0) MeasureLosses(position, box, tally);
   }
 
   Interval BoundStart() {
@@ -83,11 +85,12 @@ class Sweeper::Worker {
   }
 
   double Tolerance(double own_gap) const {
-    // While a cost's size is unknown, a small part of a step's range stands in for it.
+    // While a cost's size is unknown, a trifle of a step's range stands in for it.
     const double wanted = round_.tolerance > 0
                               ? round_.tolerance / weight_
-                              : 0.05 * round_.resolution.gap * model_.cost.values.width();
-    return std::max(kShareOfWantedGap * wanted, kShareOfOwnGap * own_gap / weight_);
+                              : 1e-3 * round_.resolution.gap * model_.cost.values.width();
+    return std::max({kShareOfWantedGap * wanted, kShareOfOwnGap * own_gap / weight_,
+                     kShareOfBend * std::min(search_.bound().bend, own_gap)});
   }
 
   // The two searches help each other: a good control prunes the branch and bound, and that finds
@@ -101,7 +104,7 @@ class Sweeper::Worker {
     const double first_cost = search_.cost();
     if (free) {
       if (!neighbour_.empty()) search_.Try(neighbour_, tolerance / 8);
-      if (!sweeper_.tree_.roots()[0].is_point) search_.Try(AnyControl(random), tolerance);
+      if (random.Below(kCellsPerGuess) == 0) search_.Try(AnyControl(random), tolerance);
       search_.Descend(tolerance, steps);
     }
     const bool moved_far = first_cost - search_.cost() > tolerance;
@@ -157,7 +160,7 @@ double Sweeper::Bytes(const SystemModel& model, const Resolution& resolution) {
   const double tables = model.controls.empty() ? 2 : 3.2;  // The coarser copies count too.
   return Convolver::Bytes(model, resolution.cells, lattice) + tables * nodes * sizeof(double) +
          ControlTree::Bytes(model, static_cast<int>(lattice.size()) + 1, cells) +
-         Knots::Count(model, resolution.cells) * sizeof(Place) +
+
          cells * (1 + model.control_count() * (sizeof(double) + sizeof(float)));
 }
 
@@ -165,14 +168,14 @@ Sweeper::Sweeper(const Round& round, Budget& budget)
     : round_(round),
       budget_(budget),
       lattice_(PlanLattice(round.model, round.resolution)),
-      knots_(round.model, round.grid, round.resolution.cells),
+      knots_(round.model, round.grid),
       convolver_(round.model, round.grid, knots_, lattice_),
       dynamics_(round.model, lattice_),
       tree_(round.model, dynamics_, round.grid.cell_count()),
       tables_{Table(convolver_.nodes(),
                     tree_.roots()[0].is_point ? std::vector<double>(1) : ControlSpans(lattice_)),
               Table(convolver_.nodes(), {0})},
-      context_{round.model, knots_, lattice_, dynamics_, tree_, tables_},
+      context_{round.model, lattice_, dynamics_, tree_, tables_},
       tallies_(round.grid.cell_count() / kCellsPerChunk + 1) {}
 
 bool Sweeper::Prepare() {
@@ -190,16 +193,16 @@ bool Sweeper::Prepare() {
       }
     }
   };
-  return knots_.FindPlaces(budget_) && convolver_.Weigh(budget_) &&
-         GrowTo(grid.cell_count() * count, controls_, budget_) &&
+  return convolver_.Weigh(budget_) && GrowTo(grid.cell_count() * count, controls_, budget_) &&
          GrowTo(grid.cell_count() * count, steps_, budget_) &&
          ForEachChunk(count > 0 ? grid.cell_count() : 0, 32 * kCellsPerChunk, budget_,
                       guess_controls);
 }
 
-bool Sweeper::Reset(double open_cost, Surfaces& surfaces) {
+bool Sweeper::Fill(const std::function<double(const CellPosition&)>& open_cost,
+                   Surfaces& surfaces) {
   return std::ranges::all_of(kSides, [&](Side side) {
-    return knots_.Reset(SignOf(side), SignOf(side) * open_cost, surfaces[side], budget_);
+    return knots_.Fill(SignOf(side), open_cost, surfaces[side], budget_);
   });
 }
 
@@ -211,8 +214,7 @@ bool Sweeper::Sweep(const Surfaces& next, Interval next_costs, Surfaces& surface
       Hull(next_costs, {model.reach.empty() ? lost : model.FinalCost(Place::kReach), lost});
   for (const Side side : kSides) {
     if (!convolver_.Apply(next[side], tables_[side].values(), budget_) ||
-        !tables_[side].Prepare((SignOf(side) * next_costs).low, budget_) ||
-        !knots_.Reset(SignOf(side), kInfinity, surfaces[side], budget_)) {
+        !tables_[side].Prepare((SignOf(side) * next_costs).low, budget_)) {
       return false;
     }
   }

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <vector>
 
 #include "core/abstraction/convolution/cell_view.h"
@@ -26,11 +27,11 @@ class Sweeper {
   // Must be called once, before the rest.
   bool Prepare();
 
-  // Sets the open knots to a cost, and the others to their final ones.
-  bool Reset(double open_cost, Surfaces& surfaces);
+  // Gives the open cells these costs, and the rest their final ones.
+  bool Fill(const std::function<double(const CellPosition&)>& open_cost, Surfaces& surfaces);
 
-  // From the surfaces after a step to those before it. `next_costs` holds the true cost from any
-  // open state after the step.
+  // From the surfaces after a step to those before it; both must have been filled. `next_costs`
+  // holds the true cost from any open state after the step.
   bool Sweep(const Surfaces& next, Interval next_costs, Surfaces& surfaces, Stage& stage);
 
   // From now on, each cell keeps its control.
@@ -41,8 +42,6 @@ class Sweeper {
 
   // Adds what the sweeps counted and measured.
   void Report(RoundResult& result) const;
-
-  const Knots& knots() const { return knots_; }
 
  private:
   class Worker;
@@ -55,7 +54,7 @@ class Sweeper {
   const Round& round_;
   Budget& budget_;
   const std::vector<LatticeAxis> lattice_;
-  Knots knots_;
+  const Knots knots_;
   Convolver convolver_;
   const Dynamics dynamics_;
   ControlTree tree_;

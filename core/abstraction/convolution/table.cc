@@ -31,27 +31,30 @@ struct Cut {
 // These go through the `kLeft` axes from `cut` on.
 
 template <int kLeft>
-void Gather(const Cut* cut, const double* source, double* values) {
-  const int block = kLeft == 1 ? 1 : cut->block;
-  for (int i = 0; i < cut->count; ++i) {
-    if constexpr (kLeft == 1) {
-      values[i] = source[i];
-    } else {
-      Gather<kLeft - 1>(cut + 1, source + i * cut->stride, values + i * block);
-    }
-  }
+[[gnu::always_inline]] inline void Gather(const Cut* cut, const double* source, double* values) {
+  const int last = cut->count - 1;
   const double from = cut->from;
   const double to = cut->to;
-  double* const last = values + (cut->count - 1) * block;
-  for (int k = 0; k < block; ++k) {
-    const double low_end = (1 - from) * values[k] + from * values[k + block];
-    last[k] = (1 - to) * last[k - block] + to * last[k];
-    values[k] = low_end;
+  if constexpr (kLeft == 1) {
+    for (int i = 1; i < last; ++i) values[i] = source[i];
+    values[0] = (1 - from) * source[0] + from * source[1];
+    values[last] = (1 - to) * source[last - 1] + to * source[last];
+  } else {
+    const int block = cut->block;
+    for (int i = 0; i <= last; ++i) {
+      Gather<kLeft - 1>(cut + 1, source + i * cut->stride, values + i * block);
+    }
+    double* const end = values + last * block;
+    for (int k = 0; k < block; ++k) {
+      const double low_end = (1 - from) * values[k] + from * values[k + block];
+      end[k] = (1 - to) * end[k - block] + to * end[k];
+      values[k] = low_end;
+    }
   }
 }
 
 template <int kLeft>
-double SumCorners(Cut* cut, const double* values) {
+[[gnu::always_inline]] inline double SumCorners(Cut* cut, const double* values) {
   if constexpr (kLeft == 0) {
     return *values;
   } else {
@@ -62,18 +65,23 @@ double SumCorners(Cut* cut, const double* values) {
   }
 }
 
-// The least value, and the least height above the plane.
+struct Extremes {
+  double least;
+  Interval heights;  // Above the plane.
+};
+
 template <int kLeft>
-std::pair<double, double> FindLeast(const Cut* cut, const double* values) {
+[[gnu::always_inline]] inline Extremes FindExtremes(const Cut* cut, const double* values) {
   if constexpr (kLeft == 0) {
-    return {*values, *values};
+    return {*values, {*values, *values}};
   } else {
-    std::pair least = {kInfinity, kInfinity};
+    Extremes all = {kInfinity, {kInfinity, -kInfinity}};
     for (int i = 0; i < cut->count; ++i, values += kLeft == 1 ? 1 : cut->block) {
-      const auto [value, height] = FindLeast<kLeft - 1>(cut + 1, values);
-      least = {std::min(least.first, value), std::min(least.second, height - cut->tilts[i])};
+      const auto [least, heights] = FindExtremes<kLeft - 1>(cut + 1, values);
+      all = {std::min(all.least, least),
+             Hull(all.heights, {heights.low - cut->tilts[i], heights.high - cut->tilts[i]})};
     }
-    return least;
+    return all;
   }
 }
 
@@ -170,14 +178,17 @@ bool Table::Coarsen(const Level& fine, Level& coarse, Budget& budget) {
 }
 
 // The last node below `x`, but neither before the first node nor the last one itself.
-int Table::LastBelow(int axis, double x) const {
+inline int Table::LastBelow(int axis, double x) const {
   const std::vector<double>& nodes = levels_[0].nodes[axis];
   const Index& index = indexes_[axis];
   const double bucket =
       (std::clamp(x, nodes.front(), nodes.back()) - nodes.front()) * index.per_width;
   int node = index.buckets[static_cast<int>(bucket)];
-  while (node > 0 && nodes[node] >= x) --node;
-  while (node + 2 < nodes.size() && nodes[node + 1] < x) ++node;
+  const int last = static_cast<int>(nodes.size()) - 2;
+  // The usual step is taken without a branch, which could not be predicted.
+  node = std::min(node + static_cast<int>(nodes[node + 1] < x), last);
+  while (nodes[node] >= x && node > 0) --node;
+  while (nodes[node + 1] < x && node < last) ++node;
   return node;
 }
 
@@ -242,9 +253,10 @@ Floor Table::FloorOver(const Window& window, int wanted_nodes) const {
       floor.slopes[a] = slope;
       rounding += kRounding * std::abs(slope) * std::max(-side.low, side.high);
     }
-    const auto [least, base] = FindLeast<axes>(cuts.data(), values);
+    const auto [least, heights] = FindExtremes<axes>(cuts.data(), values);
     floor.least = std::max(least_, least - rounding_);
-    floor.base = base - rounding;
+    floor.base = heights.low - rounding;
+    floor.bend = heights.width();
   });
   return floor;
 }

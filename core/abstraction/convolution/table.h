@@ -27,7 +27,8 @@ struct Floor {
   double least;
   double base;
   std::array<double, kMaxAxes> slopes;
-  int nodes;  // How many were read.
+  double bend;  // How far above that plane the function gets.
+  int nodes;    // How many were read.
 };
 
 // Methods that return false do so because the budget ran out.
