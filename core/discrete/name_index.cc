@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <charconv>
-
 #include "core/base/errors.h"
 
 namespace fettle {
@@ -11,10 +9,15 @@ namespace {
 
 constexpr std::size_t kMaxNameBytes = 1'000;
 
-std::optional<unsigned> AsNumber(std::string_view text) {
-  unsigned number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
+// Negative if it is none. Most of a large file is these, and `std::from_chars` takes twice as long.
+int AsNumber(std::string_view text) {
+  constexpr std::size_t kMostDigits = 9;
+  if (text.empty() || text.size() > kMostDigits) return -1;
+  int number = 0;
+  for (const char digit : text) {
+    if (digit < '0' || digit > '9') return -1;
+    number = 10 * number + (digit - '0');
+  }
   return number;
 }
 
@@ -28,7 +31,7 @@ NameIndex::NameIndex(std::string_view kind, std::span<const std::string> names, 
     : kind_(kind), names_(names), count_(count), positions_(names.size()) {
   for (int i = 0; i < names.size(); ++i) {
     positions_.emplace(names[i], i);
-    takes_numbers_ = takes_numbers_ && !AsNumber(names[i]);
+    takes_numbers_ = takes_numbers_ && AsNumber(names[i]) < 0;
   }
 }
 
@@ -51,9 +54,12 @@ absl::Status NameIndex::Validate() const {
   return absl::OkStatus();
 }
 
-std::optional<int> NameIndex::Lookup(std::string_view name) const {
-  if (const std::optional<unsigned> number = takes_numbers_ ? AsNumber(name) : std::nullopt) {
-    return *number < count_ ? std::optional<int>(*number) : std::nullopt;
+std::optional<int> NameIndex::Lookup(std::string_view name, int near) const {
+  if (const int number = takes_numbers_ ? AsNumber(name) : -1; number >= 0) {
+    return number < count_ ? std::optional(number) : std::nullopt;
+  }
+  for (int guess = near; guess < near + 2 && guess < names_.size(); ++guess) {
+    if (names_[guess] == name) return guess;
   }
   const auto found = positions_.find(name);
   return found == positions_.end() ? std::nullopt : std::optional(found->second);
@@ -61,7 +67,7 @@ std::optional<int> NameIndex::Lookup(std::string_view name) const {
 
 absl::StatusOr<int> NameIndex::Find(std::string_view name) const {
   if (const std::optional<int> index = Lookup(name)) return *index;
-  if (takes_numbers_ && (names_.empty() || AsNumber(name))) {
+  if (takes_numbers_ && (names_.empty() || AsNumber(name) >= 0)) {
     return absl::InvalidArgumentError(fmt::format(
         "unknown {0} '{1:.60}'; the {0}s are numbered from 0 to {2}", kind_, name, count_ - 1));
   }

@@ -28,7 +28,8 @@ class NameIndex {
   // Refuses a name that is empty, too long or used twice.
   absl::Status Validate() const;
 
-  std::optional<int> Lookup(std::string_view name) const;
+  // Quickest for the name at `near` and for the next.
+  std::optional<int> Lookup(std::string_view name, int near = 0) const;
 
   // The error names the nearest known name.
   absl::StatusOr<int> Find(std::string_view name) const;

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "core/base/errors.h"
+#include "core/base/huge_pages.h"
 #include "core/discrete/chances.h"
 #include "core/discrete/compile.h"
 #include "core/discrete/name_index.h"
@@ -140,8 +141,10 @@ class Parser {
 
   absl::StatusOr<int> ReadIndex(const NameIndex& names) {
     if (words_.Take("*")) return kEvery;
-    const std::optional<int> index = names.Lookup(words_.word());
+    const std::optional<int> index =
+        names.Lookup(words_.word(), &names == &*states_ ? last_state_ : 0);
     if (index) {
+      if (&names == &*states_) last_state_ = *index;
       words_.Next();
       return *index;
     }
@@ -184,6 +187,10 @@ class Parser {
     if (entries.size() == entries.capacity()) {
       FETTLE_RETURN_IF_ERROR(source_.Charge(entry.place, "the entries up to here",
                                             static_cast<double>(entries.size() * sizeof(Entry))));
+      std::vector<Entry> roomier;
+      ReserveLarge(roomier, 2 * entries.size() + 1);
+      roomier.assign(entries.begin(), entries.end());
+      entries = std::move(roomier);
     }
     entries.push_back(entry);
     return absl::OkStatus();
@@ -307,6 +314,7 @@ class Parser {
   Source& source_;
   PomdpWords words_;
   std::uint32_t statement_ = 0;  // Where the current one starts.
+  int last_state_ = 0;
   bool header_closed_ = false;
   PomdpFile file_;
   std::optional<NameIndex> states_;

@@ -39,6 +39,19 @@ class Digits {
     }
   }
 
+  // Calls `visit(number)` with `setting` at each number in turn, which spares `Decode`'s divisions.
+  template <typename Visit>
+  void ForEach(Setting& setting, const Visit& visit) const {
+    Decode(0, setting);
+    for (int number = 0; number < combinations_; ++number) {
+      visit(number);
+      for (auto digit = digits_.rbegin(); digit != digits_.rend(); ++digit) {
+        if (++setting[digit->variable] < digit->size) break;
+        setting[digit->variable] = 0;
+      }
+    }
+  }
+
   bool operator==(const Digits&) const = default;
 
  private:

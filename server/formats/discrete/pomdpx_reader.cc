@@ -69,14 +69,17 @@ class Network {
   }
 
   void Expand(Setting& setting, std::size_t depth, double weight, std::vector<Chance>& row) const {
-    if (depth == factors_.size()) {
-      row.push_back({static_cast<int>(outcome_.Encode(setting)), weight});
-      return;
+    // Most variables move surely, so only a row's further chances cost a call.
+    for (; depth < factors_.size(); ++depth) {
+      const std::span<const Chance> own = RowOf(depth, setting);
+      for (const Chance& chance : own.first(own.size() - 1)) {
+        setting[factors_[depth].variable] = chance.index;
+        Expand(setting, depth + 1, weight * chance.weight, row);
+      }
+      setting[factors_[depth].variable] = own.back().index;
+      weight *= own.back().weight;
     }
-    for (const Chance& chance : RowOf(depth, setting)) {
-      setting[factors_[depth].variable] = chance.index;
-      Expand(setting, depth + 1, weight * chance.weight, row);
-    }
+    row.push_back({static_cast<int>(outcome_.Encode(setting)), weight});
   }
 
   std::vector<Factor> factors_;
@@ -184,10 +187,8 @@ class Flattener {
       const double rows = function.rows.combinations();
       FETTLE_RETURN_IF_ERROR(source_.ChargeChances(function.place, what, rows));
       double count = 0;
-      for (int row = 0; row < rows; ++row) {
-        function.rows.Decode(row, setting_);
-        count += static_cast<double>(function.MostChances(setting_));
-      }
+      function.rows.ForEach(
+          setting_, [&](int) { count += static_cast<double>(function.MostChances(setting_)); });
       FETTLE_RETURN_IF_ERROR(source_.ChargeChances(function.place, what, count - rows));
       Factor& factor = factors.emplace_back(Factor{function.variable, function.rows});
       factor.rows.Reserve(static_cast<std::size_t>(count));
@@ -212,10 +213,7 @@ class Flattener {
     std::vector<double> counts(CountOf(Role::kAction));
     for (int action = 0; action < counts.size(); ++action) {
       digits_[Role::kAction].Decode(action, setting_);
-      for (int state = 0; state < CountOf(given); ++state) {
-        digits_[given].Decode(state, setting_);
-        counts[action] += network.Count(setting_);
-      }
+      digits_[given].ForEach(setting_, [&](int) { counts[action] += network.Count(setting_); });
       FETTLE_RETURN_IF_ERROR(source_.ChargeChances(file_.variables_place,
                                                    "the variables multiplied out", counts[action]));
     }
@@ -225,11 +223,10 @@ class Flattener {
   TableRows RowsOf(const Network& network, Role given, double count) {
     TableRows rows;
     Reserve(CountOf(given), count, rows);
-    for (int state = 0; state < CountOf(given); ++state) {
-      digits_[given].Decode(state, setting_);
+    digits_[given].ForEach(setting_, [&](int) {
       network.GetRow(setting_, row_);
       Append(row_, rows);
-    }
+    });
     return rows;
   }
 
@@ -252,11 +249,10 @@ class Flattener {
         digits_[Role::kAfter].Decode(next, setting_);
         return last == Role::kAfter ? amount() : results.Expect(next, on_seeing);
       };
-      for (int state = 0; state < table_.state_count(); ++state) {
-        digits_[Role::kBefore].Decode(state, setting_);
+      digits_[Role::kBefore].ForEach(setting_, [&](int state) {
         (*action.mutable_amounts())[state] +=
             last == Role::kBefore ? amount() : moves.Expect(state, on_arrival);
-      }
+      });
     }
   }
 

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <utility>
 
+#include "core/base/huge_pages.h"
 #include "core/discrete/chances.h"
 
 namespace fettle::server {
@@ -44,9 +45,9 @@ absl::Status ToRow(std::span<const Cell> cells, std::vector<Chance>& row) {
 }
 
 void Reserve(int rows, double chances, TableRows& table) {
-  table.mutable_sizes()->Reserve(rows);
-  table.mutable_columns()->Reserve(static_cast<int>(chances));
-  table.mutable_chances()->Reserve(static_cast<int>(chances));
+  ReserveLarge(*table.mutable_sizes(), rows);
+  ReserveLarge(*table.mutable_columns(), static_cast<std::size_t>(chances));
+  ReserveLarge(*table.mutable_chances(), static_cast<std::size_t>(chances));
 }
 
 void Append(std::span<const Chance> row, TableRows& table) {
