@@ -2,6 +2,7 @@
 
 #include "core/base/errors.h"
 #include "server/kinds/continuous_kind.h"
+#include "server/kinds/discrete/discrete_kind.h"
 #include "server/kinds/interval_kind.h"
 #include "server/kinds/system_kind.h"
 
@@ -30,6 +31,8 @@ absl::StatusOr<std::shared_ptr<const CompiledModel>> Compile(const v1::Model& mo
   switch (model.kind_case()) {
     case v1::Model::kContinuousPomdp:
       return CompileContinuous(model);
+    case v1::Model::kDiscretePomdp:
+      return CompileDiscrete(model);
     case v1::Model::kIntervalMdp:
       return CompileInterval(model);
     case v1::Model::kStochasticSystem:
