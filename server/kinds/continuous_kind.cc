@@ -7,9 +7,11 @@
 #include <vector>
 
 #include "core/base/errors.h"
+#include "core/continuous/lattice/discretise.h"
 #include "core/continuous/solve.h"
 #include "server/kinds/continuous_belief.h"
 #include "server/kinds/continuous_spec.h"
+#include "server/kinds/discrete/discrete_kind.h"
 #include "server/kinds/solver_messages.h"
 
 namespace fettle::server {
@@ -160,6 +162,21 @@ class ContinuousModelAdapter final : public CompiledModel {
                             fettle::Solve(model_, options, job.stop, report));
     return Solution{.policy = std::make_shared<ContinuousPolicyAdapter>(solution.policy),
                     .result = ResultOf(solution)};
+  }
+
+  absl::StatusOr<Exported> Export(const ExportOptions& options) const override {
+    FETTLE_RETURN_IF_ERROR(ExpectPomdpName(options));
+    FETTLE_ASSIGN_OR_RETURN(const DiscreteModel lattice, Discretise(*model_, options.memory_bytes));
+    FETTLE_ASSIGN_OR_RETURN(Exported exported, ExportPomdp(lattice, options));
+    exported.add_warnings(
+        fmt::format("The file is a lattice of {} states, with readings in bins, so its optimum is "
+                    "only near the model's.",
+                    lattice.states));
+    if (model_->horizon && model_->failure) {
+      exported.add_warnings(
+          "A failure is paid for by the move that leads to it, even by the last.");
+    }
+    return exported;
   }
 
  private:

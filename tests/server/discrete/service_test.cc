@@ -1,6 +1,7 @@
 // Discrete POMDPs through the real daemon and the command line.
 
 #include <fettle/client.h>
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include <limits>
@@ -9,6 +10,7 @@
 
 #include "tests/server/discrete/support.h"
 #include "tests/support/matchers.h"
+#include "tests/support/models.h"
 #include "tests/support/process.h"
 
 namespace fettle::testing {
@@ -146,11 +148,26 @@ TEST_F(DiscreteService, SpeaksOfAFactoredStateByItsVariables) {
   v1::Belief sure;
   sure.set_state("mesh=clogged,season=dry");
   EXPECT_EQ(ValueOf(Ask(policy, sure)).action(), "flush");
-  const v1::Answer unsure =
-      ValueOf(Ask(policy, BeliefOf({{"dry/clean", 0.5}, {"wet/clean", 0.5}})));
+  EXPECT_THAT(Ask(policy, BeliefOf({{"season.wet", 1}})), IsRefused("mesh: is missing"));
+}
+
+TEST_F(DiscreteService, DoesNotVouchForABeliefThatIsUnsureOfAnAge) {
+  // Each age has two hidden conditions, and it pays to say whether the age is odd.
+  constexpr int kStates = 400;
+  std::string text =
+      "discount: 0.5 values: reward states: 400 actions: 2 observations: 1 start: 0 O: * uniform";
+  for (int state = 0; state < kStates; ++state) {
+    const int next = (state / 2 * 2 + 2) % kStates;
+    text += fmt::format(" T: * : {0} : {1} 0.5 T: * : {0} : {2} 0.5 R: {3} : {0} : * : * 1", state,
+                        next, next + 1, state / 2 % 2);
+  }
+  const std::string policy = Solve(Create(ModelFile{"m.pomdp", text})).policy();
+  EXPECT_TRUE(ValueOf(Ask(policy, BeliefOf({{"2", 0.5}, {"3", 0.5}}))).value_checked());
+  const v1::Answer unsure = ValueOf(Ask(policy, BeliefOf({{"2", 0.5}, {"204", 0.5}})));
   EXPECT_FALSE(unsure.value_checked());
   EXPECT_THAT(unsure.warnings(), ElementsAre(HasSubstr("unsure")));
-  EXPECT_THAT(Ask(policy, BeliefOf({{"season.wet", 1}})), IsRefused("mesh: is missing"));
+  EXPECT_LE(unsure.lower(), 1);
+  EXPECT_GE(unsure.upper(), 1);
 }
 
 TEST_F(DiscreteService, ExportedModelsReadBackToTheSameBounds) {
@@ -159,10 +176,21 @@ TEST_F(DiscreteService, ExportedModelsReadBackToTheSameBounds) {
     const v1::SolveResult own = Solve(model);
     for (const char* name : {"back.yaml", "back.pomdp"}) {
       const std::string text = ValueOf(client_.ExportModel(model, name)).files().files(0).content();
-      const v1::SolveResult back = Solve(Create({name, text}));
+      const v1::SolveResult back = Solve(Create(ModelFile{name, text}));
       EXPECT_LE(back.lower(), own.upper()) << example << name;
       EXPECT_GE(back.upper(), own.lower()) << example << name;
     }
+  }
+}
+
+TEST_F(DiscreteService, AnExportedLatticeHasAboutTheContinuousOptimum) {
+  for (const std::string& text :
+       {std::string(kWearModel), WearModelWith("50}", "50, then: renew}")}) {
+    const std::string model = Create(ModelFile{"m.yaml", text});
+    const v1::ExportModelResponse lattice = ValueOf(client_.ExportModel(model, "m.pomdp"));
+    const double value = Solve(model, 1e-3).value();
+    EXPECT_NEAR(Solve(Create(ModelFile{"m.pomdp", lattice.files().files(0).content()})).value(),
+                value, 0.03 * value);
   }
 }
 
@@ -188,7 +216,7 @@ TEST_F(DiscreteService, ExportedVectorsHoldThePolicysValue) {
 }
 
 TEST_F(DiscreteService, AGraphFollowsThePolicyAndKeepsNamesAsText) {
-  const std::string model = Create({"m.yaml", R"(
+  const std::string model = Create(ModelFile{"m.yaml", R"(
 discrete_pomdp:
   discount: 0.9
   ratings: [{name: good}, {name: stuck, cost: 10}]
