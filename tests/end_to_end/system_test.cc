@@ -180,6 +180,20 @@ TEST_F(SystemTest, TheAbstractionOfACostEnclosesTheSystemsOwnBounds) {
   EXPECT_TRUE(Answer({"query", Path("b.yaml"), "--state", "heat=0..0.05"})["control"].Has("load"));
 }
 
+TEST_F(SystemTest, TheTableFieldsThatAbstractionsUseAreChecked) {
+  const auto refusal = [](const std::string& field) {
+    return Refusal({"check", kInput},
+                   "interval_mdp: {table: {choice_counts: [1, 1], successor_counts: [1, 1], "
+                   "successors: [1, 1], action_names: [a], actions: [0, 0], " +
+                       field + "}}");
+  };
+  EXPECT_THAT(refusal("state_names: [s, s]"), HasSubstr("state_names[1]"));
+  EXPECT_THAT(refusal("optimistic_rewards: best"), HasSubstr("unknown reward structure"));
+  EXPECT_THAT(refusal("action_controls: [{controls: [{name: u, min: 1, max: 0}]}]"),
+              HasSubstr("action_controls[0].controls[0].max"));
+  EXPECT_THAT(refusal("labels: {goal: }"), HasSubstr("labels.goal: has no value"));
+}
+
 TEST_F(SystemTest, AnExportLargerThanAMessageArrivesWhole) {
   const testing::RunningDaemon daemon({"--job-priority", "normal"});
   const Client client(daemon.address());
