@@ -38,6 +38,24 @@ absl::Status RefuseDeadEnds(const DiscreteModel& model) {
   return absl::OkStatus();
 }
 
+// What grows as a product of the spec's lists: rows for each rating, and names that are repeated.
+double BytesAdded(const DiscreteSpec& spec) {
+  constexpr double kBytesPerRow = 28;
+  if (!spec.table) {
+    return kBytesPerRow * spec.ratings.size() * (spec.actions.size() + spec.inspections.size());
+  }
+  double bytes = 0;
+  for (const std::string& result : spec.table->results) {
+    bytes += static_cast<double>(spec.table->shows.size()) * (sizeof(result) + result.size());
+  }
+  for (const DiscreteVariable& variable : spec.table->variables) {
+    for (const std::string& value : variable.values) {
+      bytes += (value.size() + 1.0) * spec.table->state_count / variable.values.size();
+    }
+  }
+  return bytes;
+}
+
 bool StatesRatings(const DiscreteSpec& spec) {
   return !spec.ratings.empty() || !spec.initial.empty() || !spec.cost.empty() ||
          !spec.reward.empty() || spec.failure || !spec.actions.empty() || !spec.inspections.empty();
@@ -51,7 +69,13 @@ absl::Status ValidateAmount(double amount) {
       fmt::format("a cost or reward is at most {} in size, not {}", kMaxDiscreteAmount, amount));
 }
 
-absl::StatusOr<std::shared_ptr<const DiscreteModel>> CompileModel(DiscreteSpec spec) {
+absl::StatusOr<std::shared_ptr<const DiscreteModel>> CompileModel(DiscreteSpec spec,
+                                                                  std::size_t memory_bytes) {
+  if (const double bytes = BytesAdded(spec); bytes > static_cast<double>(memory_bytes)) {
+    return FieldError(spec.table ? "table" : "ratings",
+                      fmt::format("the model needs {:.0f} MB, past the memory limit of {:.0f} MB",
+                                  std::ceil(bytes / 1e6), static_cast<double>(memory_bytes) / 1e6));
+  }
   for (const auto& parameter : spec.parameters) {
     FETTLE_RETURN_IF_ERROR(
         WithinField("parameters." + parameter.first, ValidateSymbol(parameter.first)));

@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "absl/status/statusor.h"
+#include "core/base/worker_pool.h"
 #include "core/discrete/model.h"
 #include "core/discrete/spec.h"
 
@@ -13,8 +14,10 @@ namespace fettle {
 // Joins the values of a factored state's variables into its name.
 inline constexpr char kValueSeparator = '/';
 
-// An error is a `FieldError` whose path starts inside the spec.
-absl::StatusOr<std::shared_ptr<const DiscreteModel>> CompileModel(DiscreteSpec spec);
+// An error is a `FieldError` whose path starts inside the spec. A model that would outgrow its spec
+// by more than `memory_bytes` is refused before it is built.
+absl::StatusOr<std::shared_ptr<const DiscreteModel>> CompileModel(
+    DiscreteSpec spec, std::size_t memory_bytes = kUnlimitedBytes);
 
 absl::Status ValidateAmount(double amount);
 

@@ -17,9 +17,6 @@ namespace {
 
 using Spec = DiscreteSpec;
 
-// Every action and inspection takes memory for each rating, however little the file says of it.
-constexpr double kMaxRows = 10'000'000;
-
 template <typename Named>
 absl::StatusOr<std::vector<std::string>> NamesOf(std::string_view list, std::string_view kind,
                                                  const std::vector<Named>& items) {
@@ -62,7 +59,11 @@ class Compiler {
     const std::vector<Spec::Inspection> blind = {{.name = "none"}};
     const auto& inspections = spec_.inspections.empty() ? blind : spec_.inspections;
     FETTLE_RETURN_IF_ERROR(NamesOf("inspections", "inspection", inspections).status());
-    FETTLE_RETURN_IF_ERROR(ValidateSize(inspections.size()));
+    if (actions.size() * inspections.size() > kMaxDiscreteChoices) {
+      return FieldError(
+          "actions",
+          fmt::format("with the inspections they make more than {} choices", kMaxDiscreteChoices));
+    }
 
     FETTLE_ASSIGN_OR_RETURN(step_cost_, ReadPrice(spec_));
     FETTLE_RETURN_IF_ERROR(ReadEach("ratings", spec_.ratings, &Compiler::ReadRating));
@@ -88,20 +89,6 @@ class Compiler {
       FETTLE_RETURN_IF_ERROR(WithinField(fmt::format("{}[{}]", list, i), (this->*read)(parts[i])));
     }
     return absl::OkStatus();
-  }
-
-  absl::Status ValidateSize(std::size_t inspections) const {
-    if (spec_.actions.size() * inspections > kMaxDiscreteChoices) {
-      return FieldError(
-          "actions",
-          fmt::format("with the inspections they make more than {} choices", kMaxDiscreteChoices));
-    }
-    if (static_cast<double>(spec_.actions.size() + inspections) * model_.states <= kMaxRows) {
-      return absl::OkStatus();
-    }
-    return FieldError("ratings", fmt::format("with the actions and inspections they make more than "
-                                             "{} rows; use `table` or a .pomdp file",
-                                             kMaxRows));
   }
 
   absl::StatusOr<double> ReadNumber(const std::string& text) const {

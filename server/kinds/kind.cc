@@ -32,7 +32,7 @@ absl::StatusOr<std::shared_ptr<const CompiledModel>> Compile(const v1::Model& mo
     case v1::Model::kContinuousPomdp:
       return CompileContinuous(model);
     case v1::Model::kDiscretePomdp:
-      return CompileDiscrete(model);
+      return CompileDiscrete(model, memory_bytes);
     case v1::Model::kIntervalMdp:
       return CompileInterval(model);
     case v1::Model::kStochasticSystem:

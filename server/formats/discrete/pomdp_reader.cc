@@ -128,7 +128,11 @@ absl::StatusOr<std::size_t> ReadPomdp(Source& source, v1::DiscretePomdp& model) 
   const bool is_mdp = file.observations.count == 0;
   table.set_result_count(is_mdp ? 1 : file.observations.count);
   for (std::string& name : file.observations.names) table.add_results(std::move(name));
-  if (is_mdp) file.shows[kEvery].push_back({.place = 1, .chance = 1});
+  if (is_mdp) {
+    file.shows[kEvery].push_back({.place = 1, .chance = 1});
+    FETTLE_RETURN_IF_ERROR(
+        source.Charge(file.states.place, "the states' names", kBytesPerName * file.states.count));
+  }
   FETTLE_RETURN_IF_ERROR(BuildActions(source, file, table));
 
   if (is_mdp) {

@@ -213,7 +213,9 @@ class Flattener {
     std::vector<double> counts(CountOf(Role::kAction));
     for (int action = 0; action < counts.size(); ++action) {
       digits_[Role::kAction].Decode(action, setting_);
-      digits_[given].ForEach(setting_, [&](int) { counts[action] += network.Count(setting_); });
+      digits_[given].ForEach(setting_, [&](int) {
+        if (counts[action] <= kMaxChances) counts[action] += network.Count(setting_);
+      });
       FETTLE_RETURN_IF_ERROR(source_.ChargeChances(file_.variables_place,
                                                    "the variables multiplied out", counts[action]));
     }

@@ -35,7 +35,6 @@ absl::Status Source::Charge(std::size_t place, std::string_view what, double byt
 }
 
 absl::Status Source::ChargeChances(std::size_t place, std::string_view what, double count) {
-  constexpr double kMaxChances = 150'000'000;  // A message holds at most 2 GB.
   FETTLE_RETURN_IF_ERROR(Charge(place, what, count * kBytesPerChance));
   chances_ += count;
   if (chances_ <= kMaxChances) return absl::OkStatus();

@@ -17,6 +17,8 @@ inline constexpr double kBytesPerChance = 28;
 inline constexpr double kBytesPerRow = 24;
 inline constexpr double kBytesPerName = 150;
 
+inline constexpr double kMaxChances = 150'000'000;  // A message holds at most 2 GB.
+
 // A place in the file is the number of bytes before it. Its line is worked out only for an error.
 class Source {
  public:

@@ -195,8 +195,10 @@ class DiscreteModelAdapter final : public CompiledModel {
 
 }  // namespace
 
-absl::StatusOr<std::shared_ptr<const CompiledModel>> CompileDiscrete(const v1::Model& model) {
-  FETTLE_ASSIGN_OR_RETURN(std::shared_ptr<const DiscreteModel> compiled, ToDiscreteModel(model));
+absl::StatusOr<std::shared_ptr<const CompiledModel>> CompileDiscrete(const v1::Model& model,
+                                                                     std::size_t memory_bytes) {
+  FETTLE_ASSIGN_OR_RETURN(std::shared_ptr<const DiscreteModel> compiled,
+                          ToDiscreteModel(model, memory_bytes));
   return std::make_shared<DiscreteModelAdapter>(std::move(compiled));
 }
 

@@ -9,7 +9,8 @@
 
 namespace fettle::server {
 
-absl::StatusOr<std::shared_ptr<const CompiledModel>> CompileDiscrete(const v1::Model& model);
+absl::StatusOr<std::shared_ptr<const CompiledModel>> CompileDiscrete(const v1::Model& model,
+                                                                     std::size_t memory_bytes);
 
 // Refuses a name that does not end in .pomdp, the one format of other tools for any POMDP.
 absl::Status ExpectPomdpName(const ExportOptions& options);

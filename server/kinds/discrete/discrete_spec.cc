@@ -80,10 +80,11 @@ DiscreteSpec SpecOf(const Pomdp& pomdp) {
 
 }  // namespace
 
-absl::StatusOr<std::shared_ptr<const DiscreteModel>> ToDiscreteModel(const v1::Model& model) {
+absl::StatusOr<std::shared_ptr<const DiscreteModel>> ToDiscreteModel(const v1::Model& model,
+                                                                     std::size_t memory_bytes) {
   DiscreteSpec spec = SpecOf(model.discrete_pomdp());
   spec.parameters.insert(model.parameters().begin(), model.parameters().end());
-  auto compiled = CompileModel(std::move(spec));
+  auto compiled = CompileModel(std::move(spec), memory_bytes);
   if (!compiled.ok()) return WithinKind("discrete_pomdp", compiled.status());
   return compiled;
 }

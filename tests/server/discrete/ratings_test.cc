@@ -69,6 +69,7 @@ TEST(RatingsFile, NamesEachFault) {
   EXPECT_THAT(
       file.With("{cracked: 0.75, broken: 0.25}", "{}").With("cracked: *new", "cracked: {}").Read(),
       IsRefused("none is allowed in 'cracked'"));
+  EXPECT_THAT(file.Read(500), IsRefused("past the memory limit"));
 }
 
 TEST(RatingsFile, ChecksATable) {

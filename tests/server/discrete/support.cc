@@ -62,7 +62,7 @@ absl::StatusOr<DiscreteModel> ModelFile::Read(std::size_t memory_bytes) const {
   files.mutable_files(0)->set_content(text);
   FETTLE_ASSIGN_OR_RETURN(const server::ModelDraft draft,
                           server::ReadModelFiles(files, memory_bytes));
-  const auto model = server::ToDiscreteModel(draft.model);
+  const auto model = server::ToDiscreteModel(draft.model, memory_bytes);
   if (!model.ok()) return draft.locate(model.status());
   return **model;
 }
