@@ -37,7 +37,7 @@ Budget::Budget(const Limits& limits, std::stop_token stop)
 }
 
 Budget::~Budget() {
-  pool_.ResizeShare(held_bytes_, 0);
+  pool_.ResizeShare(accounts_[0] + accounts_[1], 0);
   pool_.LeaveSeat();
 }
 
@@ -61,9 +61,11 @@ std::optional<StopReason> Budget::reason() const {
   return reason == StopReason::kConverged ? std::nullopt : std::optional(reason);
 }
 
-bool Budget::Hold(std::size_t bytes) {
-  if (bytes <= limits_.memory_bytes && pool_.ResizeShare(held_bytes_, bytes)) {
-    held_bytes_ = bytes;
+bool Budget::Hold(std::size_t bytes, int account) {
+  const std::scoped_lock lock(accounts_mutex_);
+  if (bytes <= limits_.memory_bytes - accounts_[1 - account] &&
+      pool_.ResizeShare(accounts_[account], bytes)) {
+    accounts_[account] = bytes;
     return true;
   }
   if (!reason()) reason_ = StopReason::kMemoryLimit;

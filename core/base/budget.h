@@ -2,12 +2,14 @@
 
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <chrono>
 #include <cstddef>
 #include <functional>
 #include <limits>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <stop_token>
 
@@ -30,8 +32,9 @@ struct Limits {
   WorkerPool* pool = nullptr;  // Null: `WorkerPool::Default()`.
 };
 
-// Holds a seat of the pool for the thread that made it, until it is destroyed. `Spent` may be
-// called from that thread and from the tasks of `ParallelFor`; the rest only from that thread.
+// Holds a seat of the pool for the thread that made it, until it is destroyed. `Spent`, `Hold`
+// and `ParallelFor` may be called from that thread and from the tasks of `ParallelFor`; the rest
+// only from that thread.
 class Budget {
  public:
   Budget(const Limits& limits, std::stop_token stop);
@@ -45,8 +48,9 @@ class Budget {
   std::optional<StopReason> reason() const;
 
   // Declares the job's whole footprint, before it is allocated. If that does not fit, the old one
-  // stands and the budget is spent.
-  bool Hold(std::size_t bytes);
+  // stands and the budget is spent. Work that runs side by side declares its parts in separate
+  // accounts, 0 and 1.
+  bool Hold(std::size_t bytes, int account = 0);
 
   // The footprint that the job's own limit allows.
   std::size_t memory_bytes() const { return limits_.memory_bytes; }
@@ -57,7 +61,8 @@ class Budget {
   // Frees the time kept back, and forgets a refused `Hold`, for a last piece of work.
   void ReleaseReserve();
 
-  // Runs `task(0)` to `task(count - 1)` on the pool, in any order, and waits. Not to be nested.
+  // Runs `task(0)` to `task(count - 1)` on the pool, in any order, and waits. A task may call it
+  // again.
   void ParallelFor(int count, const std::function<void(int)>& task);
 
   double elapsed_seconds() const;
@@ -73,7 +78,8 @@ class Budget {
   std::unique_ptr<Arena> arena_;
   Clock::time_point start_;
   double deadline_seconds_;
-  std::size_t held_bytes_ = 0;
+  std::mutex accounts_mutex_;
+  std::array<std::size_t, 2> accounts_{};
   std::atomic<StopReason> reason_ = StopReason::kConverged;  // Stands for "not spent".
 };
 

@@ -19,25 +19,37 @@ namespace hn = hwy::HWY_NAMESPACE;
 using Tag = hn::CappedTag<float, kBlock>;
 using Vec = hn::Vec<Tag>;
 
-// Calls `take(column, sum)` for each of `kCount` vectors of the sum, from `column` on. Several at
-// once hide the latency of the additions.
+// Calls `take(column, sum)` for each of `kCount` vectors of the sum, from `column` on. Several sums
+// at once hide the latency of the additions, so few vectors are each summed in several strands.
 template <int kCount, typename Take>
 HWY_INLINE void SumVectors(const Rows& rows, std::span<const Entry> entries, int column,
                            const Take& take) {
+  constexpr int kStrands = kCount <= 2 ? 4 : kCount <= 4 ? 2 : 1;
   const Tag tag;
   const int lanes = static_cast<int>(hn::Lanes(tag));
-  Vec sums[kCount];
-#pragma GCC unroll 8
-  for (int k = 0; k < kCount; ++k) sums[k] = hn::Zero(tag);
-  for (const Entry& entry : entries) {
+  Vec sums[kStrands][kCount];
+  const auto add = [&](const Entry& entry, Vec* strand) HWY_ATTR {
     const float* row = rows.data + entry.index * rows.stride + column;
     const Vec weight = hn::Set(tag, entry.weight);
 #pragma GCC unroll 8
     for (int k = 0; k < kCount; ++k, row += lanes)
-      sums[k] = hn::MulAdd(weight, hn::Load(tag, row), sums[k]);
-  }
+      strand[k] = hn::MulAdd(weight, hn::Load(tag, row), strand[k]);
+  };
 #pragma GCC unroll 8
-  for (int k = 0; k < kCount; ++k) take(column + k * lanes, sums[k]);
+  for (int k = 0; k < kStrands * kCount; ++k) sums[k / kCount][k % kCount] = hn::Zero(tag);
+  std::size_t i = 0;
+  for (; i + kStrands <= entries.size(); i += kStrands) {
+#pragma GCC unroll 4
+    for (int strand = 0; strand < kStrands; ++strand) add(entries[i + strand], sums[strand]);
+  }
+  for (; i < entries.size(); ++i) add(entries[i], sums[0]);
+#pragma GCC unroll 8
+  for (int k = 0; k < kCount; ++k) {
+#pragma GCC unroll 4
+    for (int strand = 1; strand < kStrands; ++strand)
+      sums[0][k] = hn::Add(sums[0][k], sums[strand][k]);
+    take(column + k * lanes, sums[0][k]);
+  }
 }
 
 template <int kCount = 8, typename Take>
@@ -60,19 +72,29 @@ void SumRowsKernel(const Rows& rows, std::span<const Entry> entries, bool add, f
   });
 }
 
-void AddRowsKernel(const double* rows, std::span<const Chance> chances, double scale,
-                   std::span<double> sums) {
-  const hn::ScalableTag<double> tag;
+void AddRowsKernel(const double* rows, std::span<const Chance> chances, int first_index,
+                   double scale, std::span<double> sums) {
+  const hn::CappedTag<double, 4> tag;
   const std::size_t lanes = hn::Lanes(tag);
-  const std::size_t whole = sums.size() / lanes * lanes;
+  const auto row_of = [&](const Chance& chance) {
+    return rows + (chance.index - first_index) * sums.size();
+  };
+  std::size_t i = 0;
+  for (; i + 2 * lanes <= sums.size(); i += 2 * lanes) {
+    auto low = hn::Zero(tag);
+    auto high = hn::Zero(tag);
+    for (const Chance& chance : chances) {
+      low = hn::MulAdd(hn::Set(tag, chance.weight), hn::LoadU(tag, row_of(chance) + i), low);
+      high =
+          hn::MulAdd(hn::Set(tag, chance.weight), hn::LoadU(tag, row_of(chance) + i + lanes), high);
+    }
+    hn::StoreU(hn::MulAdd(hn::Set(tag, scale), low, hn::LoadU(tag, &sums[i])), tag, &sums[i]);
+    hn::StoreU(hn::MulAdd(hn::Set(tag, scale), high, hn::LoadU(tag, &sums[i + lanes])), tag,
+               &sums[i + lanes]);
+  }
   for (const Chance& chance : chances) {
-    const double* const row = rows + chance.index * sums.size();
-    const double weight = scale * chance.weight;
-    for (std::size_t i = 0; i < whole; i += lanes)
-      hn::StoreU(
-          hn::MulAdd(hn::Set(tag, weight), hn::LoadU(tag, row + i), hn::LoadU(tag, &sums[i])), tag,
-          &sums[i]);
-    for (std::size_t i = whole; i < sums.size(); ++i) sums[i] += weight * row[i];
+    for (std::size_t rest = i; rest < sums.size(); ++rest)
+      sums[rest] += scale * chance.weight * row_of(chance)[rest];
   }
 }
 
@@ -169,9 +191,9 @@ void SumRows(const Rows& rows, std::span<const Entry> entries, bool add, float* 
   HWY_DYNAMIC_DISPATCH(SumRowsKernel)(rows, entries, add, sum);
 }
 
-void AddRows(const double* rows, std::span<const Chance> chances, double scale,
+void AddRows(const double* rows, std::span<const Chance> chances, int first_index, double scale,
              std::span<double> sums) {
-  HWY_DYNAMIC_DISPATCH(AddRowsKernel)(rows, chances, scale, sums);
+  HWY_DYNAMIC_DISPATCH(AddRowsKernel)(rows, chances, first_index, scale, sums);
 }
 
 Least LeastOfSum(const Rows& rows, std::span<const Entry> entries, const float* penalty) {

@@ -35,8 +35,8 @@ struct Least {
 void SumRows(const Rows& rows, std::span<const Entry> entries, bool add, float* sum);
 
 // Adds `scale` times the weighted sum of the rows that `chances` name to `sums`. The rows follow
-// each other, and are as long as `sums`.
-void AddRows(const double* rows, std::span<const Chance> chances, double scale,
+// each other, are as long as `sums`, and are numbered from `first_index`.
+void AddRows(const double* rows, std::span<const Chance> chances, int first_index, double scale,
              std::span<double> sums);
 
 // The least column of `SumRows`' sum, after `penalty` is added to it. The penalty must keep the

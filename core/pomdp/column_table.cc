@@ -39,6 +39,7 @@ std::vector<int> ColumnTable::KeepOnly(const std::vector<bool>& kept) {
   }
   for (int state = 0; state < states_; ++state) {
     for (const int gap : gaps) at(state, gap) = at(state, origins[gap]);
+    std::fill_n(values_.data() + state * stride_ + origins.size(), size_ - origins.size(), 0);
   }
   size_ = static_cast<int>(origins.size());
   return origins;

@@ -21,7 +21,7 @@ class ColumnTable {
   float& at(int state, int column) { return values_[state * stride_ + column]; }
   float at(int state, int column) const { return values_[state * stride_ + column]; }
 
-  // Returns its number. The caller writes all of it.
+  // Returns its number. It starts as zeros.
   int AddColumn();
 
   // Removes the others. The last ones move into the gaps: returns each new place's old one.

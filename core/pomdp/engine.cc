@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "core/pomdp/prune.h"
+#include "core/pomdp/work.h"
 
 namespace fettle {
 namespace {
@@ -25,11 +26,13 @@ constexpr double kGrowthBetweenPrunings = 1.25;
 
 // Walks made side by side do not build on each other, so they are a small share of all so far.
 constexpr int kWalksPerBatched = 12;
-constexpr double kTaskWork = 500'000;  // Enough to be worth handing to another thread.
-constexpr int kTasksPerBatch = 16;
+constexpr int kTasksPerBatch = 24;
 
 // With more actions than this, most backups rate only the likely ones.
 constexpr int kFewActions = 14;
+constexpr int kLeaders = 4;
+constexpr int kStrangers = 3;
+constexpr int kBackupsPerFull = 32;
 
 // The share of a cost that floats can get wrong.
 constexpr double kFloatNoise = 3e-7;
@@ -41,8 +44,6 @@ std::size_t BytesOf(const Visit& visit) {
 // The actions of the plans that do best at the belief, and a few others.
 std::vector<int> LikelyActions(const PointModel& model, const AlphaSet& alphas, const Visit& visit,
                                Random random) {
-  static const int kLeaders = 4;
-  static const int kStrangers = 2;
   thread_local Floats scores;
   scores.resize(WholeBlocks(alphas.size()));
   SumRows(alphas.rows(), visit.belief, false, scores.data());
@@ -136,13 +137,12 @@ std::vector<Visit> PointEngine::SampleWalk(int number, Budget& budget) const {
     Visit drawn = options_.draw_visit(random);
     drawn.step = random.Below(model_.horizon.value_or(1));
     drawn.leeway = kDrawnLeeway;
-    return Walk(model_, *stages_, std::move(drawn), {length / 4 + 2}, random, budget);
+    return Walk(model_, *stages_, std::move(drawn), length / 4 + 2, /*detour=*/false, random,
+                budget);
   }
   const PointStart& start =
       model_.starts[DrawPosition(model_.starts, random.Uniform(), &PointStart::chance)];
-  return Walk(model_, *stages_, StartVisit(start),
-              {length, number % kWalkCycle == 1,
-               options_.guide && number % static_cast<int>(2) == 0 ? &options_.guide : nullptr},
+  return Walk(model_, *stages_, StartVisit(start), length, /*detour=*/number % kWalkCycle == 1,
               random, budget);
 }
 
@@ -187,17 +187,13 @@ void PointEngine::BackUpTogether(std::span<const Visit* const> visits, Budget& b
     if (ledgers_[next].added_since_renewal >= (urgent ? 1 : kBlock / 2)) Renew(next);
   }
   const int count = static_cast<int>(visits.size());
-  const int tasks =
-      static_cast<int>(std::clamp<double>(count * backup_work_ / kTaskWork, 1, count));
   std::vector<std::optional<Alpha>> found(count);
   std::vector<double> work(count);
-  budget.ParallelFor(tasks, [&](int task) {
+  ForEach(count, count * backup_work_, budget, [&](int i) {
     thread_local Lookahead lookahead;
-    for (int i = task; i < count && !budget.Spent(); i += tasks) {
-      const double before = lookahead.work();
-      found[i] = BackUp(*visits[i], effort_.backups + i, lookahead);
-      work[i] = lookahead.work() - before;
-    }
+    const double before = lookahead.work();
+    found[i] = BackUp(*visits[i], effort_.backups + i, lookahead);
+    work[i] = lookahead.work() - before;
   });
   const std::int64_t earlier_gains = effort_.gains;
   for (int i = 0; i < count; ++i) {
@@ -212,8 +208,8 @@ std::optional<Alpha> PointEngine::BackUp(const Visit& visit, std::int64_t number
                                          Lookahead& lookahead) const {
   const AlphaSet& alphas = stages_->At(visit.step, visit.part).alphas;
   std::vector<int> actions;
-  static const int kFull = 16;
-  if (model_.actions() > kFewActions && !visit.alarmed && number % kFull != 0)
+
+  if (model_.actions() > kFewActions && !visit.alarmed && number % kBackupsPerFull != 0)
     actions = LikelyActions(model_, alphas, visit, Random(~options_.seed, number));
   lookahead.Rate(model_, *stages_, visit, visit.belief, actions);
   const Rating& best = lookahead.best();

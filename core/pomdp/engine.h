@@ -33,8 +33,6 @@ class PointEngine {
     std::size_t other_bytes = 0;  // What the job holds besides the engine's own alphas.
     // Draws a belief that users might ask about, though the policy need not lead there.
     std::function<Visit(Random&)> draw_visit;
-    // Leads some walks to where the plans so far are too poor to attract the policy.
-    Guide guide;
   };
 
   // What the engine has done so far.
@@ -42,7 +40,7 @@ class PointEngine {
     int walks = 0;
     std::int64_t backups = 0;
     std::int64_t gains = 0;  // The backups that gave an alpha.
-    double work = 0;         // As a `Lookahead` counts it.
+    double work = 0;
   };
 
   // The model must outlive the engine. Each stage of `first_plans` needs an alpha, and one that

@@ -3,13 +3,12 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/pomdp/work.h"
+
 namespace fettle {
 namespace {
 
 constexpr int kUnreached = Prospect::kUnreached;
-
-// A step that is not vectorised takes about as long as this many multiplications that are.
-constexpr int kScalarWork = 32;
 
 // An outcome that cannot happen at this belief still needs a plan. Outcomes that are bins of a
 // reading come in order, so each takes its neighbour's.

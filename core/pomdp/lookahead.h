@@ -40,7 +40,6 @@ class Lookahead {
   // Brings a stage's fresh starts up to date. Ends the use of the last ratings.
   void RenewFreshStarts(const PointModel& model, Stage& stage);
 
-  // The multiplications so far, with the other steps counted as the like.
   double work() const { return work_; }
 
  private:

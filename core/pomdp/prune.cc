@@ -2,14 +2,13 @@
 
 #include <algorithm>
 
+#include "core/pomdp/work.h"
+
 namespace fettle {
 namespace {
 
 // The visits that are scored side by side.
 constexpr int kBatch = 512;
-
-// The multiplications that are worth a task.
-constexpr std::size_t kTaskWork = 400'000;
 
 // The alphas that would serve a visit.
 struct Need {
@@ -23,10 +22,11 @@ std::vector<const Visit*> Cover(const AlphaSet& alphas, std::span<const Visit* c
                                 double slack, Budget& budget) {
   std::vector<const Visit*> chosen(alphas.size());
   std::vector<Need> needs(std::min<std::size_t>(kBatch, visits.size()));
-  const std::size_t visit_work = (alphas.size() + kBlock) * (4 + visits.back()->belief.size());
-  const int per_task = static_cast<int>(1 + kTaskWork / visit_work);
+  const double visit_work = (alphas.size() + kScalarWork) * (4 + visits.back()->belief.size());
 
-  const auto find_need = [&](const Visit& visit, Floats& scores, Need& need) {
+  const auto find_need = [&](const Visit& visit, Need& need) {
+    thread_local Floats scores;
+    scores.resize(WholeBlocks(alphas.size()));
     const Entry whole_row = {0, 1};
     SumRows(alphas.rows(), visit.belief, false, scores.data());
     const Least best = LeastOfSum({scores.data(), 0, alphas.size()}, {&whole_row, 1},
@@ -40,12 +40,7 @@ std::vector<const Visit*> Cover(const AlphaSet& alphas, std::span<const Visit* c
   for (; !visits.empty(); visits = visits.subspan(needs.size())) {
     needs.resize(std::min(needs.size(), visits.size()));
     const int count = static_cast<int>(needs.size());
-    budget.ParallelFor((count + per_task - 1) / per_task, [&](int task) {
-      Floats scores(WholeBlocks(alphas.size()));
-      for (int i = task * per_task; i < std::min(count, (task + 1) * per_task); ++i) {
-        if (!budget.Spent()) find_need(*visits[i], scores, needs[i]);
-      }
-    });
+    ForEach(count, count * visit_work, budget, [&](int i) { find_need(*visits[i], needs[i]); });
     if (budget.Spent()) return {};
     for (int i = 0; i < count; ++i) {
       const auto is_chosen = [&](int alpha) { return chosen[alpha] != nullptr; };

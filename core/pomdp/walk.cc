@@ -1,7 +1,6 @@
 #include "core/pomdp/walk.h"
 
 #include <algorithm>
-#include <cmath>
 #include <utility>
 
 namespace fettle {
@@ -62,13 +61,11 @@ Visit StartVisit(const PointStart& start) {
   return visit;
 }
 
-std::vector<Visit> Walk(const PointModel& model, const Stages& stages, Visit start,
-                        const Route& route, Random& random, Budget& budget) {
-  const int length = route.length;
-  const double guided = route.guide == nullptr ? 0 : std::sqrt(random.Uniform());
+std::vector<Visit> Walk(const PointModel& model, const Stages& stages, Visit start, int length,
+                        bool detour, Random& random, Budget& budget) {
   const PointChoice detour_choice = RandomChoice(model, random);
   const int detour_begin = random.Uniform() < 0.5 ? 0 : random.Below(length / 2);
-  const int detour_end = route.detour ? detour_begin + 1 + random.Below(length / 2) : 0;
+  const int detour_end = detour ? detour_begin + 1 + random.Below(length / 2) : 0;
 
   std::vector<Visit> visits;
   const float leeway = start.leeway;
@@ -78,9 +75,7 @@ std::vector<Visit> Walk(const PointModel& model, const Stages& stages, Visit sta
   bool alarm_wanted = true;
   for (int t = 0, still = 0; t < length && model.horizon != here.step && !budget.Spent(); ++t) {
     const AlphaSet& alphas = stages.At(here.step, here.part).alphas;
-    const PointChoice planned = guided > 0 && random.Uniform() < guided
-                                    ? (*route.guide)(here)
-                                    : alphas[alphas.Best(here.belief, here.alarmed).column].choice;
+    const PointChoice planned = alphas[alphas.Best(here.belief, here.alarmed).column].choice;
     const PointChoice choice =
         Explore(model, here, planned,
                 t >= detour_begin && t < detour_end ? &detour_choice : nullptr, random);

@@ -2,7 +2,6 @@
 
 #pragma once
 
-#include <functional>
 #include <vector>
 
 #include "core/base/budget.h"
@@ -20,19 +19,9 @@ struct Visit : Situation {
 
 Visit StartVisit(const PointStart& start);
 
-// A policy other than the alphas'. What it picks must be allowed.
-using Guide = std::function<PointChoice(const Visit&)>;
-
-struct Route {
-  int length = 0;
-  // At some point the walk keeps to one random choice for a while, which finds plans that no single
-  // change would improve on.
-  bool detour = false;
-  const Guide* guide = nullptr;  // If set, it makes most of the choices.
-};
-
-// The visits from `start` on, in order.
-std::vector<Visit> Walk(const PointModel& model, const Stages& stages, Visit start,
-                        const Route& route, Random& random, Budget& budget);
+// The visits of up to `length` steps from `start`, in order. With `detour`, the walk at some point
+// keeps to one random choice for a while, which finds plans that no single change would improve on.
+std::vector<Visit> Walk(const PointModel& model, const Stages& stages, Visit start, int length,
+                        bool detour, Random& random, Budget& budget);
 
 }  // namespace fettle

@@ -1,3 +1,4 @@
+find_package(absl CONFIG REQUIRED)
 find_package(hwy CONFIG REQUIRED)
 
 add_library(fettle_example_specs STATIC support/example_specs.cc)

@@ -1,14 +1,19 @@
 add_library(fettle_discrete_solver STATIC
   alpha_policy.cc
   belief_graph.cc
+  blend.cc
   first_bounds.cc
+  graph_pruning.cc
+  guidance.cc
   listed_transition.cc
   mixture_search.cc
   optimist.cc
+  outcomes.cc
   packing.cc
   packing_kernels.cc
   parted_model.cc
   partition.cc
+  race.cc
   refiner.cc
   solve.cc)
 target_link_libraries(fettle_discrete_solver

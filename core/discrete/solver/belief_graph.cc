@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <utility>
 
+#include "core/pomdp/work.h"
+
 namespace fettle {
 namespace {
 
@@ -20,12 +22,16 @@ std::size_t BytesOf(const List& list) {
 
 }  // namespace
 
+std::size_t Branch::edge_bytes() const {
+  std::size_t total = BytesOf(edges);
+  for (const Edge& edge : edges) total += BytesOf(edge.terms);
+  return total;
+}
+
 std::size_t Node::bytes() const {
   std::size_t total = sizeof(*this) + BytesOf(belief) + BytesOf(origin) + BytesOf(branches);
   for (const std::unique_ptr<Branch>& branch : branches) {
-    if (!branch) continue;
-    total += sizeof(Branch) + BytesOf(branch->cost.terms) + BytesOf(branch->edges);
-    for (const Edge& edge : branch->edges) total += BytesOf(edge.terms);
+    if (branch) total += sizeof(Branch) + BytesOf(branch->cost.terms) + branch->edge_bytes();
   }
   return total;
 }
@@ -41,13 +47,13 @@ BeliefGraph::BeliefGraph(const PartedModel& model, CertainCosts corners)
 }
 
 std::size_t BeliefGraph::InitialBytes(const PartedModel& model) {
-  constexpr std::size_t kPerCorner = 128;
+  constexpr std::size_t kPerCorner = 64;
   return CertainCosts::Bytes(model) +
          kPerCorner * model.states() * model.points.horizon.value_or(1);
 }
 
 std::size_t BeliefGraph::bytes() const {
-  return InitialBytes(model_) + 2 * BytesOf(costs_) + 128 * by_key_.size() + table_bytes_ +
+  return InitialBytes(model_) + 2 * BytesOf(costs_) + 128 * by_key_.size() + node_bytes() +
          2 * largest_table_bytes_;
 }
 
@@ -57,85 +63,112 @@ Situation BeliefGraph::SituationOf(int id) const {
   return {id / model_.states(), static_cast<int>(after - model_.first_of_part.begin()) - 1};
 }
 
-Node& BeliefGraph::Open(int id) {
-  if (!nodes_[id]) {
-    const Situation situation = SituationOf(id);
-    nodes_[id] =
-        std::make_unique<Node>(Node{situation, {{id - corners_.CornerOf(situation, 0), 1}}});
-  }
-  nodes_[id]->branches.resize(model_.choices.size());
-  return *nodes_[id];
+void BeliefGraph::Open(int id) {
+  if (nodes_[id]) return;
+  const Situation situation = SituationOf(id);
+  Install(id, {situation, {{id - corners_.CornerOf(situation, 0), 1}}});
+  Rank(id);
 }
 
-std::span<double> BeliefGraph::costs(int id) {
-  const std::size_t choices = model_.choices.size();
-  return IsCorner(id) ? corners_[id]
-                      : std::span(costs_).subspan((id - corners_.corners()) * choices, choices);
+void BeliefGraph::Install(int id, Node node) {
+  node.branches.resize(model_.choices.size());
+  node.last_reached = clock_;
+  nodes_[id] = std::make_unique<Node>(std::move(node));
+  opened_.push_back(id);
+  Recount(id);
 }
 
-int BeliefGraph::BestChoice(int id) const {
+void BeliefGraph::Recount(int id) {
+  Node& node = *nodes_[id];
+  node_bytes_ -= std::exchange(node.counted_bytes, node.bytes());
+  node_bytes_ += node.counted_bytes;
+}
+
+void BeliefGraph::SortByStep() {
+  if (model_.points.horizon)
+    std::ranges::stable_sort(opened_, {}, [&](int id) { return nodes_[id]->situation.step; });
+}
+
+void BeliefGraph::Rank(int id) {
   const std::span<const double> own = costs(id);
-  return static_cast<int>(std::ranges::min_element(own) - own.begin());
+  double least = own[0];
+  double second = kBarred;
+  int best = 0;
+  for (int choice = 1; choice < own.size(); ++choice) {
+    if (own[choice] >= second) continue;
+    second = std::max(least, own[choice]);
+    if (own[choice] < least) least = own[best = choice];
+  }
+  values_[id] = least;
+  nodes_[id]->best = best;
+  nodes_[id]->runner_up = second;
 }
 
 double BeliefGraph::CostIfSeen(int id, int choice, const std::vector<double>& values) const {
   double ahead = 0;
-  const double step =
-      StepFromCorner(id, choice, [&](int next, double weight) { ahead += weight * values[next]; });
-  return step + ahead;
+  const double step = StepFromCorner(id, choice, [&](int first, std::span<const Chance> row) {
+    ahead += Expect(row, &values[first]);
+  });
+  return step + model_.points.discount * ahead;
 }
 
 void BeliefGraph::Raise(int id, std::span<const double> costs) {
   const std::span<double> own = this->costs(id);
   for (std::size_t choice = 0; choice < own.size(); ++choice)
     own[choice] = std::max(own[choice], costs[choice]);
-  values_[id] = std::ranges::min(own);
+  Rank(id);
 }
 
 // The cost of each choice is concave too, so a node inherits bounds for the choices that it has
 // never looked into. That spares it the branches of those that are plainly bad.
-void BeliefGraph::Reckon(int id, std::span<double> costs) const {
+double BeliefGraph::Reckon(int id, std::span<double> costs) const {
   const Node& node = *nodes_[id];
   if (!node.origin.empty()) {
     thread_local std::vector<double> inherited;
     inherited.assign(costs.size(), 0);
-    for (const Chance& older : node.origin) {
-      const Chance row = {0, older.weight};
-      AddRows(this->costs(older.index).data(), {&row, 1}, 1, inherited);
-    }
+    // Corners and other nodes keep their costs apart.
+    const auto others = std::ranges::partition_point(
+        node.origin, [&](const Chance& older) { return IsCorner(older.index); });
+    AddRows(corners_[0].data(), {node.origin.begin(), others}, 0, 1, inherited);
+    AddRows(costs_.data(), {others, node.origin.end()}, corners_.corners(), 1, inherited);
     for (std::size_t c = 0; c < costs.size(); ++c) costs[c] = std::max(costs[c], inherited[c]);
   }
+  std::size_t terms = 32 + costs.size() + node.origin.size() * (1 + costs.size() / 8);
   for (std::size_t c = 0; c < node.branches.size(); ++c) {
     if (node.branches[c]) {
       costs[c] = std::max(costs[c], Evaluate(node.branches[c]->cost));
+      terms += 16 + node.branches[c]->cost.terms.size();
     } else if (IsCorner(id)) {
       costs[c] = std::max(costs[c], CostIfSeen(id, c, values_));
+      terms += 16;
     }
   }
+  return kScalarWork * static_cast<double>(terms);
 }
 
-std::size_t BeliefGraph::Update(int id) {
+double BeliefGraph::Update(int id) {
   const Node& node = *nodes_[id];
   const std::span<double> own = costs(id);
-  std::size_t terms = 0;
-  for (int choice = BestChoice(id);;) {
+  std::size_t terms = 16;
+  for (int choice = -1; std::exchange(choice, node.best) != node.best;) {
     double cost = 0;
     if (node.branches[choice]) {
       cost = Evaluate(node.branches[choice]->cost);
-      terms += own.size() + node.branches[choice]->cost.terms.size();
+      terms += 8 + node.branches[choice]->cost.terms.size();
     } else if (IsCorner(id)) {
       cost = CostIfSeen(id, choice, values_);
-      terms += own.size() + 32;
+      terms += 24;
     } else {
       for (const Chance& older : node.origin) cost += older.weight * costs(older.index)[choice];
-      terms += own.size() + 2 * node.origin.size();
+      terms += 8 + 2 * node.origin.size();
     }
     if (cost <= own[choice]) break;
-    own[choice] = cost;
-    if (std::exchange(choice, BestChoice(id)) == choice) break;
+    values_[id] = own[choice] = cost;
+    if (cost <= node.runner_up) break;
+    Rank(id);
+    terms += own.size() / 2;
   }
-  values_[id] = std::ranges::min(own);
-  return terms;
+  return kScalarWork * static_cast<double>(terms);
 }
 
 // The same belief, reached by different sums, nearly always keeps its key.
@@ -162,16 +195,24 @@ int BeliefGraph::Find(const Situation& situation, std::span<const Chance> belief
   return index_(other.step, other.part) == stage ? found->second : -1;
 }
 
-void BeliefGraph::Trim(std::vector<Chance>& belief) {
+std::vector<Chance> BeliefGraph::Trimmed(std::vector<Chance> belief) {
   std::erase_if(belief, [](const Chance& state) { return state.weight < kNegligible; });
   double total = 0;
   for (const Chance& state : belief) total += state.weight;
   for (Chance& state : belief) state.weight /= total;
+  return belief;
 }
 
 int BeliefGraph::Add(const Situation& situation, std::vector<Chance> belief,
                      std::vector<Chance> origin) {
-  const int id = size();
+  if (free_ids_.empty()) {
+    free_ids_.push_back(size());
+    nodes_.emplace_back();
+    values_.emplace_back();
+    costs_.resize(costs_.size() + model_.choices.size());
+  }
+  const int id = free_ids_.back();
+  free_ids_.pop_back();
   const int stage = index_(situation.step, situation.part);
   by_key_[Key(stage, belief)] = id;
   NodeTable& table = tables_[stage];
@@ -185,12 +226,11 @@ int BeliefGraph::Add(const Situation& situation, std::vector<Chance> belief,
   table.gains.resize(table.beliefs.capacity());
   ++table.added;
 
-  nodes_.push_back(
-      std::make_unique<Node>(Node{situation, std::move(belief), std::move(origin), {}, column}));
-  Open(id);
-  costs_.resize(costs_.size() + model_.choices.size(), -kBarred);
+  std::ranges::partition(origin, [&](const Chance& older) { return IsCorner(older.index); });
+  Install(id, {situation, std::move(belief), std::move(origin), {}, column});
+  std::ranges::fill(costs(id), -kBarred);
   Reckon(id, costs(id));
-  values_.push_back(std::ranges::min(costs(id)));
+  Rank(id);
   UpdateGain(id);
   return id;
 }
@@ -208,11 +248,33 @@ void BeliefGraph::Link(const Situation& situation, std::span<const Chance> belie
     const bool present = state != belief.end() && state->index == needed.index;
     scale = std::min(scale, present ? state->weight / needed.weight : 0);
   }
-  edge.form = Edge::Form::kNode;
+  edge.linked = true;
+  edge.proposed = false;
   edge.shortfall = 0;
   edge.scale = scale;
-  edge.constant = Expect(belief, &values_[first]) - scale * Expect(own, &values_[first]);
+  edge.remainder = Expect(belief, &values_[first]) - scale * Expect(own, &values_[first]);
   edge.terms = std::vector<Entry>{{id, 1}};
+}
+
+void BeliefGraph::KeepOnly(const std::vector<bool>& needed) {
+  for (NodeTable& table : tables_) {
+    std::vector<bool> kept;
+    for (const int id : table.nodes) kept.push_back(needed[id]);
+    const std::vector<int> origins = table.beliefs.KeepOnly(kept);
+    Rearrange(origins, table.nodes);
+    Rearrange(origins, table.gains);
+    table.gains.resize(table.beliefs.capacity());
+    for (int column = 0; column < table.nodes.size(); ++column)
+      nodes_[table.nodes[column]]->column = column;
+  }
+  absl::erase_if(by_key_, [&](const auto& entry) { return !needed[entry.second]; });
+  std::erase_if(opened_, [&](int id) {
+    Recount(id);
+    if (needed[id]) return false;
+    node_bytes_ -= std::exchange(nodes_[id], nullptr)->counted_bytes;
+    free_ids_.push_back(id);
+    return true;
+  });
 }
 
 void BeliefGraph::UpdateGain(int id) {

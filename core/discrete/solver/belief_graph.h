@@ -26,27 +26,29 @@ struct Blend {
   std::vector<Chance> terms;
 };
 
-// How the cost after one outcome is bounded.
+// How the cost after one outcome is bounded: by `scale` times `terms`, and the corners for the rest
+// of the belief.
 struct Edge {
-  enum class Form : char {
-    kFloor,    // By `constant`, from the corners' costs of one choice.
-    kMixture,  // By `scale` times `terms`, and the corners for the rest of the belief.
-    kNode,     // By `constant` and `scale` times the only term, which is all but the same belief.
-  };
-
-  Form form = Form::kFloor;
-  int nodes_seen = 0;  // How many its stage had when the bound was found.
+  // The only term is all but the same belief, and the rest has been settled at `remainder`.
+  bool linked = false;
+  bool proposed = false;  // It is about to be linked to a new node.
+  int nodes_seen = 0;     // How many its stage had when the mixture was found.
   float chance = 0;
   float shortfall = 0;  // About what a node of its own would add to the bound.
   float tolerance = 0;  // What the search for the mixture could leave.
-  double constant = 0;
+  double remainder = 0;
   double scale = 1;
   std::vector<Entry> terms;
 };
 
 struct Branch {
-  Blend cost;               // Of the step and all the edges, discounted.
-  std::vector<Edge> edges;  // Empty if they have been dropped to save memory.
+  Blend cost;  // Of the step and all the edges, discounted.
+  std::vector<Edge> edges;
+  bool complete = true;  // False once the edges have been dropped to save memory.
+  double promise = 0;    // About what refining it again would add to its cost.
+  int last_followed = 0;
+
+  std::size_t edge_bytes() const;
 };
 
 struct Node {
@@ -55,6 +57,10 @@ struct Node {
   std::vector<Chance> origin;  // Older nodes that mix to the belief. Empty for a corner.
   std::vector<std::unique_ptr<Branch>> branches;  // By choice. Most are never needed.
   int column = -1;                                // In its stage's table.
+  int best = 0;                                   // The choice with the least bound.
+  double runner_up = 0;                           // At most the bound of any other.
+  int last_reached = 0;
+  std::size_t counted_bytes = 0;
 
   std::size_t bytes() const;
 };
@@ -85,34 +91,39 @@ class BeliefGraph {
 
   // A corner has a node only once it has been opened.
   Node* node(int id) const { return nodes_[id].get(); }
-  Node& Open(int id);
+  void Open(int id);
+
+  // Every node that there is, older ones first.
+  const std::vector<int>& opened() const { return opened_; }
+  void SortByStep();
   Situation SituationOf(int id) const;
 
   // Lower bounds, by node: on the cost of each choice, and on the least of them.
-  std::span<double> costs(int id);
+  std::span<double> costs(int id) {
+    const std::size_t choices = model_.choices.size();
+    return IsCorner(id) ? corners_[id]
+                        : std::span(costs_).subspan((id - corners_.corners()) * choices, choices);
+  }
   std::span<const double> costs(int id) const { return const_cast<BeliefGraph*>(this)->costs(id); }
   const std::vector<double>& values() const { return values_; }
-  int BestChoice(int id) const;
+  int BestChoice(int id) const { return nodes_[id]->best; }
 
   double Evaluate(const Blend& blend) const {
     return blend.constant + Expect(blend.terms, values_.data());
   }
 
-  // Calls `take(corner, weight)` for the discounted chance of each next state after a corner's
-  // choice, and returns the cost of the step. With the corners' values that bounds a choice that
-  // has no branch, as if the next state were seen.
+  // Calls `take(first, row)` for each part that a corner's choice may lead to, with that part's
+  // first corner and the chances of its states, and returns the cost of the step. With the corners'
+  // values that bounds a choice that has no branch, as if the next state were seen.
   template <typename Take>
   double StepFromCorner(int id, int choice, const Take& take) const {
-    const Node& node = *nodes_[id];
-    const int state = node.belief[0].index;
-    const PointModel& points = model_.points;
-    const PointPart& part = points.parts[node.situation.part];
+    const Situation& at = nodes_[id]->situation;
+    const int state = id - corners_.CornerOf(at, 0);
+    const PointPart& part = model_.points.parts[at.part];
     const auto [action, inspection] = model_.choices[choice];
     for (const PointMove& move : part.actions[action].moves) {
-      if (points.horizon == node.situation.step + 1) break;
-      const int first = corners_.CornerOf({node.situation.step + 1, move.part}, 0);
-      for (const Chance& to : ListedTransition::RowsOf(move)[state])
-        take(first + to.index, points.discount * to.weight);
+      if (model_.points.horizon == at.step + 1) break;
+      take(corners_.CornerOf({at.step + 1, move.part}, 0), ListedTransition::RowsOf(move)[state]);
     }
     return part.actions[action].costs[state] + part.sensors[inspection].costs[state];
   }
@@ -123,21 +134,21 @@ class BeliefGraph {
   // Raises the costs of a node's choices to `costs`, where those are higher.
   void Raise(int id, std::span<const double> costs);
 
-  // Raises `costs` to what the node's origin and its branches give for each choice.
-  void Reckon(int id, std::span<double> costs) const;
+  // Raises `costs` to what the node's origin and its branches give for each choice. Returns the
+  // work that this took.
+  double Reckon(int id, std::span<double> costs) const;
 
-  // The same for the node's own costs, but only as far as its value depends on them. Returns the
-  // number of terms that this took.
-  std::size_t Update(int id);
+  // The same for the node's own costs, but only as far as its value depends on them.
+  double Update(int id);
 
   // The node that has this belief, but for its negligible states and its last digits; or -1.
   int Find(const Situation& situation, std::span<const Chance> belief) const;
 
-  // `origin` must mix to the belief, once `Trim` has been applied to that.
+  // `origin` must mix to the belief, which must be trimmed.
   int Add(const Situation& situation, std::vector<Chance> belief, std::vector<Chance> origin);
 
   // Drops the negligible states of a node's belief, so that it fits into more mixtures.
-  static void Trim(std::vector<Chance>& belief);
+  static std::vector<Chance> Trimmed(std::vector<Chance> belief);
 
   // Bounds the cost at a belief by the node that `Find` gives for it.
   void Link(const Situation& situation, std::span<const Chance> belief, int id, Edge& edge) const;
@@ -145,10 +156,23 @@ class BeliefGraph {
   const NodeTable& table(const Situation& at) const { return tables_[index_(at.step, at.part)]; }
   void UpdateGain(int id);
 
-  // Without the nodes themselves, and with room for the next growth.
+  // Removes the nodes that are not needed. No other may rest on them.
+  void KeepOnly(const std::vector<bool>& needed);
+
+  // Counts rounds, to tell how long a node or a branch has lain unused.
+  int clock() const { return clock_; }
+  void Tick() { ++clock_; }
+
+  // To be called after a node's branches have changed.
+  void Recount(int id);
+  std::size_t node_bytes() const { return node_bytes_ + table_bytes_; }
+
+  // With room for the next growth.
   std::size_t bytes() const;
 
  private:
+  void Install(int id, Node node);
+  void Rank(int id);
   static std::size_t Key(int stage, std::span<const Chance> belief);
 
   const PartedModel& model_;
@@ -157,8 +181,12 @@ class BeliefGraph {
   std::vector<double> costs_;  // Of the other nodes.
   std::vector<double> values_;
   std::vector<std::unique_ptr<Node>> nodes_;
+  std::vector<int> opened_;
+  std::vector<int> free_ids_;
   std::vector<NodeTable> tables_;
   absl::flat_hash_map<std::size_t, int> by_key_;
+  int clock_ = 0;
+  std::size_t node_bytes_ = 0;
   std::size_t table_bytes_ = 0;
   std::size_t largest_table_bytes_ = 0;
 };

@@ -153,7 +153,7 @@ std::size_t CertainCosts::Bytes(const PartedModel& model) {
 
 void CertainCosts::AddTo(const Situation& situation, std::span<const Chance> belief, double weight,
                          std::span<double> sums) const {
-  AddRows((*this)[CornerOf(situation, 0)].data(), belief, weight, sums);
+  AddRows((*this)[CornerOf(situation, 0)].data(), belief, 0, weight, sums);
 }
 
 CertainCosts SolveFullyObserved(const PartedModel& model, Budget& budget) {

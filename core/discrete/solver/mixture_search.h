@@ -19,17 +19,20 @@ namespace fettle {
 class MixtureSearch {
  public:
   // Replaces the edge's `terms` and `scale`, if it finds better than those. It stops when it comes
-  // within `tolerance` of `most_gain`, or gains less than that by going on.
-  void Improve(const BeliefGraph& graph, const Situation& situation, std::span<const Chance> belief,
-               double most_gain, double tolerance, Edge& edge);
+  // within `tolerance` of `ceiling`, or gains less than that by going on. Returns what is left of
+  // the belief for the corners, until the next call.
+  std::span<const Chance> Improve(const BeliefGraph& graph, const Situation& situation,
+                                  std::span<const Chance> belief, double ceiling, double tolerance,
+                                  Edge& edge);
 
-  // Roughly the multiplications so far.
   double work() const { return work_ + packing_.work(); }
 
  private:
-  void Prepare();
+  void IndexBelief();
+  void Pack(std::span<const Entry> first_terms, double most_gain, double tolerance);
+  double GainOf(std::span<const Entry> terms) const;
   void Offer(int column);
-  double LargestScale(std::span<const Entry> terms);
+  double Fill(std::span<const Entry> terms);
 
   const BeliefGraph* graph_ = nullptr;
   const NodeTable* table_ = nullptr;
@@ -41,7 +44,7 @@ class MixtureSearch {
   Packing packing_;
   std::vector<Entry> entries_;
   std::vector<Entry> leaders_;
-  std::vector<double> filled_;
+  std::vector<Chance> filled_;  // Like the belief.
   double work_ = 0;
 };
 

@@ -1,8 +1,5 @@
-// Raises a proven lower bound on the optimal cost, by growing a graph of beliefs.
-//
-// The gap at the start is the sum, over the edges, of each edge's shortfall times the discounted
-// chance of passing along it under the graph's best choices. Each round works on the greatest terms
-// of that sum, and then iterates the graph's values.
+// Raises a proven lower bound on the optimal cost, by growing a graph of beliefs. Each round
+// refines the nodes that promise most, and then iterates the graph's values.
 
 #pragma once
 
@@ -13,6 +10,7 @@
 
 #include "core/base/budget.h"
 #include "core/discrete/solver/belief_graph.h"
+#include "core/discrete/solver/guidance.h"
 #include "core/discrete/solver/refiner.h"
 #include "core/pomdp/walk.h"
 
@@ -22,62 +20,50 @@ namespace fettle {
 // and the calls alone, whatever the number of threads.
 class Optimist {
  public:
-  // The model must outlive it.
-  Optimist(const PartedModel& model, CertainCosts corners);
+  // The model must outlive it. It holds its memory in this account of the budget.
+  Optimist(const PartedModel& model, CertainCosts corners, int account);
 
-  // One round of about this much work. `plans` only guide it. The job holds `other_bytes` besides.
-  // False if there was nothing left to do.
-  bool Refine(const Stages& plans, double work, std::size_t other_bytes, Budget& budget);
+  // One round of about this much work, which `plans` only guide.
+  void Improve(const Stages& plans, double work, Budget& budget);
 
-  // Carries the round's gains to the start.
-  void Propagate(Budget& budget);
+  // Carries the gains of a round that was cut short to the start.
+  void Settle(Budget& budget);
 
-  // The beliefs that the last round worked on, in order. Good plans are likely to need them.
-  std::vector<Visit> RecentVisits(std::size_t most) const;
-
-  // The same for those where a plan would most narrow the gap, whenever they were last worked on.
-  std::vector<Visit> BusiestVisits(std::size_t most) const;
-
-  // The choice that the corners favour. Thread-safe.
-  PointChoice Guess(const Visit& visit) const;
+  // Beliefs that good plans are likely to need, each after those that lead to it: up to `most` of
+  // the last round's, and as many of those through which most of the gap passes.
+  std::vector<Visit> Visits(std::size_t most) const;
 
   // The bound at the start.
-  double value() const;
+  double value() const { return graph_.Evaluate(start_); }
 
   const BeliefGraph& graph() const { return graph_; }
-  double work() const { return work_; }
+  double work() const { return own_work_ + refining_work_ + guidance_.work(); }
   std::int64_t backups() const { return backups_; }
-  std::size_t bytes() const { return graph_.bytes() + node_bytes_; }
 
  private:
   using Queue = std::priority_queue<std::pair<double, int>>;
 
-  void UpdateCeilings(Budget& budget);
-  void FindFlows(Budget& budget);
+  void RefineBusiest(double last_work, Budget& budget);
   void RefineTogether(const std::vector<int>& ids, Queue& queue, Budget& budget);
   void Commit(int id, Refinement& refinement, Queue& queue);
-  void Open(int id);
+  void Propagate(double first_value, double first_work, Budget& budget);
   void Sweep(const std::vector<int>& ids, Budget& budget);
-  void UpdateCeiling(int id);
-  void RefineBusiest(double last_work, std::size_t other_bytes, Budget& budget);
   void ReckonAll(Budget& budget);
-  Visit VisitOf(int id) const;
+  void PruneIfLarge();
 
   BeliefGraph graph_;
   Guidance guidance_;
+  int account_;
   Blend start_;
-  std::vector<int> opened_;  // Every node that there is, but for corners never opened.
-  std::vector<int> active_;  // Those with any flow, in the order in which it reaches them.
+  Thresholds thresholds_;
   std::vector<int> recent_;
-  std::vector<double> arriving_;  // By node: flow that is yet to be passed on.
-  double belief_entries_ = 0;
-  std::size_t node_bytes_ = 0;
-  double work_ = 0;
-  double round_work_ = 0;  // When the last round began, like the next.
-  double round_value_ = 0;
-  double upkeep_work_ = 0;
+  std::size_t bytes_when_pruned_ = 0;
+  double own_work_ = 0;
   double refining_work_ = 0;
+  double upkeep_work_ = 0;     // What a round takes even if it refines nothing.
+  double reckoning_work_ = 0;  // Of a node, on average.
   std::int64_t searches_ = 0;
+  std::int64_t added_ = 0;
   std::int64_t backups_ = 0;
 };
 

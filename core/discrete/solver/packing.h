@@ -37,7 +37,6 @@ class Packing {
   // What one more unit of room would gain, by row, for the rows that are full.
   void GetPrices(std::vector<Entry>& prices) const;
 
-  // Roughly the multiplications so far.
   double work() const { return work_; }
 
  private:

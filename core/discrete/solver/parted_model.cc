@@ -8,7 +8,6 @@
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
-#include "core/base/errors.h"
 #include "core/discrete/solver/listed_transition.h"
 
 namespace fettle {
@@ -212,11 +211,11 @@ std::size_t PartedBytes(const DiscreteModel& model) {
   return 2 * model.bytes() + 16 * sizeof(int) * model.states;
 }
 
-absl::StatusOr<std::shared_ptr<const PartedModel>> MakePartedModel(
-    std::shared_ptr<const DiscreteModel> model) {
-  auto parted = std::make_shared<PartedModel>(PartedModel{.source = std::move(model)});
+std::shared_ptr<const PartedModel> MakePartedModel(std::shared_ptr<const DiscreteModel> model,
+                                                   Partition partition) {
+  auto parted = std::make_shared<PartedModel>(PartedModel{std::move(model), std::move(partition)});
   const DiscreteModel& source = *parted->source;
-  FETTLE_ASSIGN_OR_RETURN(parted->partition, FindPartition(source));
+
   PointModel& points = parted->points;
   points.discount = source.discount;
   points.horizon = source.horizon;

@@ -7,7 +7,6 @@
 #include <utility>
 #include <vector>
 
-#include "absl/status/statusor.h"
 #include "core/discrete/model.h"
 #include "core/discrete/solver/partition.h"
 #include "core/pomdp/point_model.h"
@@ -16,6 +15,9 @@ namespace fettle {
 
 // Shared as `shared_ptr<const PartedModel>`.
 struct PartedModel {
+  // A gap under this share of the largest cost of one step counts as closed.
+  static constexpr double kClosedGap = 1e-12;
+
   std::shared_ptr<const DiscreteModel> source;
   Partition partition;
   // Its transitions are all listed ones. An outcome is a result together with what is observed.
@@ -49,7 +51,7 @@ struct PartedModel {
 // About what `MakePartedModel` needs.
 std::size_t PartedBytes(const DiscreteModel& model);
 
-absl::StatusOr<std::shared_ptr<const PartedModel>> MakePartedModel(
-    std::shared_ptr<const DiscreteModel> model);
+std::shared_ptr<const PartedModel> MakePartedModel(std::shared_ptr<const DiscreteModel> model,
+                                                   Partition partition);
 
 }  // namespace fettle
