@@ -62,6 +62,7 @@ target_link_libraries(fettle_server
           absl::strings absl::synchronization absl::time
           FastFloat::fast_float gRPC::grpc++_reflection OpenSSL::Crypto PkgConfig::yaml spdlog::spdlog)
 
+add_subdirectory(access)
 add_subdirectory(formats/discrete)
 add_subdirectory(kinds/discrete)
 

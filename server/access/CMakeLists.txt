@@ -1,0 +1,1 @@
+target_sources(fettle_server PRIVATE caller.cc roles.cc)
