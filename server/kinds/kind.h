@@ -8,12 +8,14 @@
 #include <cstddef>
 #include <memory>
 #include <string>
+#include <string_view>
 
 #include "absl/status/statusor.h"
 #include "fettle/v1/model.pb.h"
 #include "fettle/v1/policy.pb.h"
 #include "fettle/v1/simulation.pb.h"
 #include "server/kinds/job_context.h"
+#include "server/kinds/tracker.h"
 
 namespace fettle::server {
 
@@ -46,6 +48,9 @@ class CompiledPolicy {
   virtual absl::StatusOr<v1::SimulateResult> Simulate(const v1::SimulateOptions& options,
                                                       const JobContext& job) const = 0;
 
+  // For `CompiledModel::Restore`, in this release and all later ones. Refuses past 2 GB.
+  virtual absl::StatusOr<std::string> Save() const;
+
   // Refuses, unless the kind has a format for its policies.
   virtual absl::StatusOr<Exported> Export(const ExportOptions& options) const;
 };
@@ -73,6 +78,16 @@ class CompiledModel {
 
   // The caller adds the model's name.
   virtual absl::Status Update(const v1::Update& update, v1::UpdatedBelief& updated) const = 0;
+
+  // Starts from a user's belief, which is checked as in `Update`, or from the model's first.
+  virtual absl::StatusOr<std::unique_ptr<Tracker>> Track(const v1::Belief& first) const;
+
+  // Goes on from what one of this model's trackers wrote, exactly as that tracker would.
+  virtual absl::StatusOr<std::unique_ptr<Tracker>> Resume(const v1::Belief& written) const;
+
+  // A policy of this model, from what it saved. DATA_LOSS if the bytes are damaged.
+  virtual absl::StatusOr<std::shared_ptr<const CompiledPolicy>> Restore(
+      std::string_view saved) const;
 
   // Refuses at once the options that `Solve` would refuse.
   virtual absl::Status ValidateSolve(const v1::SolveOptions& options) const = 0;

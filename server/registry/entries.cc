@@ -71,6 +71,9 @@ absl::StatusOr<std::set<std::string>> Override(const v1::ModelOverrides& overrid
   if (overrides.has_discount()) {
     FETTLE_RETURN_IF_ERROR(set("discount", &Reflection::SetDouble, overrides.discount()));
   }
+  if (overrides.has_idle()) {
+    FETTLE_RETURN_IF_ERROR(set("idle", &Reflection::SetString, overrides.idle()));
+  }
   return paths;
 }
 

@@ -1,0 +1,3 @@
+target_sources(fettle_server PRIVATE tracker.cc)
+
+add_subdirectory(discrete)
