@@ -1,5 +1,5 @@
 set(data_protos belief continuous_pomdp discrete_pomdp interval_mdp simulation solve stochastic_system)
-set(service_protos job model policy)
+set(service_protos asset job model policy)
 
 set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
 file(MAKE_DIRECTORY ${generated})
