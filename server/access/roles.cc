@@ -12,6 +12,17 @@ namespace {
 const std::array<std::string, 3> kRoleNames = {"reader", "recorder", "admin"};
 
 const std::map<std::string_view, Role> kMethodRoles = {
+    {"AssetService.CreateAsset", Role::kAdmin},
+    {"AssetService.GetAsset", Role::kReader},
+    {"AssetService.ListAssets", Role::kReader},
+    {"AssetService.LabelAsset", Role::kAdmin},
+    {"AssetService.DeleteAsset", Role::kAdmin},
+    {"AssetService.RecordEvent", Role::kRecorder},
+    {"AssetService.BatchRecordEvents", Role::kRecorder},
+    {"AssetService.GetEvent", Role::kReader},
+    {"AssetService.ListEvents", Role::kReader},
+    {"AssetService.WatchAssets", Role::kReader},
+    {"AssetService.MoveAssets", Role::kAdmin},
     {"JobService.CreateJob", Role::kAdmin},
     {"JobService.GetJob", Role::kReader},
     {"JobService.ListJobs", Role::kReader},
