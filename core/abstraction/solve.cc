@@ -74,6 +74,9 @@ class Refinement {
   // The coarsest first.
   std::vector<Resolution> Pilots() const {
     std::vector<Resolution> pilots;
+    // A pilot's policy must not crowd out the grid that was asked for.
+    if (method_.Bytes(*model_, first_) > 0.8 * static_cast<double>(budget_.memory_bytes()))
+      return {};
     const double shrink = std::pow(kCellsPerPilotCell, 1.0 / model_->size());
     for (Resolution pilot = first_;
          abstraction::CountCells(*model_, pilot.cells) * model_->TotalWeight() > kQuickBackups &&

@@ -266,7 +266,8 @@ void AffineForm::Restrict(Interval known) {
 }
 
 AffineForm EncloseAffine(const Expression& expression, std::span<const Interval> box) {
-  thread_local std::vector<AffineForm> stack(Expression::kMaxStack);
+  thread_local std::vector<AffineForm> stack;
+  if (stack.size() < expression.nodes().size()) stack.resize(expression.nodes().size());
   const Arithmetic arithmetic(static_cast<int>(box.size()));
   AffineForm* top = stack.data();
   for (const Expression::Node& node : expression.nodes()) {

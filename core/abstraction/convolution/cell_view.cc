@@ -38,7 +38,7 @@ StepBound CellView::Bound(Side side, const Piece& piece, int wanted_nodes) {
   for (int j = variables; j < sides; ++j) box_[j] = piece.box[j];
   context_.dynamics.Enclose(box_, state_terms_, piece.terms, forms_);
   for (int a = 0; a < axes; ++a) window_.sides[a] = forms_[a].range;
-  const Floor floor = context_.tables[side].FloorOver(window_, wanted_nodes);
+  const Floor floor = context_.tables[side].FloorOver(window_, wanted_nodes, side == kOptimum);
 
   const double sign = SignOf(side);
   const double discount = context_.model.discount;

@@ -21,7 +21,11 @@ class EndlessIteration {
       : round_(round), model_(round.model), sweeper_(sweeper), budget_(budget) {}
 
   std::optional<Plan> Run() {
-    if (Guess() && Approach()) Prove();
+    // Mixing can stall where the value jumps, and then leaves errors that only plain sweeps remove.
+    if (Guess() && Approach(true, 8 + ahead_ / 4) &&
+        (drift_ <= allowed_ || Approach(false, 2 * ahead_))) {
+      Prove();
+    }
     return std::move(best_);
   }
 
@@ -35,22 +39,24 @@ class EndlessIteration {
     return sweeper_.Fill(guess, input_) && sweeper_.Fill(guess, output_);
   }
 
-  // Accelerated sweeps, until the knots hardly move on the whole or plain sweeps would have done
-  // better.
-  bool Approach() {
+  // Sweeps until the knots hardly move on the whole, or `patience` sweeps gain nothing.
+  bool Approach(bool mixing, double patience) {
     std::array<Mixer, 2> mixers;
     double least_drift = kInfinity;
-    for (int stalled = 0; stalled < 10 + ahead_; ++stalled) {
+    for (int stalled = 0;; ++stalled) {
       excess_.fill(kInfinity);
       if (!Sweep()) return false;
-      if (drift_ <= allowed_) break;
-      if (drift_ < 0.9 * least_drift) {
+      if (drift_ <= allowed_ || stalled > patience) return true;
+      if (drift_ < 0.8 * least_drift) {
         least_drift = drift_;
         stalled = 0;
       }
-      for (const Side side : kSides) mixers[side].Advance(output_[side], input_[side]);
+      if (mixing) {
+        for (const Side side : kSides) mixers[side].Advance(output_[side], input_[side]);
+      } else {
+        input_.swap(output_);
+      }
     }
-    return true;
   }
 
   // The searches' tolerance makes single knots flutter, and the proof rests on the worst of them.

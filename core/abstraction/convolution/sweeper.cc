@@ -90,7 +90,7 @@ class Sweeper::Worker {
                               ? round_.tolerance / weight_
                               : 1e-3 * round_.resolution.gap * model_.cost.values.width();
     return std::max({kShareOfWantedGap * wanted, kShareOfOwnGap * own_gap / weight_,
-                     kShareOfBend * std::min(search_.bound().bend, own_gap)});
+                     kShareOfBend * std::min(search_.bound().bend, own_gap / weight_behind_)});
   }
 
   // The two searches help each other: a good control prunes the branch and bound, and that finds
@@ -144,6 +144,8 @@ class Sweeper::Worker {
   const Round& round_;
   const SystemModel& model_;
   const double weight_ = model_.TotalWeight();
+  const double weight_behind_ =
+      model_.horizon ? std::min<double>(sweeper_.sweeps_, weight_) : weight_;
   const int most_splits_ = MostSplits(model_, round_.resolution);
   CellView view_;
   OptimumSearch optimum_;

@@ -17,6 +17,9 @@ constexpr std::size_t kValuesPerChunk = 1 << 16;
 // Relative to the sizes involved, more than all levels and one reading lose to rounding.
 constexpr double kRounding = 1e-13;
 
+// A parabola across a whole axis has a second derivative of 8 times its range, per squared width.
+constexpr double kUsualTurns = 20;
+
 // A window's nodes along one axis. The outer two are replaced by the window's ends.
 struct Cut {
   int count;
@@ -92,6 +95,17 @@ void WithAxes(int axes, const Task& task) {
   if constexpr (kAxes < kMaxAxes) WithAxes<kAxes + 1>(axes, task);
 }
 
+// A plane that follows the mean slope past the foot of a cliff dips far below the function there.
+// So a slope that is much steeper than the first one from the low end gives way to that, unless it
+// exceeds it by no more than is `usual` for a smooth function.
+double Limit(double slope, double first_rise, double first_run, double usual) {
+  constexpr double kSteeper = 3;
+  const double first = first_run > 0 ? std::max(first_rise, 0.0) / first_run : kInfinity;
+  const double allowed = kSteeper * first + usual;
+  if (std::abs(slope) <= allowed) return slope;
+  return std::copysign(first + (allowed - first) * allowed / std::abs(slope), slope);
+}
+
 double ShareOf(double x, double low, double high, double otherwise) {
   return high > low ? std::clamp((x - low) / (high - low), 0.0, 1.0) : otherwise;
 }
@@ -144,6 +158,12 @@ bool Table::Prepare(double known_least, Budget& budget) {
   };
   if (!ForEachChunk(levels_[0].size(), 4 * kValuesPerChunk, budget, measure)) return false;
   least_ = std::max(range.low, known_least);
+
+  for (int a = 0; a < size_; ++a) {
+    const std::vector<double>& nodes = levels_[0].nodes[a];
+    indexes_[a].usual_turn =
+        kUsualTurns * range.width() / std::pow(nodes.back() - nodes.front(), 2);
+  }
   rounding_ = kRounding * std::max(-range.low, range.high);
   for (std::size_t l = 1; l < levels_.size(); ++l) {
     if (!Coarsen(levels_[l - 1], levels_[l], budget)) return false;
@@ -192,7 +212,7 @@ inline int Table::LastBelow(int axis, double x) const {
   return node;
 }
 
-Floor Table::FloorOver(const Window& window, int wanted_nodes) const {
+Floor Table::FloorOver(const Window& window, int wanted_nodes, bool gentle) const {
   Floor floor = {least_, least_};
   WithAxes(size_, [&](auto axes) {
     std::array<int, axes> firsts;
@@ -239,13 +259,21 @@ Floor Table::FloorOver(const Window& window, int wanted_nodes) const {
     Gather<axes>(cuts.data(), source, values);
     SumCorners<axes>(cuts.data(), values);
 
+    const double* lowest = values;
+    for (const Cut& cut : cuts) lowest += cut.rise < 0 ? (cut.count - 1) * cut.block : 0;
     double rounding = rounding_;
     for (int a = 0; a < axes; ++a) {
       const std::vector<double>& nodes = level->nodes[a];
       const Interval side = window.sides[a];
       const bool tilted = side.low >= nodes.front() && side.high <= nodes.back() &&
                           side.width() * indexes_[a].per_width > 1e-6;
-      const double slope = tilted ? cuts[a].rise / (side.width() * (1 << (axes - 1))) : 0;
+      double slope = tilted ? cuts[a].rise / (side.width() * (1 << (axes - 1))) : 0;
+      if (gentle && slope != 0) {
+        const double first_rise = lowest[slope < 0 ? -cuts[a].block : cuts[a].block] - *lowest;
+        const double first_run = slope < 0 ? side.high - std::max(nodes[lasts[a] - 1], side.low)
+                                           : std::min(nodes[firsts[a] + 1], side.high) - side.low;
+        slope = Limit(slope, first_rise, first_run, indexes_[a].usual_turn * side.width());
+      }
       for (int i = 0; i < cuts[a].count; ++i) {
         cuts[a].tilts[i] =
             slope * (std::clamp(nodes[firsts[a] + i], side.low, side.high) - side.middle());

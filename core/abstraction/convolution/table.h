@@ -46,14 +46,16 @@ class Table {
   bool Prepare(double known_least, Budget& budget);
 
   // Reads the finest copy in which the window has at most `wanted_nodes`. Past the ends of an axis
-  // the function counts as constant. Thread-safe.
-  Floor FloorOver(const Window& window, int wanted_nodes) const;
+  // the function counts as constant. A `gentle` plane keeps near the function at its lowest corner,
+  // at the price of the others. Thread-safe.
+  Floor FloorOver(const Window& window, int wanted_nodes, bool gentle) const;
 
  private:
   // Finds nodes in constant time.
   struct Index {
     std::vector<int> buckets;
     double per_width;
+    double usual_turn;  // The second derivative of a function that bends a few times along it.
   };
 
   struct Level {

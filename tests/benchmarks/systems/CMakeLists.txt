@@ -1,0 +1,2 @@
+add_executable(systems_benchmark systems_benchmark.cc)
+target_link_libraries(systems_benchmark PRIVATE fettle_abstraction fettle_example_systems)
