@@ -46,7 +46,7 @@ double BytesAdded(const DiscreteSpec& spec) {
   }
   double bytes = 0;
   for (const std::string& result : spec.table->results) {
-    bytes += static_cast<double>(spec.table->shows.size()) * (sizeof(result) + result.size());
+    bytes += static_cast<double>(spec.table->shows.size()) * (sizeof(std::string) + result.size());
   }
   for (const DiscreteVariable& variable : spec.table->variables) {
     for (const std::string& value : variable.values) {
@@ -80,7 +80,7 @@ absl::StatusOr<std::shared_ptr<const DiscreteModel>> CompileModel(DiscreteSpec s
     FETTLE_RETURN_IF_ERROR(
         WithinField("parameters." + parameter.first, ValidateSymbol(parameter.first)));
   }
-  const auto model = std::make_shared<DiscreteModel>();
+  auto model = std::make_shared<DiscreteModel>();
   model->discount = spec.discount.value_or(1);
   model->horizon = spec.horizon;
   if (!spec.table) {

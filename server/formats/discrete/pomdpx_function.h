@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <ranges>
 #include <span>
 #include <string>
 #include <vector>
@@ -33,9 +34,9 @@ class Digits {
   }
 
   void Decode(int number, Setting& setting) const {
-    for (auto digit = digits_.rbegin(); digit != digits_.rend(); ++digit) {
-      setting[digit->variable] = number % digit->size;
-      number /= digit->size;
+    for (const Digit& digit : std::views::reverse(digits_)) {
+      setting[digit.variable] = number % digit.size;
+      number /= digit.size;
     }
   }
 
@@ -45,9 +46,9 @@ class Digits {
     Decode(0, setting);
     for (int number = 0; number < combinations_; ++number) {
       visit(number);
-      for (auto digit = digits_.rbegin(); digit != digits_.rend(); ++digit) {
-        if (++setting[digit->variable] < digit->size) break;
-        setting[digit->variable] = 0;
+      for (const Digit& digit : std::views::reverse(digits_)) {
+        if (++setting[digit.variable] < digit.size) break;
+        setting[digit.variable] = 0;
       }
     }
   }

@@ -168,7 +168,7 @@ class Parser {
   // `role` is that of the variables whose chances are being given; none in a reward.
   absl::StatusOr<int> FindVariable(Node node, const std::string& name,
                                    std::optional<Role> role) const {
-    const absl::StatusOr<int> found = FindName("variable", name, names_);
+    absl::StatusOr<int> found = FindName("variable", name, names_);
     FETTLE_RETURN_IF_ERROR(At(node, found.status()));
     const Role own = file_.variables[*found].role;
     // At the start a state variable goes by either of its names.

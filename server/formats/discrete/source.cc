@@ -46,8 +46,9 @@ absl::Status Source::ChargeChances(std::size_t place, std::string_view what, dou
 std::optional<double> AsNumber(std::string_view word) {
   if (word.size() > 1 && word[0] == '+' && word[1] != '-') word.remove_prefix(1);
   double number = 0;
-  const char* const end = word.data() + word.size();
-  const auto [stop, error] = fast_float::from_chars(word.data(), end, number);
+  const char* const first = word.data();
+  const char* const end = first + word.size();
+  const auto [stop, error] = fast_float::from_chars(first, end, number);
   if (error != std::errc() || stop != end || !std::isfinite(number)) return std::nullopt;
   return number;
 }
