@@ -98,7 +98,7 @@ void PrintHeader(std::string_view title) {
 
 int Run() {
   const std::vector<Case> cases = {{"parking", ParkingSystem(), 0.05, {60, 45}},
-                                   {"robot", RobotSystem(), 0.002, {36, 36}},
+                                   {"robot", RobotSystem(), 0.002, {32, 32}},
                                    {"building", BuildingSystem(), 0.15, {9, 9, 7, 7}},
                                    {"bearing", BearingSystem(), 0.02, {300}},
                                    {"tanks", Tanks(), 0.05},

@@ -164,7 +164,8 @@ TEST_P(RandomSystems, BoundsEncloseAFineOptimumInEveryCellAndTheControllerAchiev
     }
   }
   if (solution.method == "convolution") {
-    EXPECT_LT(solution.mean_gap, plane ? 0.2 : 0.05);
+    const bool of_start = model.goal == SystemModel::Goal::kCost;
+    EXPECT_LT(of_start ? solution.upper - solution.lower : solution.mean_gap, plane ? 0.2 : 0.05);
   }
   ExpectSimulationsWithinBounds(policy);
 }
