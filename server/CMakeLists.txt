@@ -65,6 +65,7 @@ target_link_libraries(fettle_server
 add_subdirectory(access)
 add_subdirectory(formats/discrete)
 add_subdirectory(kinds)
+add_subdirectory(store)
 
 add_executable(fettled main.cc)
 # A batch's reply is tens of thousands of small objects, which glibc's allocator is slow to serve.

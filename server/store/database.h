@@ -20,6 +20,9 @@ inline constexpr char kInMemory[] = ":memory:";
 // $XDG_STATE_HOME/fettle, or else ~/.local/state/fettle.
 std::string DefaultLocation();
 
+// Twelve random hexadecimal digits.
+std::string NewId();
+
 struct DatabaseOptions {
   std::string location = kInMemory;  // Or a folder, or a postgresql:// URL, which is never logged.
   int max_queued_writes = 256;

@@ -43,4 +43,7 @@ absl::Status CheckPolicyUnused(ReadTransaction& transaction, const std::string& 
 // NOT_FOUND unless the policy is stored. A write that makes a log refer to a policy calls this.
 absl::Status CheckPolicyStored(ReadTransaction& transaction, const std::string& policy);
 
+// NOT_FOUND, naming the `kind` of resource.
+absl::Status NoSuch(std::string_view kind, std::string_view name);
+
 }  // namespace fettle::store

@@ -10,6 +10,7 @@
 #include <array>
 #include <chrono>
 #include <csignal>
+#include <filesystem>
 #include <stdexcept>
 #include <thread>
 #include <utility>
@@ -60,6 +61,16 @@ void AwaitCondition(const std::function<bool()>& holds) {
   }
 }
 
+TemporaryFolder::TemporaryFolder()
+    : path_(std::filesystem::temp_directory_path() / "fettle-XXXXXX") {
+  if (mkdtemp(path_.data()) == nullptr) throw std::runtime_error("cannot make " + path_);
+}
+
+TemporaryFolder::~TemporaryFolder() {
+  std::error_code ignored;
+  std::filesystem::remove_all(path_, ignored);
+}
+
 Process::Process(const std::string& program, std::vector<std::string> arguments,
                  const Options& options) {
   const Channel input = NewFile();
@@ -71,7 +82,7 @@ Process::Process(const std::string& program, std::vector<std::string> arguments,
     throw std::runtime_error("cannot write the input");
   }
 
-  std::string path = FETTLE_PROGRAMS_DIR "/" + program;
+  std::string path = std::filesystem::path(FETTLE_PROGRAMS_DIR) / program;
   std::vector<char*> command = {path.data()};
   for (std::string& argument : arguments) command.push_back(argument.data());
   command.push_back(nullptr);
@@ -84,8 +95,12 @@ Process::Process(const std::string& program, std::vector<std::string> arguments,
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
-  // No environment, so that a developer's FETTLE_SERVER is never used.
-  std::array<char*, 1> environment{};
+  // Nothing is inherited, so that a developer's FETTLE_SERVER is never used.
+  std::vector<std::string> variables = options.environment;
+  variables.push_back("XDG_STATE_HOME=" + state_.path());
+  std::vector<char*> environment;
+  for (std::string& variable : variables) environment.push_back(variable.data());
+  environment.push_back(nullptr);
   const int error =
       posix_spawn(&id_, path.c_str(), &files, &attributes, command.data(), environment.data());
   posix_spawn_file_actions_destroy(&files);
@@ -117,8 +132,8 @@ std::string Process::Output() { return ReadMore(output_file_, output_); }
 
 std::string Process::Errors() { return ReadMore(errors_file_, errors_); }
 
-RunningDaemon::RunningDaemon(std::vector<std::string> flags)
-    : Process("fettled", OnFreePort(std::move(flags))) {
+RunningDaemon::RunningDaemon(std::vector<std::string> flags, const Options& options)
+    : Process("fettled", OnFreePort(std::move(flags)), options) {
   AwaitCondition([&] { return Errors().find('\n') != std::string::npos; });
   const std::string log = Errors();
   const std::size_t start = log.find("127.0.0.1:");

@@ -17,15 +17,32 @@ std::string Example(const std::string& name);
 // Polls until the condition holds. Throws if it never does, so that no test hangs.
 void AwaitCondition(const std::function<bool()>& holds);
 
+// Removed, with all that it holds, along with this object.
+class TemporaryFolder {
+ public:
+  TemporaryFolder();
+  ~TemporaryFolder();
+
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+
+  const std::string& path() const { return path_; }
+  std::string operator/(const std::string& name) const { return path_ + "/" + name; }
+
+ private:
+  std::string path_;
+};
+
 // A child process whose output is kept in memory. It is killed if it outlives this object.
 class Process {
  public:
   struct Options {
     std::string input;
     bool errors_to_terminal = false;
+    std::vector<std::string> environment;  // Each NAME=VALUE.
   };
 
-  // `program` is one of those in build/bin.
+  // `program` is one of those in build/bin, or an absolute path.
   Process(const std::string& program, std::vector<std::string> arguments, const Options& options);
   Process(const std::string& program, std::vector<std::string> arguments)
       : Process(program, std::move(arguments), {}) {}
@@ -45,6 +62,7 @@ class Process {
   std::string Errors();
 
  private:
+  TemporaryFolder state_;  // So that no daemon uses the default store of whoever runs the tests.
   pid_t id_ = 0;
   int output_file_;
   int errors_file_;
@@ -53,10 +71,10 @@ class Process {
   std::optional<int> exit_status_;
 };
 
-// A `fettled` on a free port of loopback, ready for calls.
+// A `fettled` on a free port of loopback, ready for calls. Without `--store`, its store is new.
 class RunningDaemon : public Process {
  public:
-  explicit RunningDaemon(std::vector<std::string> flags = {});
+  explicit RunningDaemon(std::vector<std::string> flags = {}, const Options& options = {});
 
   const std::string& address() const { return address_; }
 

@@ -1,0 +1,1 @@
+fettle_test(database_test SOURCES database_test.cc LIBRARIES fettle_store fettle_test_support)
