@@ -32,7 +32,9 @@ add_library(fettle_server STATIC
   formats/yaml_message.cc
   formats/yaml_tree.cc
   formats/yaml_writer.cc
+  jobs/job_keeper.cc
   jobs/job_runner.cc
+  jobs/job_table.cc
   jobs/tasks.cc
   kinds/continuous_belief.cc
   kinds/continuous_kind.cc
@@ -47,6 +49,7 @@ add_library(fettle_server STATIC
   kinds/system_spec.cc
   log.cc
   machine.cc
+  registry/cache.cc
   registry/entries.cc
   registry/registry.cc
   rpc/batch.cc

@@ -17,7 +17,7 @@
 #include "absl/synchronization/mutex.h"
 #include "core/base/errors.h"
 #include "grpc/health/v1/health.pb.h"
-#include "server/jobs/job_runner.h"
+#include "server/jobs/tasks.h"
 #include "server/kinds/solver_messages.h"
 #include "server/log.h"
 #include "server/machine.h"
@@ -66,19 +66,22 @@ void Configure(grpc::ServerBuilder& builder) {
 }  // namespace
 
 struct Daemon::Parts {
-  Parts(const DaemonOptions& options, std::size_t memory)
-      : limits{.machine_bytes = memory, .job_bytes = BytesOr(options.job_megabytes, memory / 2)},
+  Parts(const DaemonOptions& options, std::size_t memory, std::unique_ptr<store::Database> opened)
+      : database(std::move(opened)),
+        limits{.machine_bytes = memory, .job_bytes = BytesOr(options.job_megabytes, memory / 2)},
         pool({.threads = options.threads,
               .memory_bytes = limits.job_bytes,
               .prepare_thread = options.jobs_yield ? YieldToOtherThreads : nullptr}),
-        registry(BytesOr(options.registry_megabytes, memory / 4)),
-        jobs({.max_running = options.max_running_jobs, .max_queued = options.max_queued_jobs},
-             pool),
+        registry(*database, BytesOr(options.registry_megabytes, memory / 4)),
+        jobs(
+            {.max_running = options.max_running_jobs, .max_queued = options.max_queued_jobs}, pool,
+            *database,
+            [this](const v1::Task& task) { return PrepareTask(task, registry, limits.job_bytes); }),
         batches(pool.threads() - 1),
         services{NewModelService(registry, batches, limits),
-                 NewPolicyService(registry, batches, limits),
-                 NewJobService(jobs, registry, limits)} {}
+                 NewPolicyService(registry, batches, limits), NewJobService(jobs)} {}
 
+  std::unique_ptr<store::Database> database;
   MemoryLimits limits;
   WorkerPool pool;
   Registry registry;
@@ -88,8 +91,8 @@ struct Daemon::Parts {
   std::unique_ptr<grpc::Server> server;
 };
 
-Daemon::Daemon(const DaemonOptions& options)
-    : parts_(std::make_unique<Parts>(options, UsableMemoryBytes())) {}
+Daemon::Daemon(const DaemonOptions& options, std::unique_ptr<store::Database> database)
+    : parts_(std::make_unique<Parts>(options, UsableMemoryBytes(), std::move(database))) {}
 
 absl::StatusOr<std::unique_ptr<Daemon>> Daemon::Start(const DaemonOptions& options) {
   FETTLE_ASSIGN_OR_RETURN(const std::string host, HostOf(options.listen));
@@ -101,7 +104,8 @@ absl::StatusOr<std::unique_ptr<Daemon>> Daemon::Start(const DaemonOptions& optio
   google::protobuf::LinkMessageReflection<grpc::health::v1::HealthCheckRequest>();
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
 
-  std::unique_ptr<Daemon> daemon(new Daemon(options));
+  FETTLE_ASSIGN_OR_RETURN(auto database, store::Database::Open({.location = options.store}));
+  std::unique_ptr<Daemon> daemon(new Daemon(options, std::move(database)));
   Parts& parts = *daemon->parts_;
   grpc::ServerBuilder builder;
   Configure(builder);
@@ -117,11 +121,14 @@ absl::StatusOr<std::unique_ptr<Daemon>> Daemon::Start(const DaemonOptions& optio
 
   if (options.connection) {
     grpc::AddInsecureChannelFromFd(parts.server.get(), *options.connection);
+    parts.jobs.Resume();
     return daemon;
   }
   daemon->address_ = fmt::format("{}:{}", host, port);
   Log(LogLevel::kInfo, fmt::format("fettled {} with {} threads, listening on {}", FETTLE_VERSION,
                                    parts.pool.threads(), daemon->address_));
+  Log(LogLevel::kInfo, "the store is in " + parts.database->description());
+  parts.jobs.Resume();
   if (!host.starts_with("127.") && host != "[::1]") {
     Log(LogLevel::kWarning, "calls are not encrypted, and whoever reaches this port may make any");
   }

@@ -8,12 +8,14 @@
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "server/store/database.h"
 
 namespace fettle::server {
 
 struct DaemonOptions {
   std::string listen = "127.0.0.1:7457";     // HOST:PORT; port 0 takes any that is free.
   std::optional<int> connection;             // A connected socket to serve, in place of listening.
+  std::string store = store::kInMemory;      // Or a folder, or a URL that may hold a password.
   int threads = 0;                           // 0: every core.
   bool jobs_yield = true;                    // Whether jobs give way to all other threads.
   std::optional<double> job_megabytes;       // Left out: half of the usable memory.
@@ -36,7 +38,7 @@ class Daemon {
  private:
   struct Parts;
 
-  explicit Daemon(const DaemonOptions& options);
+  Daemon(const DaemonOptions& options, std::unique_ptr<store::Database> database);
 
   std::unique_ptr<Parts> parts_;
   std::string address_;

@@ -6,6 +6,7 @@
 
 #include "server/daemon.h"
 #include "server/log.h"
+#include "server/store_commands.h"
 
 namespace fettle::server {
 namespace {
@@ -15,6 +16,7 @@ constexpr int kExitRefused = 2;
 
 struct Flags {
   DaemonOptions daemon;
+  StoreCommands store;
   std::string job_priority = "idle";
   std::string log_format = "text";
   std::string log_level = "info";
@@ -38,6 +40,7 @@ void DefineFlags(CLI::App& app, Flags& flags) {
       ->type_name("FD")
       ->check(CLI::NonNegativeNumber.description(""))
       ->excludes(listen);
+  flags.store.Define(app);
   app.add_option("--threads", daemon.threads, "Threads that jobs share (default: every core)")
       ->type_name("N")
       ->check(CLI::Range(1, 1'024).description(""));
@@ -46,7 +49,7 @@ void DefineFlags(CLI::App& app, Flags& flags) {
       ->type_name("MB")
       ->check(megabytes);
   app.add_option("--registry-limit", daemon.registry_megabytes,
-                 "For stored models and policies (default: a quarter of the memory)")
+                 "For the models and policies in memory (default: a quarter of the memory)")
       ->type_name("MB")
       ->check(megabytes);
   app.add_option("--max-running", daemon.max_running_jobs, "Jobs that run side by side")
@@ -82,6 +85,7 @@ int Serve(Flags flags) {
   StartLog(flags.log_format == "json" ? LogFormat::kJson : LogFormat::kText,
            kLogLevels.at(flags.log_level));
   flags.daemon.jobs_yield = flags.job_priority == "idle";
+  flags.daemon.store = flags.store.Location(flags.daemon.connection.has_value());
   auto daemon = Daemon::Start(flags.daemon);
   if (!daemon.ok()) {
     Log(LogLevel::kError, std::string(daemon.status().message()));
@@ -108,5 +112,7 @@ int main(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : fettle::server::kExitRefused;
   }
+  std::signal(SIGXFSZ, SIG_IGN);  // A limit on the size of files is one more full disk.
+  if (flags.store.HasCommand()) return flags.store.RunCommand();
   return fettle::server::Serve(flags);
 }

@@ -30,15 +30,15 @@ absl::StatusOr<Work> PrepareSolve(const v1::Task::Solve& task, Registry& registr
   return [model, options, asked = task.options(), &registry](const std::string& id,
                                                              const JobContext& job) -> Outcome {
     FETTLE_ASSIGN_OR_RETURN(Solution solution, model->compiled->Solve(options, job));
-    PolicyEntry policy = MakePolicyEntry(*model, id, asked, std::move(solution));
+    const PolicyEntry policy = MakePolicyEntry(*model, id, asked, std::move(solution));
     v1::TaskResult result;
     *result.mutable_solve() = policy.record.result();
-    FETTLE_RETURN_IF_ERROR(registry.AddPolicy(std::move(policy)));
+    FETTLE_RETURN_IF_ERROR(Persist(job.stop, [&] { return registry.AddPolicy(policy); }));
     return result;
   };
 }
 
-absl::StatusOr<Work> PrepareSimulate(const v1::Task::Simulate& task, const Registry& registry) {
+absl::StatusOr<Work> PrepareSimulate(const v1::Task::Simulate& task, Registry& registry) {
   FETTLE_ASSIGN_OR_RETURN(const auto policy, registry.FindPolicy(task.policy()));
   FETTLE_RETURN_IF_ERROR(policy->compiled->ValidateSimulate(task.options()));
   return [policy, options = task.options()](const std::string& /*id*/,

@@ -10,6 +10,7 @@
 #include <array>
 #include <cmath>
 #include <filesystem>
+#include <limits>
 #include <memory>
 #include <set>
 #include <string>
@@ -116,14 +117,15 @@ class Digest final : public google::protobuf::io::CopyingOutputStream {
   std::unique_ptr<EVP_MD_CTX, void (*)(EVP_MD_CTX*)> context_{EVP_MD_CTX_new(), EVP_MD_CTX_free};
 };
 
+void Serialize(const v1::Model& model, google::protobuf::io::ZeroCopyOutputStream&& sink) {
+  google::protobuf::io::CodedOutputStream stream(&sink);
+  stream.SetSerializationDeterministic(true);  // Otherwise a map's order varies.
+  model.SerializeToCodedStream(&stream);
+}
+
 std::string Hash(const v1::Model& model) {
   Digest digest;
-  {
-    google::protobuf::io::CopyingOutputStreamAdaptor sink(&digest);
-    google::protobuf::io::CodedOutputStream stream(&sink);
-    stream.SetSerializationDeterministic(true);  // Otherwise a map's order varies.
-    model.SerializeToCodedStream(&stream);
-  }
+  Serialize(model, google::protobuf::io::CopyingOutputStreamAdaptor(&digest));
   return std::move(digest).Hex();
 }
 
@@ -138,6 +140,17 @@ std::string Slug(const std::string& name) {
     }
   }
   return slug;
+}
+
+// Adds to the record all that follows from the model.
+ModelEntry Assemble(v1::StoredModel record, v1::Model model,
+                    std::shared_ptr<const CompiledModel> compiled) {
+  record.set_kind(KindField(model)->name());
+  v1::ModelOutline& outline = *record.mutable_outline() = compiled->Outline();
+  if (model.has_step_length()) *outline.mutable_step_length() = model.step_length();
+  *outline.mutable_parameters() = model.parameters();
+  const std::size_t bytes = record.SpaceUsedLong() + model.SpaceUsedLong() + compiled->bytes();
+  return {std::move(record), std::move(model), std::move(compiled), bytes};
 }
 
 }  // namespace
@@ -178,16 +191,47 @@ absl::StatusOr<ModelEntry> MakeModelEntry(ModelDraft draft, const v1::ModelOverr
     return in_file ? draft.locate(compiled.status()) : compiled.status();
   }
 
-  ModelEntry entry{.compiled = *std::move(compiled)};
-  v1::StoredModel& record = entry.record;
+  v1::StoredModel record;
   record.set_hash(Hash(model));
   record.set_name("models/" + Slug(model.name()) + record.hash().substr(0, kHashDigitsInName));
-  record.set_kind(KindField(model)->name());
-  v1::ModelOutline& outline = *record.mutable_outline() = entry.compiled->Outline();
-  if (model.has_step_length()) *outline.mutable_step_length() = model.step_length();
-  *outline.mutable_parameters() = model.parameters();
-  entry.bytes = record.SpaceUsedLong() + model.SpaceUsedLong() + entry.compiled->bytes();
-  entry.definition = std::move(model);
+  return Assemble(std::move(record), std::move(model), *std::move(compiled));
+}
+
+absl::StatusOr<std::string> SaveModel(const ModelEntry& model) {
+  const std::size_t size = model.definition.ByteSizeLong();
+  if (size > std::numeric_limits<int>::max()) {
+    return absl::ResourceExhaustedError("the model is past the store's limit of 2 GB");
+  }
+  std::string saved(size, '\0');
+  Serialize(model.definition, google::protobuf::io::ArrayOutputStream(saved.data(), size));
+  return saved;
+}
+
+absl::StatusOr<ModelEntry> RestoreModelEntry(v1::StoredModel record, std::string saved) {
+  Digest digest;
+  digest.Write(saved.data(), saved.size());
+  v1::Model model;
+  if (std::move(digest).Hex() != record.hash() || !model.ParseFromString(saved)) {
+    return absl::DataLossError(fmt::format("'{}' is damaged in the store", record.name()));
+  }
+  std::string().swap(saved);  // Makes room for compiling.
+  FETTLE_RETURN_IF_ERROR(CheckFieldsKnown(model));
+  FETTLE_ASSIGN_OR_RETURN(auto compiled, Compile(model, kUnlimitedBytes));
+  return Assemble(std::move(record), std::move(model), std::move(compiled));
+}
+
+absl::Status CheckFieldsKnown(v1::Model& model) {
+  const std::size_t size = model.ByteSizeLong();
+  model.DiscardUnknownFields();
+  if (model.ByteSizeLong() == size) return absl::OkStatus();
+  return FieldError("model", "has fields that Fettle " FETTLE_VERSION " does not know");
+}
+
+absl::StatusOr<PolicyEntry> RestorePolicyEntry(const ModelEntry& model, v1::Policy record,
+                                               std::string_view saved) {
+  PolicyEntry entry{.record = std::move(record)};
+  FETTLE_ASSIGN_OR_RETURN(entry.compiled, model.compiled->Restore(saved));
+  entry.bytes = entry.record.SpaceUsedLong() + entry.compiled->bytes();
   return entry;
 }
 

@@ -32,6 +32,17 @@ struct PolicyEntry {
 absl::StatusOr<ModelEntry> MakeModelEntry(ModelDraft draft, const v1::ModelOverrides& overrides,
                                           std::size_t memory_bytes = kUnlimitedBytes);
 
+// A newer client or replica may set a field that changes the model's meaning, and dropping it would
+// be wrong.
+absl::Status CheckFieldsKnown(v1::Model& model);
+
+// The definition's bytes, of which the record has the hash.
+absl::StatusOr<std::string> SaveModel(const ModelEntry& model);
+absl::StatusOr<ModelEntry> RestoreModelEntry(v1::StoredModel record, std::string saved);
+
+absl::StatusOr<PolicyEntry> RestorePolicyEntry(const ModelEntry& model, v1::Policy record,
+                                               std::string_view saved);
+
 // Names the policy, and records how it came about.
 PolicyEntry MakePolicyEntry(const ModelEntry& model, const std::string& id,
                             const v1::SolveOptions& options, Solution solution);

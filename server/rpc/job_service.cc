@@ -1,7 +1,7 @@
 #include <chrono>
 
 #include "fettle/v1/job.grpc.pb.h"
-#include "server/jobs/tasks.h"
+#include "server/jobs/job_runner.h"
 #include "server/rpc/handler.h"
 #include "server/rpc/services.h"
 
@@ -15,14 +15,12 @@ constexpr std::chrono::milliseconds kReportInterval(100);
 
 class JobService final : public v1::JobService::Service {
  public:
-  JobService(JobRunner& jobs, Registry& registry, const MemoryLimits& memory)
-      : jobs_(jobs), registry_(registry), job_bytes_(memory.job_bytes) {}
+  explicit JobService(JobRunner& jobs) : jobs_(jobs) {}
 
   grpc::Status CreateJob(ServerContext* /*context*/, const v1::CreateJobRequest* request,
                          v1::Job* reply) override {
     return Handle([&] {
-      const auto prepare = [&] { return PrepareTask(request->task(), registry_, job_bytes_); };
-      FETTLE_ASSIGN_OR_RETURN(*reply, jobs_.Submit(*request, prepare));
+      FETTLE_ASSIGN_OR_RETURN(*reply, jobs_.Submit(*request));
       return absl::OkStatus();
     });
   }
@@ -73,16 +71,13 @@ class JobService final : public v1::JobService::Service {
   }
 
   JobRunner& jobs_;
-  Registry& registry_;
-  const std::size_t job_bytes_;
   Allowance watches_{kMaxWatches, fmt::format("at the limit of {} watches at once", kMaxWatches)};
 };
 
 }  // namespace
 
-std::unique_ptr<grpc::Service> NewJobService(JobRunner& jobs, Registry& registry,
-                                             const MemoryLimits& memory) {
-  return std::make_unique<JobService>(jobs, registry, memory);
+std::unique_ptr<grpc::Service> NewJobService(JobRunner& jobs) {
+  return std::make_unique<JobService>(jobs);
 }
 
 }  // namespace fettle::server

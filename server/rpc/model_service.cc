@@ -52,12 +52,10 @@ absl::StatusOr<v1::CreateModelRequest> Gather(v1::UploadModelRequest& message,
   return request;
 }
 
-// A newer client may send a field that changes the model's meaning, and dropping it would be wrong.
 absl::StatusOr<ModelDraft> DraftOfMessage(const v1::Model& model) {
   ModelDraft draft{.model = model};
-  draft.model.DiscardUnknownFields();
-  if (draft.model.ByteSizeLong() == model.ByteSizeLong()) return draft;
-  return FieldError("model", "has fields that Fettle " FETTLE_VERSION " does not know");
+  FETTLE_RETURN_IF_ERROR(CheckFieldsKnown(draft.model));
+  return draft;
 }
 
 class ModelService final : public v1::ModelService::Service {

@@ -18,8 +18,7 @@ class PolicyService final : public v1::PolicyService::Service {
   grpc::Status GetPolicy(ServerContext* /*context*/, const v1::GetPolicyRequest* request,
                          v1::Policy* reply) override {
     return Handle([&] {
-      FETTLE_ASSIGN_OR_RETURN(const auto policy, registry_.FindPolicy(request->name()));
-      *reply = policy->record;
+      FETTLE_ASSIGN_OR_RETURN(*reply, registry_.FindPolicyRecord(request->name()));
       return absl::OkStatus();
     });
   }

@@ -26,7 +26,6 @@ std::unique_ptr<grpc::Service> NewModelService(Registry& registry, BatchRunner& 
                                                const MemoryLimits& memory);
 std::unique_ptr<grpc::Service> NewPolicyService(Registry& registry, BatchRunner& batches,
                                                 const MemoryLimits& memory);
-std::unique_ptr<grpc::Service> NewJobService(JobRunner& jobs, Registry& registry,
-                                             const MemoryLimits& memory);
+std::unique_ptr<grpc::Service> NewJobService(JobRunner& jobs);
 
 }  // namespace fettle::server

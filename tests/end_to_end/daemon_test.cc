@@ -129,7 +129,7 @@ TEST(Daemon, EachLineOfItsJsonLogIsAnObject) {
     entry.Clear();
     ASSERT_TRUE(google::protobuf::util::JsonStringToMessage(line, &entry).ok()) << line;
   }
-  EXPECT_EQ(entry.fields().at("message").string_value(), "stored " + model);
+  EXPECT_EQ(entry.fields().at("message").string_value(), "anonymous stored " + model);
 }
 
 }  // namespace

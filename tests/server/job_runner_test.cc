@@ -2,11 +2,12 @@
 
 #include <gmock/gmock.h>
 
+#include <atomic>
 #include <latch>
 #include <new>
 #include <stdexcept>
 
-#include "tests/support/matchers.h"
+#include "tests/server/store/place.h"
 
 namespace fettle::server {
 namespace {
@@ -39,7 +40,8 @@ class JobRunnerTest : public ::testing::Test {
     v1::CreateJobRequest request;
     request.set_request_id(request_id);
     request.mutable_task()->mutable_solve()->set_model(model);
-    return runner_.Submit(request, [&] { return work; });
+    next_work_ = work;
+    return runner_.Submit(request);
   }
 
   v1::Job Ended(const v1::Job& job) {
@@ -56,7 +58,12 @@ class JobRunnerTest : public ::testing::Test {
 
   std::latch started_{2};
   WorkerPool pool_{{.threads = 1}};
-  JobRunner runner_{{.max_running = 2, .max_queued = 1, .max_ended = 3}, pool_};
+  Work next_work_;
+  const std::unique_ptr<store::Database> database_ = ValueOf(store::Database::Open({}));
+  JobRunner runner_{{.max_running = 2, .max_queued = 1, .max_ended = 3},
+                    pool_,
+                    *database_,
+                    [this](const v1::Task& /*task*/) { return next_work_; }};
 };
 
 TEST_F(JobRunnerTest, AFullQueueRefusesUntilAJobLeavesIt) {
@@ -115,6 +122,47 @@ TEST_F(JobRunnerTest, ClosingCancelsEveryJobAndRefusesMore) {
   EXPECT_EQ(Ended(running).state(), v1::Job::STATE_CANCELLED);
   EXPECT_EQ(Ended(queued).state(), v1::Job::STATE_CANCELLED);
   EXPECT_THAT(Submit(Succeed), FailsWith(StatusCode::kUnavailable, "stopping"));
+}
+
+TEST(JobRunners, ASilentReplicasRunningJobFailsAndItsWaitingJobRunsOnceElsewhere) {
+  const testing::Place place(testing::Engine::kPostgres);
+  const auto database = place.Open();
+  const auto others_database = place.Open();
+  WorkerPool pool({.threads = 1});
+  std::latch started(1);
+  std::atomic<int> runs = 0;
+  const Preparer prepare = [&](const v1::Task& task) -> Work {
+    if (task.has_simulate()) return UntilStopped(started);
+    return [&](auto&&...) {
+      ++runs;
+      return v1::TaskResult();
+    };
+  };
+  v1::CreateJobRequest endless;
+  endless.mutable_task()->mutable_simulate();
+
+  std::optional<JobRunner> silent;
+  silent.emplace(JobRunner::Options{.max_running = 1, .beat = std::chrono::hours(1)}, pool,
+                 *database, prepare);
+  const std::string running = ValueOf(silent->Submit(endless)).name();
+  const std::string waiting = ValueOf(silent->Submit({})).name();
+  started.wait();
+
+  JobRunner other({.beat = std::chrono::milliseconds(5)}, pool, *others_database, prepare);
+  other.Resume();
+  const auto ended = [&](const std::string& name) {
+    return ValueOf(other.Await(name, std::chrono::minutes(3)));
+  };
+  EXPECT_EQ(ended(running).error().code(), static_cast<int>(StatusCode::kAborted));
+  EXPECT_EQ(ended(waiting).state(), v1::Job::STATE_SUCCEEDED);
+
+  // The first was alive after all. It may neither change an outcome nor start the job again.
+  ASSERT_TRUE(silent->Cancel(running).ok());
+  testing::AwaitCondition([&] { return silent->counts().queued + silent->counts().running == 0; });
+  silent.reset();
+  EXPECT_EQ(ended(running).state(), v1::Job::STATE_FAILED);
+  EXPECT_EQ(ended(waiting).state(), v1::Job::STATE_SUCCEEDED);
+  EXPECT_EQ(runs, 1);
 }
 
 }  // namespace

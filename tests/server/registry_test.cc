@@ -6,7 +6,7 @@
 #include <set>
 #include <string>
 
-#include "tests/support/matchers.h"
+#include "tests/server/store/place.h"
 #include "tests/support/models.h"
 
 namespace fettle::server {
@@ -70,22 +70,27 @@ TEST(ModelEntry, TheCoresErrorsGetTheirLines) {
   EXPECT_THAT(Load("name: x"), IsRefused("add 'continuous_pomdp'"));
 }
 
-TEST(Registry, TheSameModelIsStoredOnce) {
-  Registry registry(Variant(1).bytes * 3 / 2);
+class RegistryInMemory : public ::testing::Test {
+ protected:
+  const std::unique_ptr<store::Database> database_ = ValueOf(store::Database::Open({}));
+};
+
+TEST_F(RegistryInMemory, TheSameModelIsStoredOnce) {
+  Registry registry(*database_, Variant(1).bytes * 3 / 2);
   const v1::StoredModel first = ValueOf(registry.AddModel(Variant(1)));
   EXPECT_EQ(ValueOf(registry.AddModel(Variant(1))).DebugString(), first.DebugString());
 }
 
-TEST(Registry, PastItsCapacityItRefusesUntilSomethingIsDeleted) {
-  Registry registry(Variant(1).bytes * 3 / 2);
+TEST_F(RegistryInMemory, PastItsCapacityItRefusesUntilSomethingIsDeleted) {
+  Registry registry(*database_, Variant(1).bytes * 3 / 2);
   const v1::StoredModel first = ValueOf(registry.AddModel(Variant(1)));
   EXPECT_THAT(registry.AddModel(Variant(2)), FailsWith(StatusCode::kResourceExhausted, "limit"));
   ASSERT_TRUE(registry.DeleteModel(first.name(), /*with_policies=*/false).ok());
   EXPECT_TRUE(registry.AddModel(Variant(2)).ok());
 }
 
-TEST(Registry, PagesCoverEveryModelOnceWhileModelsAreDeleted) {
-  Registry registry(kUnlimitedBytes);
+TEST_F(RegistryInMemory, PagesCoverEveryModelOnceWhileModelsAreDeleted) {
+  Registry registry(*database_, kUnlimitedBytes);
   std::multiset<std::string> stored;
   for (int i = 1; i <= 7; ++i) stored.insert(ValueOf(registry.AddModel(Variant(i))).name());
 
@@ -101,6 +106,34 @@ TEST(Registry, PagesCoverEveryModelOnceWhileModelsAreDeleted) {
     request.set_page_token(page.next_page_token());
   } while (!request.page_token().empty());
   EXPECT_EQ(listed, stored);
+}
+
+TEST(Registry, OnDiskItHoldsMoreThanItsCapacityAndLoadsOnlyWhatIsAskedFor) {
+  const testing::Place place(testing::Engine::kSqlite);
+  const auto database = place.Open();
+  const std::size_t capacity = Variant(1).bytes * 7 / 2;
+  std::vector<std::string> names;
+  Registry first(*database, capacity);
+  for (int i = 1; i <= 9; ++i) names.push_back(ValueOf(first.AddModel(Variant(i))).name());
+  EXPECT_LE(first.cached_bytes(), capacity);
+
+  const Registry registry(*database, capacity);
+  EXPECT_EQ(registry.cached_bytes(), 0);
+  for (int turn = 0; turn < 40; ++turn) {
+    const int i = turn * turn % 9;
+    const auto model = ValueOf(registry.FindModel(names[i]));
+    EXPECT_EQ(model->definition.parameters().at("drift"), 0.01 * (i + 1));
+    EXPECT_EQ(ValueOf(registry.FindModel(names[i])), model);
+    EXPECT_LE(registry.cached_bytes(), capacity);
+  }
+  EXPECT_THAT(registry.FindPolicy(names[0]).status(), FailsWith(StatusCode::kNotFound, "policy"));
+  EXPECT_THAT(Registry(*database, 100).AddModel(Variant(10)),
+              FailsWith(StatusCode::kResourceExhausted, "--registry-limit"));
+
+  ASSERT_TRUE(
+      testing::Execute(*database, "UPDATE pieces SET bytes = replace(bytes, 'mm', 'cm')").ok());
+  EXPECT_THAT(Registry(*database, capacity).FindModel(names[0]).status(),
+              FailsWith(StatusCode::kDataLoss, "damaged"));
 }
 
 }  // namespace
