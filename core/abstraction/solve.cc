@@ -184,12 +184,12 @@ absl::StatusOr<SystemSolution> Solve(std::shared_ptr<const SystemModel> model,
                                      const OnProgress& on_progress) {
   FETTLE_RETURN_IF_ERROR(ValidateSolve(*model, options));
   Budget budget(options.limits, std::move(stop));
-  FETTLE_ASSIGN_OR_RETURN(SystemSolution solution,
-                          Refinement(model, **MethodOf(options.method),
-                                     FirstResolution(*model, options), budget, on_progress)
-                              .Run());
+  Resolution first = FirstResolution(*model, options);
+  Refinement refinement(std::move(model), **MethodOf(options.method), std::move(first), budget,
+                        on_progress);
+  FETTLE_ASSIGN_OR_RETURN(SystemSolution solution, refinement.Run());
   solution.method = options.method.empty() ? MethodNames()[0] : options.method;
-  solution.warnings = model->warnings;
+  solution.warnings = solution.policy->model().warnings;
   solution.seconds = budget.elapsed_seconds();
   return solution;
 }

@@ -1,6 +1,7 @@
 #include "core/abstraction/convolution/convolver.h"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "core/abstraction/convolution/chunks.h"
@@ -22,19 +23,18 @@ double Convolver::Bytes(const SystemModel& model, const CellCounts& cells,
   double bytes = 0;
   double largest = 0;
   double sds = 1;
-  for (auto axis = lattice.rbegin(); axis != lattice.rend(); ++axis) {
-    if (axis->kind == Kind::kSd) {
-      sds = axis->count;
+  for (const LatticeAxis& axis : std::views::reverse(lattice)) {
+    if (axis.kind == Kind::kSd) {
+      sds = axis.count;
       continue;
     }
-    const int i = axis->variable;
+    const int i = axis.variable;
     const double knots = Knots::CountAlong(model, i, cells[i]);
-    const double nodes = axis->count * std::exchange(sds, 1);
-    bytes += kBytesPerPosition * (knots + axis->count);
+    const double nodes = axis.count * std::exchange(sds, 1);
+    bytes += kBytesPerPosition * (knots + axis.count);
     size *= nodes / knots;
     if (i > 0) largest = std::max(largest, size);
-    if (axis->kind == Kind::kMean)
-      bytes += Smoother::Bytes(nodes, axis->EdgesInReach(model, cells));
+    if (axis.kind == Kind::kMean) bytes += Smoother::Bytes(nodes, axis.EdgesInReach(model, cells));
   }
   return bytes + std::min(model.size() - 1, 2) * largest * sizeof(double);
 }
