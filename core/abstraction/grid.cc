@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace fettle::abstraction {
 namespace {
@@ -65,26 +66,60 @@ double CountCells(const SystemModel& model, const CellCounts& wanted) {
   return count;
 }
 
-Grid::Grid(const SystemModel& model, const CellCounts& wanted) : axes_(model.size()) {
-  for (std::size_t box = 0; box < model.avoid.size(); ++box) avoided_.set(box);
-  for (int i = size() - 1; i >= 0; --i) {
-    Axis& axis = axes_[i];
+Grid::Grid(const SystemModel& model, const CellCounts& wanted) {
+  std::vector<std::vector<double>> edges(model.size());
+  for (int i = 0; i < model.size(); ++i) {
     const std::vector<double> borders = Borders(model, i);
-    const std::vector<Interval> sides = SidesAlong(model, i);
     for (int stretch = 0; stretch + 1 < borders.size(); ++stretch) {
       const double low = borders[stretch];
       const double high = borders[stretch + 1];
       const int cells = CountBetween(borders, stretch, wanted[i]);
-      axis.borders.push_back(static_cast<int>(axis.edges.size()));
-      for (int k = 0; k < cells; ++k) axis.edges.push_back(low + (high - low) * k / cells);
-      axis.stretches.resize(axis.edges.size(), stretch);
+      for (int k = 0; k < cells; ++k) edges[i].push_back(low + (high - low) * k / cells);
+    }
+    edges[i].push_back(borders.back());
+  }
+  SetEdges(model, std::move(edges));
+}
+
+std::optional<Grid> Grid::WithEdges(const SystemModel& model,
+                                    std::vector<std::vector<double>> edges) {
+  if (std::ssize(edges) != model.size()) return std::nullopt;
+  double cells = 1;
+  for (int i = 0; i < model.size(); ++i) {
+    const std::vector<double> borders = Borders(model, i);
+    const auto in_range = [&](double edge) { return model.variables[i].range.Contains(edge); };
+    if (!std::ranges::all_of(edges[i], in_range) || !std::ranges::is_sorted(edges[i]) ||
+        !std::ranges::includes(edges[i], borders)) {
+      return std::nullopt;
+    }
+    cells *= static_cast<double>(edges[i].size() - 1);
+  }
+  if (cells > kMaxCells) return std::nullopt;
+  Grid grid;
+  grid.SetEdges(model, std::move(edges));
+  return grid;
+}
+
+void Grid::SetEdges(const SystemModel& model, std::vector<std::vector<double>> edges) {
+  axes_.resize(model.size());
+  for (std::size_t box = 0; box < model.avoid.size(); ++box) avoided_.set(box);
+  for (int i = size() - 1; i >= 0; --i) {
+    Axis& axis = axes_[i];
+    axis.edges = std::move(edges[i]);
+    const std::vector<double> borders = Borders(model, i);
+    const std::vector<Interval> sides = SidesAlong(model, i);
+    axis.borders.push_back(0);
+    for (int stretch = 0; stretch + 1 < borders.size(); ++stretch) {
+      const double low = borders[stretch];
+      const double high = borders[stretch + 1];
+      const auto end = std::ranges::upper_bound(axis.edges, high) - 1;
+      axis.borders.push_back(static_cast<int>(end - axis.edges.begin()));
+      axis.stretches.resize(axis.borders.back(), stretch);
       BoxSet& boxes = axis.boxes.emplace_back();
       for (std::size_t box = 0; box < sides.size(); ++box) {
         boxes[box] = sides[box].low <= low && high <= sides[box].high;
       }
     }
-    axis.borders.push_back(static_cast<int>(axis.edges.size()));
-    axis.edges.push_back(borders.back());
     axis.stride = cell_count_;
     cell_count_ *= count(i);
   }

@@ -6,6 +6,7 @@
 #include <array>
 #include <bitset>
 #include <cstddef>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -34,6 +35,11 @@ class Grid {
   // Has the `wanted` cells if the boxes lie on their edges, and else about as many. There may be
   // `kMaxCells` at most.
   Grid(const SystemModel& model, const CellCounts& wanted);
+
+  // With the `edges` of an earlier one, by variable. Nothing, unless they rise across the range and
+  // include the face of every box.
+  static std::optional<Grid> WithEdges(const SystemModel& model,
+                                       std::vector<std::vector<double>> edges);
 
   int size() const { return static_cast<int>(axes_.size()); }
   int cell_count() const { return cell_count_; }
@@ -66,6 +72,9 @@ class Grid {
     std::vector<BoxSet> boxes;   // By stretch: those that span it.
     int stride = 1;
   };
+
+  Grid() = default;
+  void SetEdges(const SystemModel& model, std::vector<std::vector<double>> edges);
 
   std::vector<Axis> axes_;
   BoxSet avoided_;

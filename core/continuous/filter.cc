@@ -96,9 +96,14 @@ class Mover {
 // One step's way from prior to posterior.
 class Filter {
  public:
-  Filter(const ContinuousModel& model, const Mixture& prior, int action) : model_(model) {
+  Filter(const ContinuousModel& model, const Mixture& prior, std::optional<int> action)
+      : model_(model) {
+    if (!action) {
+      mixture_ = prior;
+      return;
+    }
     mixture_.reserve(prior.size());
-    Mover mover(model.actions[action], model.range, prior);
+    Mover mover(model.actions[*action], model.range, prior);
     for (const Gaussian& component : prior) exact_ &= mover.Move(component, 0, mixture_);
   }
 
@@ -108,16 +113,21 @@ class Filter {
     Read({model_.failure->margin, no_noise, side});
   }
 
-  void Inspect(const Inspection& inspection, const Observation& seen) {
+  void Inspect(const Finding& finding) {
+    const Inspection& inspection = model_.inspections[finding.inspection];
+    const Observation& seen = finding.observation;
+    std::optional<StateFunction> own_sd;
+    const StateFunction& sd =
+        finding.sd ? own_sd.emplace(Expression(*finding.sd), model_.range) : inspection.sd;
     const std::vector<double>& edges = inspection.grade_edges;
     switch (inspection.kind) {
       case Inspection::Kind::kBlind:
         break;
       case Inspection::Kind::kReading:
-        Read({inspection.reads, inspection.sd, {seen.reading, seen.reading}});
+        Read({inspection.reads, sd, {seen.reading, seen.reading}});
         break;
       case Inspection::Kind::kGrades:
-        Read({inspection.reads, inspection.sd, {edges[seen.result], edges[seen.result + 1]}});
+        Read({inspection.reads, sd, {edges[seen.result], edges[seen.result + 1]}});
         break;
       case Inspection::Kind::kOutcomes:
         Learn([&](const Gaussian& prior, Posterior& posterior) {
@@ -165,10 +175,20 @@ class Filter {
 
 UpdatedBelief UpdateBelief(const ContinuousModel& model, const Belief& belief,
                            const StepReport& report) {
-  Filter filter(model, belief.mixture, report.action);
-  if (model.announces_failure()) filter.HearOfFailure(report.failed);
-  if (report.inspection) filter.Inspect(model.inspections[*report.inspection], report.observation);
-  return {{filter.Finish(), belief.step + 1, report.failed}, filter.surprised()};
+  const Finding finding = {report.inspection.value_or(0), report.observation};
+  return Weigh(
+      model, belief,
+      {report.action, model.announces_failure() ? std::optional(report.failed) : std::nullopt,
+       std::span(&finding, report.inspection ? 1 : 0)});
+}
+
+UpdatedBelief Weigh(const ContinuousModel& model, const Belief& belief, const Evidence& evidence) {
+  Filter filter(model, belief.mixture, evidence.action);
+  if (evidence.failed) filter.HearOfFailure(*evidence.failed);
+  for (const Finding& finding : evidence.findings) filter.Inspect(finding);
+  return {{filter.Finish(), belief.step + (evidence.action ? 1 : 0),
+           evidence.failed.value_or(belief.failed)},
+          filter.surprised()};
 }
 
 absl::Status ValidateReport(const ContinuousModel& model, const StepReport& report) {

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 
 #include "absl/status/statusor.h"
 #include "core/continuous/model.h"
@@ -35,6 +36,23 @@ struct UpdatedBelief {
 // `report` must have passed `ValidateReport`.
 UpdatedBelief UpdateBelief(const ContinuousModel& model, const Belief& belief,
                            const StepReport& report);
+
+// What one inspection showed.
+struct Finding {
+  int inspection = 0;
+  Observation observation;
+  std::optional<double> sd;  // In place of the gauge's own.
+};
+
+// The general form of a step, any part of which may be missing. The findings are independent, given
+// the state.
+struct Evidence {
+  std::optional<int> action;
+  std::optional<bool> failed;  // Only where the model announces failure.
+  std::span<const Finding> findings;
+};
+
+UpdatedBelief Weigh(const ContinuousModel& model, const Belief& belief, const Evidence& evidence);
 
 // Refuses a reading that is not finite, and a failure in a model that does not announce it.
 absl::Status ValidateReport(const ContinuousModel& model, const StepReport& report);

@@ -87,7 +87,7 @@ absl::StatusOr<std::shared_ptr<const DiscreteModel>> CompileModel(DiscreteSpec s
     FETTLE_RETURN_IF_ERROR(CompileRatings(spec, *model));
   } else if (StatesRatings(spec)) {
     return FieldError("table",
-                      "holds the whole model, so only `discount` and `horizon` go with it");
+                      "holds the whole model, so only `discount`, `horizon` and `idle` go with it");
   } else {
     FETTLE_RETURN_IF_ERROR(WithinField("table", CompileTable(*std::move(spec.table), *model)));
   }

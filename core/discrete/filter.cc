@@ -123,24 +123,31 @@ std::vector<Chance> Believe(const DiscreteModel& model, std::span<const Chance> 
   if (!posterior.empty()) return posterior;
 
   // The old belief was wrong; failing that the move was; failing that the result is.
-  std::vector<Chance> anywhere(model.states);
-  for (int state = 0; state < model.states; ++state) anywhere[state] = {state, 1};
+  const std::vector<Chance> anywhere = Anywhere(model);
   if (action) posterior = Conditioned(model, Predict(model, anywhere, *action), news);
   if (posterior.empty()) posterior = Conditioned(model, anywhere, news);
   if (!posterior.empty() || !news.inspection) return posterior;
   return Believe(model, predicted, action, {.observed = news.observed});
 }
 
+DiscreteUpdate TakeIn(const DiscreteModel& model, const DiscreteBelief& predicted,
+                      std::optional<int> action, DiscreteNews news) {
+  if (!news.observed) news.observed = SureObserved(model, predicted.chances);
+  return {{Believe(model, predicted.chances, action, news), predicted.step},
+          IsSurprise(model, predicted.chances, news)};
+}
+
+std::vector<Chance> Anywhere(const DiscreteModel& model) {
+  std::vector<Chance> anywhere(model.states);
+  for (int state = 0; state < model.states; ++state) anywhere[state] = {state, 1};
+  return anywhere;
+}
+
 absl::StatusOr<DiscreteUpdate> UpdateBelief(const DiscreteModel& model,
                                             const DiscreteBelief& belief, int action,
                                             const DiscreteNews& news) {
-  const std::vector<Chance> predicted = Predict(model, belief.chances, action);
-  if (!predicted.empty()) {
-    DiscreteNews known = news;
-    if (!known.observed) known.observed = SureObserved(model, predicted);
-    return DiscreteUpdate{{Believe(model, predicted, action, known), belief.step + 1},
-                          IsSurprise(model, predicted, known)};
-  }
+  const DiscreteBelief predicted = {Predict(model, belief.chances, action), belief.step + 1};
+  if (!predicted.chances.empty()) return TakeIn(model, predicted, action, news);
   const int state = belief.chances.front().index;
   if (model.forced_action && model.FailedIn(state)) {
     return absl::InvalidArgumentError(fmt::format("the asset has failed, which forces '{}'",

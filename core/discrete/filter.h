@@ -48,6 +48,13 @@ std::vector<DiscreteOutcome> OutcomesOf(const DiscreteModel& model,
 std::vector<Chance> Believe(const DiscreteModel& model, std::span<const Chance> predicted,
                             std::optional<int> action, const DiscreteNews& news);
 
+// `Believe`, and whether the news is a surprise. The step stays as it is.
+DiscreteUpdate TakeIn(const DiscreteModel& model, const DiscreteBelief& predicted,
+                      std::optional<int> action, DiscreteNews news);
+
+// A weight of 1 for every state.
+std::vector<Chance> Anywhere(const DiscreteModel& model);
+
 // Refuses an action that is allowed in none of the belief's states.
 absl::StatusOr<DiscreteUpdate> UpdateBelief(const DiscreteModel& model,
                                             const DiscreteBelief& belief, int action,

@@ -38,6 +38,7 @@ class IntervalPolicy {
 
   const IntervalModel& model() const { return *model_; }
   const Objective& objective() const { return objective_; }
+  const IntervalPlan& plan() const { return plan_; }
   std::size_t bytes() const { return objective_.bytes() + plan_.bytes(); }
 
  private:

@@ -25,13 +25,13 @@ constexpr std::size_t kBuildBytesPerNode = 256;
 
 class LatticeBuilder {
  public:
-  LatticeBuilder(Lattice& lattice, const Detail& detail, Budget* budget, std::size_t held_bytes)
+  LatticeBuilder(Lattice& lattice, Budget* budget, std::size_t held_bytes)
       : lattice_(lattice),
         model_(lattice.reduction.model()),
         point_model_(lattice.point_model),
         part_(point_model_.parts.emplace_back()),
         nodes_(lattice.grid.nodes()),
-        detail_(detail),
+        detail_(lattice.detail),
         budget_(budget),
         held_bytes_(held_bytes + kBuildBytesPerNode * nodes_) {}
 
@@ -45,14 +45,14 @@ class LatticeBuilder {
       states_.push_back(lattice_.reduction.Lift(lattice_.grid.Point(node)));
     LocateFailure();
     if (budget_ != nullptr && budget_->Spent()) return false;
-    ChooseScales();
+    if (lattice_.reach == 0) ChooseScales();
     for (int action = 0; action < model_.actions.size(); ++action) {
       if (!AddAction(action)) return false;
     }
     const std::vector<float> no_alarms;
-    lattice_.bin_edges = AddSensors(lattice_.reduction, lattice_.grid,
-                                    model_.announces_failure() ? failed_shares_ : no_alarms,
-                                    lattice_.reach, detail_.bin_width, part_);
+    AddSensors(lattice_.reduction, lattice_.grid,
+               model_.announces_failure() ? failed_shares_ : no_alarms, lattice_.reach,
+               detail_.bin_width, lattice_.bin_edges, part_);
     std::vector<int> inspections(model_.inspections.size());
     std::iota(inspections.begin(), inspections.end(), 0);
     point_model_.inspections.assign(model_.actions.size(), inspections);
@@ -208,8 +208,14 @@ int Lattice::OutcomeOf(int inspection, bool failed, const Observation& seen) con
 std::shared_ptr<const Lattice> BuildLattice(const Reduction& reduction, Grid grid,
                                             const Detail& detail, Budget* budget,
                                             std::size_t held_bytes) {
-  auto lattice = std::make_shared<Lattice>(Lattice{reduction, std::move(grid)});
-  return LatticeBuilder(*lattice, detail, budget, held_bytes).Run() ? lattice : nullptr;
+  auto lattice = std::make_shared<Lattice>(Lattice{reduction, std::move(grid), detail});
+  return LatticeBuilder(*lattice, budget, held_bytes).Run() ? lattice : nullptr;
+}
+
+std::shared_ptr<const Lattice> RebuildLattice(Lattice chosen) {
+  auto lattice = std::make_shared<Lattice>(std::move(chosen));
+  LatticeBuilder(*lattice, nullptr, 0).Run();
+  return lattice;
 }
 
 }  // namespace fettle

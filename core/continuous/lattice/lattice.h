@@ -15,6 +15,13 @@
 
 namespace fettle {
 
+// How closely a lattice follows the model, apart from its nodes.
+struct Detail {
+  // Where ordinary costs are at stake, a chance below this share of a belief's peak is dropped.
+  double negligible = 3e-3;
+  double bin_width = 1.25;  // In sd of a reading.
+};
+
 // Shared as `shared_ptr<const Lattice>`. Must not outlive the model.
 struct Lattice {
   struct Scratch {
@@ -25,6 +32,7 @@ struct Lattice {
 
   Reduction reduction;
   Grid grid;
+  Detail detail;
   double reach = 0;      // How many sd of a Gaussian are laid onto the nodes.
   double cost_unit = 1;  // The point model's costs are multiples of this.
   PointModel point_model;
@@ -39,16 +47,12 @@ struct Lattice {
   int OutcomeOf(int inspection, bool failed, const Observation& seen) const;
 };
 
-// How closely a lattice follows the model, apart from its nodes.
-struct Detail {
-  // Where ordinary costs are at stake, a chance below this share of a belief's peak is dropped.
-  double negligible = 3e-3;
-  double bin_width = 1.25;  // In sd of a reading.
-};
-
 // Null if the budget, which may be absent, runs out; it already holds `held_bytes`.
 std::shared_ptr<const Lattice> BuildLattice(const Reduction& reduction, Grid grid,
                                             const Detail& detail, Budget* budget,
                                             std::size_t held_bytes);
+
+// Builds the point model again, and keeps all else that `chosen` has from an earlier lattice.
+std::shared_ptr<const Lattice> RebuildLattice(Lattice chosen);
 
 }  // namespace fettle

@@ -71,6 +71,8 @@ class LatticePolicy final : public ContinuousPolicy {
 
   std::size_t bytes() const override { return lattice_->point_model.bytes() + stages_->bytes(); }
 
+  LatticePolicyParts parts() const { return {*lattice_, *stages_}; }
+
  protected:
   void Appraise(const Belief& belief, std::vector<Choice>& choices) const override {
     thread_local Rater rater;
@@ -89,6 +91,11 @@ std::shared_ptr<const ContinuousPolicy> NewLatticePolicy(
     std::shared_ptr<const ContinuousModel> model, std::shared_ptr<const Lattice> lattice,
     std::shared_ptr<const Stages> stages) {
   return std::make_shared<LatticePolicy>(std::move(model), std::move(lattice), std::move(stages));
+}
+
+std::optional<LatticePolicyParts> LatticePartsOf(const ContinuousPolicy& policy) {
+  const auto* own = dynamic_cast<const LatticePolicy*>(&policy);
+  return own != nullptr ? std::optional(own->parts()) : std::nullopt;
 }
 
 }  // namespace fettle

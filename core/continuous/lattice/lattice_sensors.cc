@@ -30,7 +30,8 @@ struct Signal {
 class SensorBuilder {
  public:
   SensorBuilder(const Reduction& reduction, const Grid& grid, const Inspection& inspection,
-                const std::vector<float>& alarm_chances, double reach, double bin_width)
+                const std::vector<float>& alarm_chances, double reach, double bin_width,
+                const std::vector<double>& chosen_edges)
       : reduction_(reduction),
         grid_(grid),
         inspection_(inspection),
@@ -39,7 +40,7 @@ class SensorBuilder {
         bin_width_(bin_width),
         axes_(reduction.AxesOf(SeenDirections(inspection))) {
     if (inspection.kind == Inspection::Kind::kReading) {
-      edges_ = CutIntoBins();
+      edges_ = chosen_edges.empty() ? CutIntoBins() : chosen_edges;
     } else if (inspection.kind == Inspection::Kind::kGrades) {
       edges_.assign(inspection.grade_edges.begin() + 1, inspection.grade_edges.end() - 1);
     }
@@ -227,22 +228,22 @@ CellValue EvaluateCell(const Reduction& reduction, const Grid& grid, const State
   return {at(0, 0), std::sqrt(squares)};
 }
 
-std::vector<std::vector<double>> AddSensors(const Reduction& reduction, const Grid& grid,
-                                            const std::vector<float>& alarm_chances, double reach,
-                                            double bin_width, PointPart& part) {
+void AddSensors(const Reduction& reduction, const Grid& grid,
+                const std::vector<float>& alarm_chances, double reach, double bin_width,
+                std::vector<std::vector<double>>& edges, PointPart& part) {
   std::vector<SensorBuilder> builders;
   std::vector<View> own_views;
+  edges.resize(reduction.model().inspections.size());
   for (const Inspection& inspection : reduction.model().inspections) {
-    own_views.push_back(
-        builders.emplace_back(reduction, grid, inspection, alarm_chances, reach, bin_width)
-            .Classify());
+    builders.emplace_back(reduction, grid, inspection, alarm_chances, reach, bin_width,
+                          edges[own_views.size()]);
+    own_views.push_back(builders.back().Classify());
   }
   // The finest views go first, since a coarser one can borrow their sums.
   std::vector<int> order(builders.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, std::greater(), [&](int i) { return own_views[i].classes; });
   std::vector<View>& views = part.views;
-  std::vector<std::vector<double>> edges(builders.size());
   part.sensors.resize(builders.size());
   for (const int i : order) {
     Sensor& sensor = part.sensors[i];
@@ -253,7 +254,6 @@ std::vector<std::vector<double>> AddSensors(const Reduction& reduction, const Gr
     sensor.by_outcome = sensor.by_class.Transposed<float>(builders[i].outcomes());
     edges[i] = builders[i].edges();
   }
-  return edges;
 }
 
 }  // namespace fettle

@@ -22,10 +22,10 @@ CellValue EvaluateCell(const Reduction& reduction, const Grid& grid, const State
 
 // Gives `part` its views, and its sensors without their costs. `alarm_chances` is by node,
 // and empty unless failure announces itself. Noise is followed out to `reach` sd, and a bin is at
-// least `bin_width` sd wide. Returns, for each inspection with a gauge, the edges between its
-// outcomes.
-std::vector<std::vector<double>> AddSensors(const Reduction& reduction, const Grid& grid,
-                                            const std::vector<float>& alarm_chances, double reach,
-                                            double bin_width, PointPart& part);
+// least `bin_width` sd wide. `edges` has, for each inspection with a gauge, those between its
+// outcomes; if it is empty, they are chosen.
+void AddSensors(const Reduction& reduction, const Grid& grid,
+                const std::vector<float>& alarm_chances, double reach, double bin_width,
+                std::vector<std::vector<double>>& edges, PointPart& part);
 
 }  // namespace fettle

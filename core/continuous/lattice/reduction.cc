@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <utility>
 
 #include "core/continuous/outcome_chances.h"
 
@@ -100,6 +101,9 @@ Reduction::Reduction(const ContinuousModel& model)
   for (int axis = 0; axis < axes(); ++axis) directions_[axis] = by_watchers[axis].second;
   range_ = Project(model.range);
 }
+
+Reduction::Reduction(const ContinuousModel& model, std::vector<Vector> directions)
+    : model_(model), directions_(std::move(directions)), range_(Project(model.range)) {}
 
 Range Reduction::Project(const Range& box) const {
   Range projected = {.size = axes()};

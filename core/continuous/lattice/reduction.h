@@ -22,7 +22,11 @@ class Reduction {
  public:
   explicit Reduction(const ContinuousModel& model);
 
+  // With the `directions()` of an earlier one.
+  Reduction(const ContinuousModel& model, std::vector<Vector> directions);
+
   const ContinuousModel& model() const { return model_; }
+  const std::vector<Vector>& directions() const { return directions_; }
   int axes() const { return static_cast<int>(directions_.size()); }
 
   // The model's range, or any other box of states, along the axes.

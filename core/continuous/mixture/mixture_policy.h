@@ -26,6 +26,7 @@ class MixturePolicy : public ContinuousPolicy {
 
   std::unique_ptr<Pilot> NewPilot() const override;
   std::size_t bytes() const override;
+  const Parts& parts() const { return parts_; }
 
  protected:
   void Appraise(const Belief& belief, std::vector<Choice>& choices) const override;

@@ -7,15 +7,13 @@ namespace fettle::mixture {
 
 ValueTable::ValueTable(std::span<const Component> components, std::span<const int> uses,
                        const Range& domain)
-    : variables_(domain.size), positions_(components.size()) {
-  std::vector<Component> kept;
+    : domain_(domain), positions_(components.size()) {
   for (std::size_t k = 0; k < components.size(); ++k) {
-    positions_[k] = static_cast<int>(kept.size());
-    if (uses[k] > 0) kept.push_back(components[k]);
+    positions_[k] = count_components();
+    if (uses[k] > 0) components_.push_back(components[k]);
   }
-  bank_ = Bank(kept, domain);
-  components_ = static_cast<int>(kept.size());
-  bytes_ = bank_.bytes();
+  bank_ = Bank(components_, domain);
+  bytes_ = bank_.bytes() + components_.size() * sizeof(Component);
 }
 
 void ValueTable::AddStage(std::span<const Alpha> alphas) {
@@ -65,7 +63,7 @@ std::span<const float> ValueTable::Values(int stage, const Mixture& belief,
 }
 
 double ValueTable::ValueAt(const Alpha& alpha, const Vector& state, Scratch& scratch) const {
-  const Gaussian point = {.size = variables_, .mean = state};
+  const Gaussian point = {.size = domain_.size, .mean = state};
   scratch.masses.resize(bank_.size());
   bank_.FindMasses({&point, 1}, scratch.masses.data());
   return Integrate(alpha.terms, scratch.masses);

@@ -31,7 +31,10 @@ class ValueTable {
   const Bank& bank() const { return bank_; }
   // In terms of the bank.
   const std::vector<Alpha>& alphas(int stage) const { return At(stage).alphas; }
-  int count_components() const { return components_; }
+  const std::vector<Component>& components() const { return components_; }
+  const Range& domain() const { return domain_; }
+  int count_components() const { return static_cast<int>(components_.size()); }
+  int count_stages() const { return static_cast<int>(stages_.size()); }
   std::size_t count_alphas() const { return alphas_; }
   std::size_t bytes() const { return bytes_; }
 
@@ -52,9 +55,9 @@ class ValueTable {
   }
 
   Bank bank_;
-  int components_ = 0;
+  std::vector<Component> components_;  // The bank's, before they were rounded.
   std::size_t alphas_ = 0;
-  int variables_;
+  Range domain_;
   std::vector<int> positions_;  // Of the dictionary's components in the bank.
   std::vector<Stage> stages_;
   std::size_t bytes_ = 0;

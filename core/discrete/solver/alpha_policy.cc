@@ -92,6 +92,8 @@ class AlphaPolicy final : public DiscretePolicy {
     return parted_->bytes() + stages_->bytes() + corners_.bytes();
   }
 
+  AlphaPolicyParts parts() const { return {*parted_, *stages_, corners_, at_start_}; }
+
  private:
   double WorstCost(int step) const { return parted_->greatest_cost * parted_->StepsLeft(step); }
 
@@ -170,6 +172,10 @@ std::shared_ptr<const DiscretePolicy> NewAlphaPolicy(std::shared_ptr<const Parte
                                                      CertainCosts corners, double at_start) {
   return std::make_shared<AlphaPolicy>(std::move(model), std::move(stages), std::move(corners),
                                        at_start);
+}
+
+AlphaPolicyParts AlphaPartsOf(const DiscretePolicy& policy) {
+  return dynamic_cast<const AlphaPolicy&>(policy).parts();
 }
 
 }  // namespace fettle

@@ -16,4 +16,15 @@ std::shared_ptr<const DiscretePolicy> NewAlphaPolicy(std::shared_ptr<const Parte
                                                      std::shared_ptr<const Stages> stages,
                                                      CertainCosts corners, double at_start);
 
+// What such a policy was made of. It lives in the policy.
+struct AlphaPolicyParts {
+  const PartedModel& model;
+  const Stages& stages;
+  const CertainCosts& corners;
+  double at_start;
+};
+
+// `NewAlphaPolicy` must have made the policy.
+AlphaPolicyParts AlphaPartsOf(const DiscretePolicy& policy);
+
 }  // namespace fettle
