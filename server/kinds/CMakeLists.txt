@@ -1,3 +1,7 @@
-target_sources(fettle_server PRIVATE tracker.cc)
+target_sources(fettle_server PRIVATE
+  continuous_tracker.cc happening.cc idle.cc interval_state.cc state_tracker.cc
+  system_state.cc tracker.cc)
+target_link_libraries(fettle_server PRIVATE fettle_saved)
 
 add_subdirectory(discrete)
+add_subdirectory(saved)

@@ -10,6 +10,7 @@
 
 #include "core/base/errors.h"
 #include "server/formats/scalars.h"
+#include "server/kinds/happening.h"
 
 namespace fettle::server {
 namespace {
@@ -97,31 +98,30 @@ absl::StatusOr<Mixture> DistributionOf(const ContinuousModel& model, const v1::B
       "this model needs a mean and an sd for each variable, as in NAME=MEAN:SD");
 }
 
-absl::StatusOr<Observation> ObservationOf(const Inspection& inspection,
-                                          const v1::StepReport& report) {
-  const bool seen = report.seen_case() != v1::StepReport::SEEN_NOT_SET;
+absl::StatusOr<Observation> ObservationOf(const Inspection& inspection, const Sighting& sighting) {
+  const bool seen = sighting.reading || sighting.result;
   if (inspection.kind == Inspection::Kind::kBlind) {
     if (!seen) return Observation{};
     return absl::InvalidArgumentError(
-        fmt::format("the inspection '{}' sees nothing", report.inspection()));
+        fmt::format("the inspection '{}' sees nothing", sighting.inspection));
   }
   if (inspection.kind == Inspection::Kind::kReading) {
-    if (report.has_reading()) return Observation{.reading = report.reading()};
+    if (sighting.reading) return Observation{.reading = *sighting.reading};
     if (!seen) {
       return absl::InvalidArgumentError(fmt::format(
-          "the inspection '{}' gives a number, and none was sent", report.inspection()));
+          "the inspection '{}' gives a number, and none was sent", sighting.inspection));
     }
-    FETTLE_ASSIGN_OR_RETURN(const double reading, ParseNumber(report.result()));
+    FETTLE_ASSIGN_OR_RETURN(const double reading, ParseNumber(std::string(*sighting.result)));
     return Observation{.reading = reading};
   }
-  if (!report.has_result()) {
+  if (!sighting.result) {
     return absl::InvalidArgumentError(fmt::format("the inspection '{}' shows one of {}",
-                                                  report.inspection(),
+                                                  sighting.inspection,
                                                   fmt::join(inspection.result_names, ", ")));
   }
   const char* kind = inspection.kind == Inspection::Kind::kGrades ? "grade" : "outcome";
   FETTLE_ASSIGN_OR_RETURN(const int result,
-                          FindName(kind, report.result(), inspection.result_names));
+                          FindName(kind, *sighting.result, inspection.result_names));
   return Observation{.result = result};
 }
 
@@ -145,29 +145,49 @@ absl::StatusOr<StepReport> FromProto(const ContinuousModel& model, const v1::Ste
   StepReport result{.failed = report.failed()};
   if (!report.observed().empty()) return FieldError("observed", "only a discrete POMDP takes this");
   FETTLE_ASSIGN_OR_RETURN(result.action, FindName("action", report.action(), model.action_names));
-  if (!report.inspection().empty()) {
-    FETTLE_ASSIGN_OR_RETURN(result.inspection,
-                            FindName("inspection", report.inspection(), model.inspection_names));
-    const absl::StatusOr<Observation> seen =
-        ObservationOf(model.inspections[*result.inspection], report);
-    if (!seen.ok()) return WithinField("reading", seen.status());
-    result.observation = *seen;
-  } else if (report.seen_case() != v1::StepReport::SEEN_NOT_SET) {
-    return FieldError("inspection", "is needed, to say what gave the reading");
+  if (!report.inspection().empty() || report.seen_case() != v1::StepReport::SEEN_NOT_SET) {
+    FETTLE_ASSIGN_OR_RETURN(const Finding finding, FindingOf(model, SightingOf(report)));
+    result.inspection = finding.inspection;
+    result.observation = finding.observation;
   }
   FETTLE_RETURN_IF_ERROR(ValidateReport(model, result));
   return result;
 }
 
-void ToProto(const ContinuousModel& model, const UpdatedBelief& updated,
-             v1::UpdatedBelief& message) {
+absl::StatusOr<Finding> FindingOf(const ContinuousModel& model, const Sighting& sighting) {
+  if (sighting.inspection.empty()) {
+    return FieldError("inspection", "is needed, to say what gave the reading");
+  }
+  FETTLE_ASSIGN_OR_RETURN(const int index,
+                          FindName("inspection", sighting.inspection, model.inspection_names));
+  const Inspection& inspection = model.inspections[index];
+  const absl::StatusOr<Observation> seen = ObservationOf(inspection, sighting);
+  if (!seen.ok()) return WithinField("reading", seen.status());
+  FETTLE_RETURN_IF_ERROR(ValidateReport(model, {.observation = *seen}));
+  if (sighting.sd) {
+    if (inspection.kind == Inspection::Kind::kBlind || inspection.outcomes) {
+      return FieldError("sd", fmt::format("the inspection '{}' has no gauge", sighting.inspection));
+    }
+    if (!(*sighting.sd >= 0 && std::isfinite(*sighting.sd * *sighting.sd))) {
+      return FieldError("sd", "must be finite and not negative");
+    }
+  }
+  return Finding{index, *seen, sighting.sd};
+}
+
+absl::StatusOr<Belief> FromOwnProto(const ContinuousModel& model, const v1::Belief& belief) {
+  FETTLE_ASSIGN_OR_RETURN(Mixture mixture, FromProto(model, belief.mixture()));
+  if (mixture.empty()) return FieldError("components", "at least one is needed");
+  return Belief{std::move(mixture), belief.step(), belief.failed() && model.announces_failure()};
+}
+
+void ToProto(const ContinuousModel& model, const Belief& belief, v1::Belief& message) {
   const int size = model.size();
-  message.set_surprise(updated.surprise);
-  v1::Belief& belief = *message.mutable_belief();
-  belief.set_step(updated.belief.step);
-  belief.set_failed(updated.belief.failed);
-  v1::GaussianMixture& mixture = *belief.mutable_mixture();
-  for (const Gaussian& gaussian : updated.belief.mixture) {
+  message.set_step(belief.step);
+  message.set_failed(belief.failed);
+  v1::GaussianMixture& mixture = *message.mutable_mixture();
+  for (const std::string& name : model.variable_names) mixture.add_variables(name);
+  for (const Gaussian& gaussian : belief.mixture) {
     v1::GaussianMixture::Component& component = *mixture.add_components();
     component.set_weight(gaussian.weight);
     component.mutable_mean()->Add(gaussian.mean.begin(), gaussian.mean.begin() + size);
@@ -177,10 +197,13 @@ void ToProto(const ContinuousModel& model, const UpdatedBelief& updated,
       component.mutable_covariance()->Add(row.begin(), row.begin() + size);
     }
   }
-  const Gaussian moments = Moments(updated.belief.mixture);
-  for (int i = 0; i < size; ++i) {
+}
+
+void ToProto(const ContinuousModel& model, const Belief& belief, v1::UpdatedBelief& message) {
+  ToProto(model, belief, *message.mutable_belief());
+  const Gaussian moments = Moments(belief.mixture);
+  for (int i = 0; i < model.size(); ++i) {
     const std::string& name = model.variable_names[i];
-    mixture.add_variables(name);
     (*message.mutable_mean())[name] = moments.mean[i];
     (*message.mutable_sd())[name] = std::sqrt(std::max(0.0, moments.covariance[i][i]));
   }

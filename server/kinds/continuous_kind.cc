@@ -11,7 +11,10 @@
 #include "core/continuous/solve.h"
 #include "server/kinds/continuous_belief.h"
 #include "server/kinds/continuous_spec.h"
+#include "server/kinds/continuous_tracker.h"
 #include "server/kinds/discrete/discrete_kind.h"
+#include "server/kinds/idle.h"
+#include "server/kinds/saved/forms.h"
 #include "server/kinds/solver_messages.h"
 
 namespace fettle::server {
@@ -26,6 +29,12 @@ absl::StatusOr<UpdatedBelief> Follow(const ContinuousModel& model, const v1::Bel
   const absl::StatusOr<StepReport> step = FromProto(model, *report);
   if (!step.ok()) return WithinField("report", step.status());
   return UpdateBelief(model, *belief, *step);
+}
+
+void WriteUpdate(const ContinuousModel& model, const UpdatedBelief& now,
+                 v1::UpdatedBelief& message) {
+  ToProto(model, now.belief, message);
+  message.set_surprise(now.surprise);
 }
 
 void WarnIfOutOfRange(const ContinuousModel& model, const Mixture& mixture, v1::Answer& answer) {
@@ -72,7 +81,7 @@ class ContinuousPolicyAdapter final : public CompiledPolicy {
     FETTLE_ASSIGN_OR_RETURN(const UpdatedBelief now, Follow(model, query.belief(), report));
     FETTLE_ASSIGN_OR_RETURN(const std::vector<Choice> choices, policy_->Query(now.belief));
 
-    if (report != nullptr) ToProto(model, now, *answer.mutable_update());
+    if (report != nullptr) WriteUpdate(model, now, *answer.mutable_update());
     answer.set_action(model.action_names[choices.front().action]);
     answer.set_inspection(model.inspection_names[choices.front().inspection]);
     answer.set_value(choices.front().value);
@@ -86,6 +95,8 @@ class ContinuousPolicyAdapter final : public CompiledPolicy {
     WarnIfOutOfRange(model, now.belief.mixture, answer);
     return absl::OkStatus();
   }
+
+  absl::StatusOr<std::string> Save() const override { return SavePolicy(*policy_); }
 
   absl::Status ValidateSimulate(const v1::SimulateOptions& options) const override {
     FETTLE_RETURN_IF_ERROR(RefuseIntervalOptions(options));
@@ -109,9 +120,9 @@ class ContinuousPolicyAdapter final : public CompiledPolicy {
 
 class ContinuousModelAdapter final : public CompiledModel {
  public:
-  ContinuousModelAdapter(std::shared_ptr<const ContinuousModel> model,
+  ContinuousModelAdapter(std::shared_ptr<const ContinuousModel> model, std::optional<int> idle,
                          const v1::ContinuousPomdp& definition)
-      : model_(std::move(model)), definition_bytes_(definition.SpaceUsedLong()) {
+      : model_(std::move(model)), idle_(idle), definition_bytes_(definition.SpaceUsedLong()) {
     for (const auto& variable : definition.variables()) units_.push_back(variable.unit());
   }
 
@@ -131,6 +142,7 @@ class ContinuousModelAdapter final : public CompiledModel {
       variable.set_max(model_->range.max[i]);
     }
     for (const std::string& name : model_->action_names) outline.add_actions(name);
+    if (idle_) outline.set_idle(model_->action_names[*idle_]);
     for (int i = 0; i < model_->inspections.size(); ++i) {
       v1::ModelOutline::Inspection& inspection = *outline.add_inspections();
       inspection.set_name(model_->inspection_names[i]);
@@ -144,8 +156,24 @@ class ContinuousModelAdapter final : public CompiledModel {
   absl::Status Update(const v1::Update& update, v1::UpdatedBelief& updated) const override {
     FETTLE_ASSIGN_OR_RETURN(const UpdatedBelief now,
                             Follow(*model_, update.belief(), &update.report()));
-    ToProto(*model_, now, updated);
+    WriteUpdate(*model_, now, updated);
     return absl::OkStatus();
+  }
+
+  absl::StatusOr<std::unique_ptr<Tracker>> Track(const v1::Belief& first) const override {
+    FETTLE_ASSIGN_OR_RETURN(Belief belief, FromProto(*model_, first));
+    return NewTracker(*model_, idle_, std::move(belief));
+  }
+
+  absl::StatusOr<std::unique_ptr<Tracker>> Resume(const v1::Belief& written) const override {
+    FETTLE_ASSIGN_OR_RETURN(Belief belief, FromOwnProto(*model_, written));
+    return NewTracker(*model_, idle_, std::move(belief));
+  }
+
+  absl::StatusOr<std::shared_ptr<const CompiledPolicy>> Restore(
+      std::string_view saved) const override {
+    FETTLE_ASSIGN_OR_RETURN(auto policy, RestorePolicy(model_, saved));
+    return std::make_shared<ContinuousPolicyAdapter>(std::move(policy));
   }
 
   absl::Status ValidateSolve(const v1::SolveOptions& sent) const override {
@@ -181,6 +209,7 @@ class ContinuousModelAdapter final : public CompiledModel {
 
  private:
   std::shared_ptr<const ContinuousModel> model_;
+  std::optional<int> idle_;
   std::size_t definition_bytes_;
   std::vector<std::string> units_;
 };
@@ -190,7 +219,13 @@ class ContinuousModelAdapter final : public CompiledModel {
 absl::StatusOr<std::shared_ptr<const CompiledModel>> CompileContinuous(const v1::Model& model) {
   auto compiled = CompileModel(ToContinuousSpec(model));
   if (!compiled.ok()) return WithinKind("continuous_pomdp", compiled.status());
-  return std::make_shared<ContinuousModelAdapter>(*std::move(compiled), model.continuous_pomdp());
+  const ContinuousModel& checked = **compiled;
+  const auto idle =
+      FindIdle(model.continuous_pomdp().idle(), checked.action_names,
+               [&](int action) { return checked.actions[action].cost.constant() == 0.0; });
+  if (!idle.ok()) return WithinKind("continuous_pomdp", idle.status());
+  return std::make_shared<ContinuousModelAdapter>(*std::move(compiled), *idle,
+                                                  model.continuous_pomdp());
 }
 
 }  // namespace fettle::server

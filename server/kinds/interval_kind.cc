@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <set>
 #include <string>
 #include <utility>
 
@@ -12,7 +11,9 @@
 #include "server/formats/interval/property_text.h"
 #include "server/kinds/interval_policy.h"
 #include "server/kinds/interval_spec.h"
+#include "server/kinds/interval_state.h"
 #include "server/kinds/solver_messages.h"
+#include "server/kinds/state_tracker.h"
 
 namespace fettle::server {
 namespace {
@@ -60,9 +61,11 @@ v1::SolveResult ResultOf(const Request& request, const IntervalSolution& solutio
 
 class IntervalModelAdapter final : public CompiledModel {
  public:
-  IntervalModelAdapter(IntervalModel model, std::string properties)
+  IntervalModelAdapter(IntervalModel model, const v1::IntervalMdp& definition)
       : model_(std::make_shared<const IntervalModel>(std::move(model))),
-        properties_(std::move(properties)) {}
+        states_(*model_),
+        controls_(definition.controls()),
+        properties_(definition.property()) {}
 
   std::size_t bytes() const override { return model_->bytes() + properties_.size(); }
 
@@ -78,12 +81,8 @@ class IntervalModelAdapter final : public CompiledModel {
     outline.set_choice_count(model_->rows.row_count());
     outline.set_transition_count(model_->rows.entry_count());
     for (const auto& [name, states] : model_->labels) outline.add_labels(name);
-    std::set<std::string_view> controls;
-    for (const ControlledRow& row : model_->controlled) {
-      for (const std::string& name : row.controls().names()) {
-        if (controls.insert(name).second) outline.add_controls(name);
-      }
-    }
+    for (const std::string& name : states_.controls()) outline.add_controls(name);
+    if (controls_.size() == outline.controls_size()) *outline.mutable_control_ranges() = controls_;
     outline.set_control_case(CaseName(*model_));
     return outline;
   }
@@ -91,6 +90,23 @@ class IntervalModelAdapter final : public CompiledModel {
   absl::Status Update(const v1::Update& /*update*/, v1::UpdatedBelief& /*updated*/) const override {
     return absl::InvalidArgumentError(
         "the state of an interval MDP is seen, so it has no belief to update");
+  }
+
+  absl::StatusOr<std::unique_ptr<Tracker>> Track(const v1::Belief& first) const override {
+    return StateTracker<IntervalStates>::From(states_, first);
+  }
+
+  absl::StatusOr<std::shared_ptr<const CompiledPolicy>> Restore(
+      std::string_view saved) const override {
+    IntervalQuestion question;
+    FETTLE_ASSIGN_OR_RETURN(IntervalPlan plan, RestorePlan(*model_, saved, question));
+    v1::SolveOptions asked;
+    asked.set_property(question.property);
+    FETTLE_ASSIGN_OR_RETURN(const Request request, RequestOf(asked, nullptr));
+    FETTLE_ASSIGN_OR_RETURN(Objective objective,
+                            MakeObjective(*model_, request.options.property, question.optimistic));
+    return Adapt(std::make_shared<IntervalPolicy>(model_, std::move(objective), std::move(plan)),
+                 std::move(question));
   }
 
   absl::Status ValidateSolve(const v1::SolveOptions& sent) const override {
@@ -104,7 +120,8 @@ class IntervalModelAdapter final : public CompiledModel {
     const auto report = [&](const Progress& progress) { job.report(ToProto(progress)); };
     FETTLE_ASSIGN_OR_RETURN(const IntervalSolution solution,
                             fettle::Solve(model_, request.options, job.stop, report));
-    return Solution{.policy = Adapt(solution.policy), .result = ResultOf(request, solution)};
+    return Solution{.policy = Adapt(solution.policy, {sent.property(), sent.optimistic()}),
+                    .result = ResultOf(request, solution)};
   }
 
   absl::StatusOr<Exported> Export(const ExportOptions& options) const override {
@@ -129,6 +146,8 @@ class IntervalModelAdapter final : public CompiledModel {
   }
 
   std::shared_ptr<const IntervalModel> model_;
+  IntervalStates states_;
+  ControlMessages controls_;
   std::string properties_;
 };
 
@@ -137,8 +156,7 @@ class IntervalModelAdapter final : public CompiledModel {
 absl::StatusOr<std::shared_ptr<const CompiledModel>> CompileInterval(const v1::Model& model) {
   absl::StatusOr<IntervalModel> compiled = fettle::Compile(ToIntervalSpec(model));
   if (!compiled.ok()) return WithinKind("interval_mdp", compiled.status());
-  return std::make_shared<IntervalModelAdapter>(*std::move(compiled),
-                                                model.interval_mdp().property());
+  return std::make_shared<IntervalModelAdapter>(*std::move(compiled), model.interval_mdp());
 }
 
 }  // namespace fettle::server

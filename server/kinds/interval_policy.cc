@@ -5,23 +5,17 @@
 
 #include "core/base/errors.h"
 #include "core/imdp/simulate.h"
+#include "server/kinds/interval_state.h"
 #include "server/kinds/solver_messages.h"
+#include "server/kinds/state_tracker.h"
 
 namespace fettle::server {
 namespace {
 
-absl::StatusOr<StateIndex> StateOf(const IntervalModel& model, const v1::Belief& belief) {
-  if (belief.failed()) return FieldError("failed", "an interval MDP announces no failures");
-  if (belief.distribution_case() == v1::Belief::DISTRIBUTION_NOT_SET) return model.start;
-  if (!belief.has_state()) return FieldError("state", "an interval MDP needs the state itself");
-  const absl::StatusOr<StateIndex> state = model.FindState(belief.state());
-  return state.ok() ? state : WithinField("state", state.status());
-}
-
 class IntervalPolicyAdapter final : public CompiledPolicy {
  public:
-  explicit IntervalPolicyAdapter(std::shared_ptr<const IntervalPolicy> policy)
-      : policy_(std::move(policy)) {}
+  IntervalPolicyAdapter(std::shared_ptr<const IntervalPolicy> policy, IntervalQuestion question)
+      : policy_(std::move(policy)), question_(std::move(question)) {}
 
   std::size_t bytes() const override { return policy_->bytes(); }
 
@@ -46,6 +40,7 @@ class IntervalPolicyAdapter final : public CompiledPolicy {
     if (policy_->objective().ends[*state]) {
       answer.add_warnings("The property is settled in this state, so any action will do.");
     }
+    WarnIfOutOfDate(query.belief(), answer);
     if (query.with_distribution()) {
       for (const Hop& move : policy_->NaturesReply(*state, step)) {
         (*answer.mutable_distribution())[model.StateName(move.to)] = move.chance;
@@ -53,6 +48,8 @@ class IntervalPolicyAdapter final : public CompiledPolicy {
     }
     return absl::OkStatus();
   }
+
+  absl::StatusOr<std::string> Save() const override { return SavePolicy(*policy_, question_); }
 
   absl::Status ValidateSimulate(const v1::SimulateOptions& options) const override {
     return FromProto(options, nullptr).status();
@@ -70,12 +67,14 @@ class IntervalPolicyAdapter final : public CompiledPolicy {
 
  private:
   std::shared_ptr<const IntervalPolicy> policy_;
+  IntervalQuestion question_;
 };
 
 }  // namespace
 
-std::shared_ptr<const CompiledPolicy> Adapt(std::shared_ptr<const IntervalPolicy> policy) {
-  return std::make_shared<IntervalPolicyAdapter>(std::move(policy));
+std::shared_ptr<const CompiledPolicy> Adapt(std::shared_ptr<const IntervalPolicy> policy,
+                                            IntervalQuestion question) {
+  return std::make_shared<IntervalPolicyAdapter>(std::move(policy), std::move(question));
 }
 
 v1::Terms TermsOf(const Objective& objective) {

@@ -13,19 +13,6 @@ absl::StatusOr<Exported> CompiledPolicy::Export(const ExportOptions& /*options*/
       "only the policy of a stochastic system or a discrete POMDP can be exported");
 }
 
-absl::StatusOr<std::string> CompiledPolicy::Save() const {
-  return absl::UnimplementedError("this kind of policy cannot be saved");
-}
-
-absl::StatusOr<std::shared_ptr<const CompiledPolicy>> CompiledModel::Restore(
-    std::string_view /*saved*/) const {
-  return absl::UnimplementedError("this kind of policy cannot be restored");
-}
-
-absl::StatusOr<std::unique_ptr<Tracker>> CompiledModel::Track(const v1::Belief& /*first*/) const {
-  return absl::UnimplementedError("this kind of model cannot follow an asset");
-}
-
 absl::StatusOr<std::unique_ptr<Tracker>> CompiledModel::Resume(const v1::Belief& written) const {
   return Track(written);
 }

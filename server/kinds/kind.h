@@ -49,7 +49,7 @@ class CompiledPolicy {
                                                       const JobContext& job) const = 0;
 
   // For `CompiledModel::Restore`, in this release and all later ones. Refuses past 2 GB.
-  virtual absl::StatusOr<std::string> Save() const;
+  virtual absl::StatusOr<std::string> Save() const = 0;
 
   // Refuses, unless the kind has a format for its policies.
   virtual absl::StatusOr<Exported> Export(const ExportOptions& options) const;
@@ -80,14 +80,14 @@ class CompiledModel {
   virtual absl::Status Update(const v1::Update& update, v1::UpdatedBelief& updated) const = 0;
 
   // Starts from a user's belief, which is checked as in `Update`, or from the model's first.
-  virtual absl::StatusOr<std::unique_ptr<Tracker>> Track(const v1::Belief& first) const;
+  virtual absl::StatusOr<std::unique_ptr<Tracker>> Track(const v1::Belief& first) const = 0;
 
   // Goes on from what one of this model's trackers wrote, exactly as that tracker would.
   virtual absl::StatusOr<std::unique_ptr<Tracker>> Resume(const v1::Belief& written) const;
 
   // A policy of this model, from what it saved. DATA_LOSS if the bytes are damaged.
   virtual absl::StatusOr<std::shared_ptr<const CompiledPolicy>> Restore(
-      std::string_view saved) const;
+      std::string_view saved) const = 0;
 
   // Refuses at once the options that `Solve` would refuse.
   virtual absl::Status ValidateSolve(const v1::SolveOptions& options) const = 0;

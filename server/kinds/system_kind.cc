@@ -9,9 +9,12 @@
 #include "core/abstraction/solve.h"
 #include "core/base/errors.h"
 #include "server/kinds/interval_spec.h"
+#include "server/kinds/saved/forms.h"
 #include "server/kinds/solver_messages.h"
+#include "server/kinds/state_tracker.h"
 #include "server/kinds/system_policy.h"
 #include "server/kinds/system_spec.h"
+#include "server/kinds/system_state.h"
 
 namespace fettle::server {
 namespace {
@@ -60,6 +63,7 @@ class SystemModelAdapter final : public CompiledModel {
   SystemModelAdapter(std::shared_ptr<const SystemModel> model,
                      const v1::StochasticSystem& definition)
       : model_(std::move(model)),
+        states_(*model_),
         controls_(definition.controls()),
         definition_bytes_(definition.SpaceUsedLong()) {}
 
@@ -88,6 +92,16 @@ class SystemModelAdapter final : public CompiledModel {
   absl::Status Update(const v1::Update& /*update*/, v1::UpdatedBelief& /*updated*/) const override {
     return absl::InvalidArgumentError(
         "the state of a stochastic system is measured, so it has no belief to update");
+  }
+
+  absl::StatusOr<std::unique_ptr<Tracker>> Track(const v1::Belief& first) const override {
+    return StateTracker<SystemStates>::From(states_, first);
+  }
+
+  absl::StatusOr<std::shared_ptr<const CompiledPolicy>> Restore(
+      std::string_view saved) const override {
+    FETTLE_ASSIGN_OR_RETURN(auto policy, RestorePolicy(model_, saved));
+    return Adapt(std::move(policy));
   }
 
   absl::Status ValidateSolve(const v1::SolveOptions& sent) const override {
@@ -129,6 +143,7 @@ class SystemModelAdapter final : public CompiledModel {
 
  private:
   std::shared_ptr<const SystemModel> model_;
+  SystemStates states_;
   ControlMessages controls_;
   std::size_t definition_bytes_;
 };

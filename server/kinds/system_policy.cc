@@ -2,43 +2,22 @@
 
 #include <fmt/format.h>
 
-#include <cmath>
 #include <filesystem>
 #include <string>
 #include <utility>
-#include <vector>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
-#include "absl/strings/str_split.h"
 #include "core/abstraction/simulate.h"
 #include "core/base/errors.h"
 #include "server/formats/cell_csv.h"
 #include "server/formats/interval/writers.h"
-#include "server/formats/scalars.h"
+#include "server/kinds/saved/forms.h"
 #include "server/kinds/solver_messages.h"
+#include "server/kinds/state_tracker.h"
+#include "server/kinds/system_state.h"
 
 namespace fettle::server {
 namespace {
-
-absl::StatusOr<v1::Point> ParsePoint(const std::string& text) {
-  v1::Point point;
-  for (const absl::string_view item : absl::StrSplit(text, ',', absl::SkipWhitespace())) {
-    const std::vector<absl::string_view> sides = absl::StrSplit(item, '=');
-    if (sides.size() != 2) {
-      return absl::InvalidArgumentError(fmt::format(
-          "expected NAME=X for each variable, with a point for decimals, not '{:.60}'", text));
-    }
-    const std::string name(absl::StripAsciiWhitespace(sides[0]));
-    const absl::StatusOr<double> value =
-        ParseNumber(std::string(absl::StripAsciiWhitespace(sides[1])));
-    if (!value.ok()) return WithinField(name, value.status());
-    if (!point.mutable_variables()->insert({name, *value}).second) {
-      return FieldError(name, "is given twice");
-    }
-  }
-  return point;
-}
 
 v1::Answer::Place ToProto(Place place) {
   switch (place) {
@@ -57,9 +36,7 @@ v1::Answer::Place ToProto(Place place) {
 class SystemPolicyAdapter final : public CompiledPolicy {
  public:
   explicit SystemPolicyAdapter(std::shared_ptr<const SystemPolicy> policy)
-      : policy_(std::move(policy)), model_(policy_->model()) {
-    for (const SystemModel::Variable& variable : model_.variables) names_.push_back(variable.name);
-  }
+      : policy_(std::move(policy)), model_(policy_->model()), states_(model_) {}
 
   std::size_t bytes() const override { return policy_->bytes(); }
 
@@ -69,7 +46,7 @@ class SystemPolicyAdapter final : public CompiledPolicy {
       return FieldError("report", "a stochastic system has no belief to update; send its state");
     }
     const int step = query.belief().step();
-    const absl::StatusOr<SystemState> state = StateOf(query.belief());
+    const absl::StatusOr<SystemState> state = states_.Of(query.belief());
     FETTLE_RETURN_IF_ERROR(
         WithinField("belief", state.ok() ? CheckStep(step, model_.horizon) : state.status()));
 
@@ -81,15 +58,18 @@ class SystemPolicyAdapter final : public CompiledPolicy {
     answer.set_value(advice.value);
     answer.set_lower(advice.lower);
     answer.set_upper(advice.upper);
+    WarnIfOutOfDate(query.belief(), answer);
     for (int i = 0; i < model_.size(); ++i) {
       const Interval range = model_.variables[i].range;
       if (range.Contains((*state)[i])) continue;
       answer.add_warnings(fmt::format(
           "'{}' is {}, outside its range of {} to {}. The model has no control for this state.",
-          names_[i], (*state)[i], range.low, range.high));
+          model_.variables[i].name, (*state)[i], range.low, range.high));
     }
     return absl::OkStatus();
   }
+
+  absl::StatusOr<std::string> Save() const override { return SavePolicy(*policy_); }
 
   absl::Status ValidateSimulate(const v1::SimulateOptions& options) const override {
     FETTLE_RETURN_IF_ERROR(RefuseIntervalOptions(options));
@@ -119,39 +99,9 @@ class SystemPolicyAdapter final : public CompiledPolicy {
   }
 
  private:
-  absl::StatusOr<SystemState> StateOf(const v1::Belief& belief) const {
-    if (belief.failed()) return FieldError("failed", "a stochastic system announces no failures");
-    if (belief.distribution_case() == v1::Belief::DISTRIBUTION_NOT_SET) return model_.start;
-    if (!belief.has_point() && !belief.has_state()) {
-      return FieldError("state", fmt::format("a stochastic system needs the state itself: {}=X",
-                                             fmt::join(names_, "=X,")));
-    }
-    const absl::StatusOr<SystemState> state =
-        belief.has_point() ? StateAt(belief.point()) : StateIn(belief.state());
-    return state.ok() ? state : WithinField(belief.has_point() ? "point" : "state", state.status());
-  }
-
-  absl::StatusOr<SystemState> StateIn(const std::string& text) const {
-    FETTLE_ASSIGN_OR_RETURN(const v1::Point point, ParsePoint(text));
-    return StateAt(point);
-  }
-
-  absl::StatusOr<SystemState> StateAt(const v1::Point& point) const {
-    SystemState state{};
-    for (const auto& [name, value] : point.variables()) {
-      FETTLE_ASSIGN_OR_RETURN(const int i, FindName("variable", name, names_));
-      if (!std::isfinite(value)) return FieldError(name, "must be finite");
-      state[i] = value;
-    }
-    for (const std::string& name : names_) {
-      if (!point.variables().contains(name)) return FieldError(name, "is missing");
-    }
-    return state;
-  }
-
   std::shared_ptr<const SystemPolicy> policy_;
   const SystemModel& model_;
-  std::vector<std::string> names_;
+  SystemStates states_;
 };
 
 }  // namespace

@@ -29,8 +29,8 @@ struct Happening {
   const google::protobuf::Map<std::string, double>* controls = nullptr;
 
   // A failure announced itself. In a model that announces failure, false is news after a move,
-  // unless the asset had already failed and was left idle: then it stays failed. Without a move,
-  // false says nothing.
+  // unless the asset had already failed and the action does not mend it: then it stays failed.
+  // Without a move, false says nothing.
   bool failed = false;
   std::span<const Sighting> readings;  // Independent, given the state.
   const google::protobuf::Map<std::string, std::string>* observed = nullptr;  // As in a report.

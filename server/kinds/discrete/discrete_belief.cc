@@ -11,6 +11,7 @@
 #include "absl/strings/str_split.h"
 #include "core/base/errors.h"
 #include "core/discrete/chances.h"
+#include "server/kinds/happening.h"
 
 namespace fettle::server {
 namespace {
@@ -86,6 +87,29 @@ absl::StatusOr<DiscreteBelief> DiscreteBeliefs::BeliefOf(const v1::Belief& sent)
     chances = Believe(*model_, chances, std::nullopt, {.observed = sent.failed() ? 1 : 0});
   }
   return DiscreteBelief{std::move(chances), sent.step()};
+}
+
+absl::StatusOr<DiscreteBelief> DiscreteBeliefs::OwnBeliefOf(const v1::Belief& written) const {
+  DiscreteBelief belief = {.step = written.step()};
+  for (const auto& [name, chance] : written.chances().by_name()) {
+    FETTLE_ASSIGN_OR_RETURN(const int state, states_.Find(name));
+    belief.chances.push_back({state, chance});
+  }
+  if (belief.chances.empty()) return FieldError("chances", "at least one is needed");
+  std::ranges::sort(belief.chances, {}, &Chance::index);
+  return belief;
+}
+
+absl::StatusOr<int> DiscreteBeliefs::StateOf(std::string_view text) const {
+  v1::Belief sure;
+  sure.set_state(std::string(text));
+  FETTLE_ASSIGN_OR_RETURN(const std::vector<Chance> chances, DistributionOf(sure));
+  return chances.front().index;
+}
+
+absl::StatusOr<int> DiscreteBeliefs::ActionOf(std::string_view name) const {
+  const absl::StatusOr<int> action = actions_.Find(name);
+  return action.ok() ? action : WithinField("action", action.status());
 }
 
 absl::StatusOr<std::vector<Chance>> DiscreteBeliefs::DistributionOf(const v1::Belief& sent) const {
@@ -166,82 +190,97 @@ absl::StatusOr<DiscreteUpdate> DiscreteBeliefs::Update(const DiscreteBelief& bel
   if (report.action().empty()) {
     return FieldError("action", fmt::format("is needed, such as '{}'", action_names_.front()));
   }
-  const absl::StatusOr<int> action = actions_.Find(report.action());
-  FETTLE_RETURN_IF_ERROR(WithinField("action", action.status()));
-  DiscreteNews news;
-  FETTLE_RETURN_IF_ERROR(ReadResult(report, *action, news));
-  FETTLE_RETURN_IF_ERROR(ReadObserved(report, news));
-  absl::StatusOr<DiscreteUpdate> update = UpdateBelief(*model_, belief, *action, news);
+  FETTLE_ASSIGN_OR_RETURN(const int action, ActionOf(report.action()));
+  FETTLE_ASSIGN_OR_RETURN(DiscreteNews news, ResultOf(SightingOf(report), action));
+  FETTLE_ASSIGN_OR_RETURN(news.observed, ObservedOf(report.failed(), &report.observed()));
+  absl::StatusOr<DiscreteUpdate> update = UpdateBelief(*model_, belief, action, news);
   FETTLE_RETURN_IF_ERROR(WithinField("action", update.status()));
   if (update->surprise || SureObserved(*model_, update->belief.chances)) return update;
   return FieldError("observed", fmt::format("is needed, since the step leaves the value of {} open",
                                             fmt::join(observed_names_, ", ")));
 }
 
-absl::Status DiscreteBeliefs::ReadResult(const v1::StepReport& report, int action,
-                                         DiscreteNews& news) const {
-  const bool seen = report.seen_case() != v1::StepReport::SEEN_NOT_SET;
-  int inspection = model_->actions[action].inspections.front();
+absl::StatusOr<DiscreteNews> DiscreteBeliefs::ResultOf(const Sighting& sighting,
+                                                       std::optional<int> action) const {
+  if (sighting.sd) return FieldError("sd", "only a continuous POMDP takes this");
+  const bool seen = sighting.reading || sighting.result;
+  int inspection = model_->actions[action.value_or(0)].inspections.front();
   if (HasObservations(*model_)) {
-    if (!report.inspection().empty()) {
+    if (!sighting.inspection.empty()) {
       return FieldError("inspection", "this model has none; its actions give the observations");
     }
-  } else if (!report.inspection().empty()) {
+    const auto sees_alike = [&](const DiscreteAction& other) {
+      return model_->inspections[other.inspections.front()].shows ==
+             model_->inspections[inspection].shows;
+    };
+    if (seen && !action && !std::ranges::all_of(model_->actions, sees_alike)) {
+      return FieldError("reading",
+                        "an observation depends on the action before it, and there is none, nor "
+                        "an `idle` one");
+    }
+  } else if (!sighting.inspection.empty()) {
     FETTLE_ASSIGN_OR_RETURN(inspection,
-                            FindName("inspection", report.inspection(), inspection_names_));
+                            FindName("inspection", sighting.inspection, inspection_names_));
     const std::vector<std::string>& results = model_->inspections[inspection].results;
     if (seen == results.empty()) {
-      return FieldError("reading", fmt::format("the inspection '{}' {}{}", report.inspection(),
+      return FieldError("reading", fmt::format("the inspection '{}' {}{}", sighting.inspection,
                                                seen ? "sees nothing" : "shows one of ",
                                                fmt::join(results, ", ")));
     }
   } else if (seen) {
     return FieldError("inspection", "is needed, to say what gave the reading");
   }
-  if (!seen) return absl::OkStatus();
+  if (!seen) return DiscreteNews{};
   const absl::StatusOr<int> result = results_[inspection].Find(
-      report.has_reading() ? fmt::to_string(report.reading()) : report.result());
+      sighting.reading ? fmt::to_string(*sighting.reading) : std::string(*sighting.result));
   FETTLE_RETURN_IF_ERROR(WithinField("reading", result.status()));
-  news = {inspection, *result};
-  return absl::OkStatus();
+  return DiscreteNews{inspection, *result};
 }
 
-absl::Status DiscreteBeliefs::ReadObserved(const v1::StepReport& report, DiscreteNews& news) const {
-  if (report.failed() && !model_->forced_action) return FieldError("failed", kNotAnnounced);
-  if (model_->forced_action) news.observed = report.failed() ? 1 : 0;
-  if (report.observed().empty()) return absl::OkStatus();
+absl::StatusOr<std::optional<int>> DiscreteBeliefs::ObservedOf(
+    bool failed, const google::protobuf::Map<std::string, std::string>* values) const {
+  if (failed && !model_->forced_action) return FieldError("failed", kNotAnnounced);
+  if (values == nullptr || values->empty()) {
+    return model_->forced_action ? std::optional(failed ? 1 : 0) : std::nullopt;
+  }
   int state = 0;  // One that has these values.
-  for (const auto& [name, value] : report.observed()) {
+  for (const auto& [name, value] : *values) {
     const absl::StatusOr<int> variable = FindName("observed variable", name, observed_names_);
     FETTLE_RETURN_IF_ERROR(WithinField("observed", variable.status()));
     const absl::StatusOr<int> index = values_[*variable].Find(value);
     FETTLE_RETURN_IF_ERROR(WithinField("observed." + name, index.status()));
     state += *index * model_->variables[*variable].stride;
   }
-  if (report.observed().size() < observed_names_.size()) {
+  if (values->size() < observed_names_.size()) {
     return FieldError("observed", fmt::format("give all of {}", fmt::join(observed_names_, ", ")));
   }
-  news.observed = model_->ObservedIn(state);
-  return absl::OkStatus();
+  return model_->ObservedIn(state);
+}
+
+void DiscreteBeliefs::ToProto(const DiscreteBelief& belief, v1::Belief& message) const {
+  message.set_step(belief.step);
+  message.set_failed(model_->FailedIn(belief.chances.front().index));
+  ByName& possible = *message.mutable_chances()->mutable_by_name();
+  for (const Chance& chance : belief.chances)
+    possible[states_.NameOf(chance.index)] = chance.weight;
 }
 
 void DiscreteBeliefs::ToProto(const DiscreteUpdate& update, v1::UpdatedBelief& message) const {
+  ToProto(update.belief, message);
+  message.set_surprise(update.surprise);
+}
+
+void DiscreteBeliefs::ToProto(const DiscreteBelief& belief, v1::UpdatedBelief& message) const {
   // Scripts read `chances` by name, so a small model lists the ratings that have none too.
   constexpr int kMostListedInFull = 100;
-  const std::vector<Chance>& chances = update.belief.chances;
-  message.set_surprise(update.surprise);
-  v1::Belief& belief = *message.mutable_belief();
-  belief.set_step(update.belief.step);
-  belief.set_failed(model_->FailedIn(chances.front().index));
-  ByName& possible = *belief.mutable_chances()->mutable_by_name();
-  for (const Chance& chance : chances) possible[states_.NameOf(chance.index)] = chance.weight;
-  ByName& listed = *message.mutable_chances() = possible;
+  ToProto(belief, *message.mutable_belief());
+  ByName& listed = *message.mutable_chances() = message.belief().chances().by_name();
   for (int state = 0; model_->states <= kMostListedInFull && state < model_->states; ++state) {
     listed.insert({states_.NameOf(state), 0});
   }
   for (const DiscreteVariable& variable : model_->variables) {
     ByName& marginal = *(*message.mutable_marginals())[variable.name].mutable_by_name();
-    for (const Chance& chance : chances) {
+    for (const Chance& chance : belief.chances) {
       marginal[variable.values[variable.ValueIn(chance.index)]] += chance.weight;
     }
   }

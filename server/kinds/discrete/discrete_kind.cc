@@ -11,6 +11,8 @@
 #include "server/formats/discrete/writers.h"
 #include "server/kinds/discrete/discrete_belief.h"
 #include "server/kinds/discrete/discrete_spec.h"
+#include "server/kinds/discrete/discrete_tracker.h"
+#include "server/kinds/saved/forms.h"
 #include "server/kinds/solver_messages.h"
 
 namespace fettle::server {
@@ -90,6 +92,8 @@ class DiscretePolicyAdapter final : public CompiledPolicy {
     return absl::OkStatus();
   }
 
+  absl::StatusOr<std::string> Save() const override { return SavePolicy(*policy_); }
+
   absl::Status ValidateSimulate(const v1::SimulateOptions& options) const override {
     FETTLE_RETURN_IF_ERROR(RefuseIntervalOptions(options));
     return FromProto(options, nullptr).status();
@@ -126,8 +130,9 @@ class DiscretePolicyAdapter final : public CompiledPolicy {
 
 class DiscreteModelAdapter final : public CompiledModel {
  public:
-  explicit DiscreteModelAdapter(std::shared_ptr<const DiscreteModel> model)
-      : model_(std::move(model)), beliefs_(std::make_shared<DiscreteBeliefs>(model_)) {}
+  DiscreteModelAdapter(std::shared_ptr<const DiscreteModel> model,
+                       std::shared_ptr<const DiscreteBeliefs> beliefs, std::optional<int> idle)
+      : model_(std::move(model)), beliefs_(std::move(beliefs)), idle_(idle) {}
 
   std::size_t bytes() const override {
     return model_->bytes() + kBytesPerIndexedName * model_->state_names.size();
@@ -147,6 +152,7 @@ class DiscreteModelAdapter final : public CompiledModel {
       ListIfFew(variable.values, *factor.mutable_values());
     }
     for (const DiscreteAction& action : model_->actions) outline.add_actions(action.name);
+    if (idle_) outline.set_idle(model_->actions[*idle_].name);
     if (HasObservations(*model_)) {
       outline.set_observation_count(model_->inspections.front().result_count);
       ListIfFew(model_->inspections.front().results, *outline.mutable_observations());
@@ -165,6 +171,22 @@ class DiscreteModelAdapter final : public CompiledModel {
                             beliefs_->Follow(update.belief(), &update.report()));
     beliefs_->ToProto(now, updated);
     return absl::OkStatus();
+  }
+
+  absl::StatusOr<std::unique_ptr<Tracker>> Track(const v1::Belief& first) const override {
+    FETTLE_ASSIGN_OR_RETURN(DiscreteBelief belief, beliefs_->BeliefOf(first));
+    return NewTracker(*beliefs_, idle_, std::move(belief));
+  }
+
+  absl::StatusOr<std::unique_ptr<Tracker>> Resume(const v1::Belief& written) const override {
+    FETTLE_ASSIGN_OR_RETURN(DiscreteBelief belief, beliefs_->OwnBeliefOf(written));
+    return NewTracker(*beliefs_, idle_, std::move(belief));
+  }
+
+  absl::StatusOr<std::shared_ptr<const CompiledPolicy>> Restore(
+      std::string_view saved) const override {
+    FETTLE_ASSIGN_OR_RETURN(auto policy, RestorePolicy(model_, saved));
+    return std::make_shared<DiscretePolicyAdapter>(std::move(policy), beliefs_);
   }
 
   absl::Status ValidateSolve(const v1::SolveOptions& sent) const override {
@@ -191,6 +213,7 @@ class DiscreteModelAdapter final : public CompiledModel {
  private:
   std::shared_ptr<const DiscreteModel> model_;
   std::shared_ptr<const DiscreteBeliefs> beliefs_;
+  std::optional<int> idle_;
 };
 
 }  // namespace
@@ -199,7 +222,10 @@ absl::StatusOr<std::shared_ptr<const CompiledModel>> CompileDiscrete(const v1::M
                                                                      std::size_t memory_bytes) {
   FETTLE_ASSIGN_OR_RETURN(std::shared_ptr<const DiscreteModel> compiled,
                           ToDiscreteModel(model, memory_bytes));
-  return std::make_shared<DiscreteModelAdapter>(std::move(compiled));
+  auto beliefs = std::make_shared<const DiscreteBeliefs>(compiled);
+  const absl::StatusOr<std::optional<int>> idle = IdleOf(model, *beliefs);
+  if (!idle.ok()) return WithinKind("discrete_pomdp", idle.status());
+  return std::make_shared<DiscreteModelAdapter>(std::move(compiled), std::move(beliefs), *idle);
 }
 
 absl::Status ExpectPomdpName(const ExportOptions& options) {

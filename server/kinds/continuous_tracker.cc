@@ -1,0 +1,78 @@
+#include "server/kinds/continuous_tracker.h"
+
+#include <fmt/core.h>
+
+#include <utility>
+#include <vector>
+
+#include "core/base/errors.h"
+#include "server/kinds/continuous_belief.h"
+#include "server/kinds/happening.h"
+#include "server/kinds/idle.h"
+
+namespace fettle::server {
+namespace {
+
+class ContinuousTracker final : public Tracker {
+ public:
+  ContinuousTracker(const ContinuousModel& model, std::optional<int> idle, Belief belief)
+      : model_(model), idle_(idle), belief_(std::move(belief)) {}
+
+  absl::StatusOr<bool> Apply(const Happening& happening) override {
+    FETTLE_RETURN_IF_ERROR(RefuseUnused(happening, "a continuous POMDP", {}));
+    FETTLE_RETURN_IF_ERROR(ValidateReport(model_, {.failed = happening.failed}));
+    Evidence evidence;
+    if (happening.moves) {
+      FETTLE_ASSIGN_OR_RETURN(evidence.action, ActionOf(happening));
+    }
+    findings_.clear();
+    for (const Sighting& sighting : happening.readings) {
+      const absl::StatusOr<Finding> finding = FindingOf(model_, sighting);
+      if (!finding.ok()) return WithinReading(findings_.size(), finding.status());
+      findings_.push_back(*finding);
+    }
+    evidence.findings = findings_;
+    if (evidence.action && model_.announces_failure()) {
+      evidence.failed = happening.failed || StaysFailed(*evidence.action);
+    } else if (happening.failed && !belief_.failed) {
+      evidence.failed = true;
+    }
+    if (!evidence.action && !evidence.failed && findings_.empty()) return false;
+
+    UpdatedBelief updated = Weigh(model_, belief_, evidence);
+    belief_ = std::move(updated.belief);
+    return updated.surprise;
+  }
+
+  void Write(v1::Belief& belief) const override { ToProto(model_, belief_, belief); }
+
+  void Summarise(v1::UpdatedBelief& summary) const override { ToProto(model_, belief_, summary); }
+
+ private:
+  absl::StatusOr<int> ActionOf(const Happening& happening) const {
+    if (happening.action.empty()) return idle_ ? absl::StatusOr<int>(*idle_) : NoIdleAction();
+    const absl::StatusOr<int> action = FindName("action", happening.action, model_.action_names);
+    return action.ok() ? action : WithinField("action", action.status());
+  }
+
+  // A failure is announced once, so silence says nothing until something has mended it.
+  bool StaysFailed(int action) const {
+    if (!belief_.failed || action == model_.failure->forced_action) return false;
+    return action == idle_ ||
+           model_.failure->Holds(Moments(Predict(model_, belief_.mixture, action)).mean);
+  }
+
+  const ContinuousModel& model_;
+  std::optional<int> idle_;
+  Belief belief_;
+  std::vector<Finding> findings_;
+};
+
+}  // namespace
+
+std::unique_ptr<Tracker> NewTracker(const ContinuousModel& model, std::optional<int> idle,
+                                    Belief belief) {
+  return std::make_unique<ContinuousTracker>(model, idle, std::move(belief));
+}
+
+}  // namespace fettle::server

@@ -1,0 +1,145 @@
+#include "server/kinds/discrete/discrete_tracker.h"
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "core/base/errors.h"
+#include "core/expression/parse.h"
+#include "server/kinds/happening.h"
+#include "server/kinds/idle.h"
+
+namespace fettle::server {
+namespace {
+
+// A state that is reported, and had less chance than this, is a surprise.
+constexpr double kRareState = 1e-5;
+
+bool IsFree(const v1::DiscretePomdp::Action& action, const Symbols& symbols) {
+  const auto is_zero = [&](const std::string& text) {
+    if (text.empty()) return true;
+    const absl::StatusOr<Expression> amount = ParseExpression(text, symbols);
+    return amount.ok() && amount->Evaluate(nullptr) == 0;
+  };
+  const auto all_zero = [&](const auto& by_rating) {
+    return std::all_of(by_rating.begin(), by_rating.end(),
+                       [&](const auto& entry) { return is_zero(entry.second); });
+  };
+  return is_zero(action.cost()) && is_zero(action.reward()) && all_zero(action.cost_in()) &&
+         all_zero(action.reward_in());
+}
+
+class DiscreteTracker final : public Tracker {
+ public:
+  DiscreteTracker(const DiscreteBeliefs& beliefs, std::optional<int> idle, DiscreteBelief belief)
+      : beliefs_(beliefs), model_(beliefs.model()), idle_(idle), belief_(std::move(belief)) {}
+
+  absl::StatusOr<bool> Apply(const Happening& happening) override {
+    FETTLE_ASSIGN_OR_RETURN(Step step, Read(happening));
+    surprise_ = false;
+    const bool moved = step.action && Move(*step.action);
+    // A failure is announced once, so silence is news only after a move that could have ended one.
+    if (model_.forced_action && !moved && !happening.failed) step.observed.reset();
+    if (step.state) {
+      Reveal(*step.state);
+      step.observed.reset();
+    }
+    if (step.results.empty() && (moved || step.observed)) step.results.emplace_back();
+    for (DiscreteNews& news : step.results) {
+      news.observed = step.observed;
+      DiscreteUpdate update = TakeIn(model_, belief_, moved ? step.action : std::nullopt, news);
+      belief_ = std::move(update.belief);
+      surprise_ |= update.surprise;
+    }
+    return surprise_;
+  }
+
+  void Write(v1::Belief& belief) const override { beliefs_.ToProto(belief_, belief); }
+
+  void Summarise(v1::UpdatedBelief& summary) const override { beliefs_.ToProto(belief_, summary); }
+
+ private:
+  struct Step {
+    std::optional<int> action;
+    std::optional<int> observed;
+    std::optional<int> state;
+    std::vector<DiscreteNews> results;
+  };
+
+  absl::StatusOr<Step> Read(const Happening& happening) const {
+    FETTLE_RETURN_IF_ERROR(
+        RefuseUnused(happening, "a discrete POMDP", {.observed = true, .state = true}));
+    std::optional<int> action = idle_;
+    if (!happening.action.empty()) {
+      FETTLE_ASSIGN_OR_RETURN(action, beliefs_.ActionOf(happening.action));
+    }
+    if (happening.moves && !action) return NoIdleAction();
+    Step step = {.action = happening.moves ? action : std::nullopt};
+    FETTLE_ASSIGN_OR_RETURN(step.observed,
+                            beliefs_.ObservedOf(happening.failed, happening.observed));
+    for (const Sighting& sighting : happening.readings) {
+      const absl::StatusOr<DiscreteNews> news = beliefs_.ResultOf(sighting, action);
+      if (!news.ok()) return WithinReading(step.results.size(), news.status());
+      step.results.push_back(*news);
+    }
+    if (happening.state.empty()) return step;
+
+    const absl::StatusOr<int> state = beliefs_.StateOf(happening.state);
+    FETTLE_RETURN_IF_ERROR(WithinField("state", state.status()));
+    const bool stated = step.observed && (happening.failed || !model_.forced_action);
+    if (stated && model_.ObservedIn(*state) != *step.observed) {
+      return FieldError("state", happening.failed ? "is not one in which the asset has failed"
+                                                  : "disagrees with the observed variables");
+    }
+    step.state = *state;
+    return step;
+  }
+
+  // Returns whether the model could say where the action leads. What was done may be what the model
+  // forbids, and is on record all the same.
+  bool Move(int action) {
+    ++belief_.step;
+    std::vector<Chance> predicted = Predict(model_, belief_.chances, action);
+    if (predicted.empty()) {
+      const bool failed = model_.FailedIn(belief_.chances.front().index);
+      surprise_ = !failed || action != idle_;
+      if (!failed && action != idle_) predicted = Predict(model_, Anywhere(model_), action);
+    }
+    if (predicted.empty()) return false;
+    belief_.chances = std::move(predicted);
+    return true;
+  }
+
+  void Reveal(int state) {
+    const auto found = std::ranges::find(belief_.chances, state, &Chance::index);
+    surprise_ |= found == belief_.chances.end() || found->weight < kRareState;
+    belief_.chances = {{state, 1}};
+  }
+
+  const DiscreteBeliefs& beliefs_;
+  const DiscreteModel& model_;
+  std::optional<int> idle_;
+  DiscreteBelief belief_;
+  bool surprise_ = false;  // Of the happening at hand.
+};
+
+}  // namespace
+
+absl::StatusOr<std::optional<int>> IdleOf(const v1::Model& definition,
+                                          const DiscreteBeliefs& beliefs) {
+  const v1::DiscretePomdp& pomdp = definition.discrete_pomdp();
+  const Symbols symbols = {
+      .parameters = {definition.parameters().begin(), definition.parameters().end()}};
+  return FindIdle(pomdp.idle(), beliefs.action_names(), [&](int action) {
+    if (!pomdp.has_table()) return IsFree(pomdp.actions(action), symbols);
+    return std::ranges::all_of(pomdp.table().actions(action).amounts(),
+                               [](double amount) { return amount == 0; });
+  });
+}
+
+std::unique_ptr<Tracker> NewTracker(const DiscreteBeliefs& beliefs, std::optional<int> idle,
+                                    DiscreteBelief belief) {
+  return std::make_unique<DiscreteTracker>(beliefs, idle, std::move(belief));
+}
+
+}  // namespace fettle::server

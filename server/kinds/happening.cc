@@ -1,0 +1,43 @@
+#include "server/kinds/happening.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "core/base/errors.h"
+
+namespace fettle::server {
+
+absl::Status RefuseUnused(const Happening& happening, std::string_view kind, PartsTaken taken) {
+  const auto refuse = [&](std::string_view field) {
+    return FieldError(field, fmt::format("{} does not take this", kind));
+  };
+  const auto given = [](const auto* map) { return map != nullptr && !map->empty(); };
+  if (given(happening.controls) && !taken.controls) return refuse("controls");
+  if (given(happening.observed) && !taken.observed) return refuse("observed");
+  if (!happening.state.empty() && !taken.state) return refuse("state");
+  if (happening.point != nullptr && !taken.point) return refuse("point");
+  return absl::OkStatus();
+}
+
+absl::Status WithinReading(std::size_t index, const absl::Status& error) {
+  return WithinField(fmt::format("readings[{}]", index), error);
+}
+
+absl::Status CheckControls(const Happening& happening, std::span<const std::string> names) {
+  if (happening.controls == nullptr) return absl::OkStatus();
+  for (const auto& [name, value] : *happening.controls) {
+    FETTLE_RETURN_IF_ERROR(WithinField("controls", FindName("control", name, names).status()));
+    if (!std::isfinite(value)) return FieldError("controls." + name, "must be finite");
+  }
+  return absl::OkStatus();
+}
+
+Sighting SightingOf(const v1::StepReport& report) {
+  Sighting sighting = {.inspection = report.inspection()};
+  if (report.has_reading()) sighting.reading = report.reading();
+  if (report.has_result()) sighting.result = report.result();
+  return sighting;
+}
+
+}  // namespace fettle::server

@@ -1,0 +1,31 @@
+// What the trackers share in reading a `Happening`.
+
+#pragma once
+
+#include <cstddef>
+#include <string_view>
+
+#include "server/kinds/tracker.h"
+
+namespace fettle::server {
+
+// Which of the parts that only some kinds take this one does.
+struct PartsTaken {
+  bool controls = false;
+  bool observed = false;
+  bool state = false;
+  bool point = false;
+};
+
+// `kind` is for the message, as "an interval MDP".
+absl::Status RefuseUnused(const Happening& happening, std::string_view kind, PartsTaken taken);
+
+absl::Status WithinReading(std::size_t index, const absl::Status& error);
+
+// Refuses a control that is not finite, or not among `names`. One past its range is on record too.
+absl::Status CheckControls(const Happening& happening, std::span<const std::string> names);
+
+// It views the report.
+Sighting SightingOf(const v1::StepReport& report);
+
+}  // namespace fettle::server

@@ -1,0 +1,50 @@
+#include "server/kinds/saved/envelope.h"
+
+#include <fmt/core.h>
+#include <openssl/sha.h>
+
+namespace fettle::server {
+namespace {
+
+constexpr std::size_t kMaxSavedBytes = 2'000'000'000;  // Protobuf's limit is just above.
+
+std::string Checksum(std::string_view bytes) {
+  std::string digest(SHA256_DIGEST_LENGTH, '\0');
+  SHA256(reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size(),
+         reinterpret_cast<unsigned char*>(digest.data()));
+  return digest;
+}
+
+}  // namespace
+
+absl::StatusOr<std::string> Seal(const saved::Policy& policy) {
+  const std::size_t size = policy.ByteSizeLong();
+  if (size > kMaxSavedBytes) {
+    return absl::ResourceExhaustedError(
+        fmt::format("the policy takes {} MB, and at most {} MB can be stored; give a wider gap or "
+                    "a memory limit",
+                    size / 1'000'000, kMaxSavedBytes / 1'000'000));
+  }
+  std::string bytes;
+  bytes.reserve(size + SHA256_DIGEST_LENGTH);
+  policy.AppendToString(&bytes);
+  bytes += Checksum(bytes);
+  return bytes;
+}
+
+absl::StatusOr<saved::Policy> Unseal(std::string_view bytes) {
+  const std::size_t size = bytes.size() - std::min<std::size_t>(bytes.size(), SHA256_DIGEST_LENGTH);
+  saved::Policy policy;
+  if (size > kMaxSavedBytes || Checksum(bytes.substr(0, size)) != bytes.substr(size) ||
+      !policy.ParseFromArray(bytes.data(), static_cast<int>(size))) {
+    return absl::DataLossError("the stored policy is damaged; restore a backup, or solve again");
+  }
+  return policy;
+}
+
+absl::Status Misfit(std::string_view part) {
+  return absl::DataLossError(
+      fmt::format("the stored policy does not suit its model, in its {}", part));
+}
+
+}  // namespace fettle::server
