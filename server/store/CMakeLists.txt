@@ -16,5 +16,6 @@ add_library(fettle_store STATIC
   writer.cc)
 target_link_libraries(fettle_store
   PUBLIC fettle_base
-  PRIVATE absl::strings PostgreSQL::PostgreSQL SQLite::SQLite3)
+  PRIVATE absl::strings SQLite::SQLite3 ${CMAKE_DL_LIBS})
+target_include_directories(fettle_store SYSTEM PRIVATE ${PostgreSQL_INCLUDE_DIRS})
 target_link_libraries(fettle_server PUBLIC fettle_store)

@@ -2,7 +2,6 @@
 
 #include <endian.h>
 #include <fmt/format.h>
-#include <libpq-fe.h>
 #include <poll.h>
 
 #include <algorithm>
@@ -15,6 +14,7 @@
 
 #include "absl/strings/ascii.h"
 #include "core/base/errors.h"
+#include "server/store/libpq.h"
 
 namespace fettle::store {
 namespace {
@@ -59,8 +59,8 @@ constexpr std::array kSessionSettings = {
     "WHERE current_setting('synchronous_commit') = 'off'"};
 
 absl::Status ErrorOf(const PGresult* result) {
-  const char* state = PQresultErrorField(result, PG_DIAG_SQLSTATE);
-  const char* cause = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
+  const char* state = Pq().PQresultErrorField(result, PG_DIAG_SQLSTATE);
+  const char* cause = Pq().PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
   const std::string message = fmt::format("PostgreSQL: {}", cause ? cause : "the connection broke");
   const std::string_view code = state != nullptr ? state : "08";
   // Lost connections, a standby, timeouts, serialisation failures and deadlocks, and shutdowns.
@@ -73,11 +73,11 @@ absl::Status ErrorOf(const PGresult* result) {
 }
 
 Rows RowsOf(const PGresult* result) {
-  Rows rows(PQntuples(result), Row(PQnfields(result)));
+  Rows rows(Pq().PQntuples(result), Row(Pq().PQnfields(result)));
   for (int i = 0; i < rows.size(); ++i) {
     for (int j = 0; j < rows[i].size(); ++j) {
-      const std::string_view bytes(PQgetvalue(result, i, j), PQgetlength(result, i, j));
-      const Oid type = PQftype(result, j);
+      const std::string_view bytes(Pq().PQgetvalue(result, i, j), Pq().PQgetlength(result, i, j));
+      const Oid type = Pq().PQftype(result, j);
       if (type != kInt8 && type != kInt4) {
         rows[i][j].bytes = bytes;
         continue;
@@ -135,13 +135,13 @@ class PostgresConnection final : public Connection {
     const std::array<const char*, 9> values = {"fettled", "3",     "5",         "2",
                                                "3",       "15000", url.c_str(), "UTF8"};
     auto connection = std::make_unique<PostgresConnection>(
-        PQconnectdbParams(keys.data(), values.data(), /*expand_dbname=*/1), silence);
+        Pq().PQconnectdbParams(keys.data(), values.data(), /*expand_dbname=*/1), silence);
     PGconn* link = connection->link_;
-    if (PQstatus(link) != CONNECTION_OK || PQsetnonblocking(link, 1) != 0 ||
-        PQenterPipelineMode(link) == 0) {
+    if (Pq().PQstatus(link) != CONNECTION_OK || Pq().PQsetnonblocking(link, 1) != 0 ||
+        Pq().PQenterPipelineMode(link) == 0) {
       return connection->Lost();
     }
-    PQsetNoticeProcessor(link, [](void* /*context*/, const char* /*notice*/) {}, nullptr);
+    Pq().PQsetNoticeProcessor(link, [](void* /*context*/, const char* /*notice*/) {}, nullptr);
     for (const char* setting : kSessionSettings) connection->Execute(setting);
     FETTLE_RETURN_IF_ERROR(connection->Finish());
     return connection;
@@ -149,18 +149,18 @@ class PostgresConnection final : public Connection {
 
   PostgresConnection(PGconn* link, milliseconds silence)
       : Connection(kDialect), link_(link), silence_(silence) {}
-  ~PostgresConnection() override { PQfinish(link_); }
+  ~PostgresConnection() override { Pq().PQfinish(link_); }
 
-  bool idle() const override { return !spoilt_ && PQtransactionStatus(link_) == PQTRANS_IDLE; }
+  bool idle() const override { return !spoilt_ && Pq().PQtransactionStatus(link_) == PQTRANS_IDLE; }
 
   // Returns when it is stopped, or when the connection breaks.
   void Relay(const Receiver& receiver, std::stop_token stop) {
     if (!Query("LISTEN fettle", {}).ok()) return;
     receiver(nullptr);
-    while (!stop.stop_requested() && PQconsumeInput(link_) != 0) {
-      while (PGnotify* notice = PQnotifies(link_)) {
+    while (!stop.stop_requested() && Pq().PQconsumeInput(link_) != 0) {
+      while (PGnotify* notice = Pq().PQnotifies(link_)) {
         receiver(notice->extra);
-        PQfreemem(notice);
+        Pq().PQfreemem(notice);
       }
       Poll(POLLIN, kListenerTurn);
     }
@@ -173,15 +173,15 @@ class PostgresConnection final : public Connection {
     auto prepared = names_.find(sql);
     if (prepared == names_.end()) {
       prepared = names_.emplace(sql, fmt::format("s{}", names_.size())).first;
-      if (PQsendPrepare(link_, prepared->second.c_str(), prepared->first.c_str(), values.size(),
-                        parameters.types.data()) == 0) {
+      if (Pq().PQsendPrepare(link_, prepared->second.c_str(), prepared->first.c_str(),
+                             values.size(), parameters.types.data()) == 0) {
         return Lost();
       }
       unanswered_.push_back(nullptr);
     }
-    if (PQsendQueryPrepared(link_, prepared->second.c_str(), values.size(),
-                            parameters.starts.data(), parameters.lengths.data(),
-                            parameters.formats.data(), kBinary) == 0) {
+    if (Pq().PQsendQueryPrepared(link_, prepared->second.c_str(), values.size(),
+                                 parameters.starts.data(), parameters.lengths.data(),
+                                 parameters.formats.data(), kBinary) == 0) {
       return Lost();
     }
     unanswered_.push_back(rows);
@@ -194,16 +194,16 @@ class PostgresConnection final : public Connection {
   absl::Status Wait() override {
     if (spoilt_ || unanswered_.empty()) return absl::OkStatus();
     spoilt_ = true;
-    if (PQpipelineSync(link_) == 0) return Lost();
+    if (Pq().PQpipelineSync(link_) == 0) return Lost();
     for (; !unanswered_.empty(); unanswered_.pop_front()) {
       FETTLE_ASSIGN_OR_RETURN(const Result result, NextResult());
-      const ExecStatusType status = PQresultStatus(result.get());
+      const ExecStatusType status = Pq().PQresultStatus(result.get());
       if (status != PGRES_COMMAND_OK && status != PGRES_TUPLES_OK) return ErrorOf(result.get());
       if (unanswered_.front() != nullptr) *unanswered_.front() = RowsOf(result.get());
       FETTLE_RETURN_IF_ERROR(NextResult().status());  // A null one ends each statement's.
     }
     FETTLE_ASSIGN_OR_RETURN(const Result end, NextResult());
-    if (PQresultStatus(end.get()) != PGRES_PIPELINE_SYNC) return ErrorOf(end.get());
+    if (Pq().PQresultStatus(end.get()) != PGRES_PIPELINE_SYNC) return ErrorOf(end.get());
     unanswered_bytes_ = 0;
     spoilt_ = false;
     return absl::OkStatus();
@@ -211,27 +211,27 @@ class PostgresConnection final : public Connection {
 
   // Reads while it writes, or both sides could wait for room in their buffers.
   absl::StatusOr<Result> NextResult() {
-    while (PQisBusy(link_) != 0) {
-      const int unsent = PQflush(link_);
+    while (Pq().PQisBusy(link_) != 0) {
+      const int unsent = Pq().PQflush(link_);
       if (unsent < 0) return Lost();
-      if (PQisBusy(link_) == 0) break;  // Flushing may have read it.
+      if (Pq().PQisBusy(link_) == 0) break;  // Flushing may have read it.
       if (!Poll(unsent > 0 ? POLLIN | POLLOUT : POLLIN, silence_)) {
         return absl::UnavailableError("PostgreSQL does not answer");
       }
-      if (PQconsumeInput(link_) == 0) return Lost();
+      if (Pq().PQconsumeInput(link_) == 0) return Lost();
     }
-    return Result(PQgetResult(link_), PQclear);
+    return Result(Pq().PQgetResult(link_), Pq().PQclear);
   }
 
   // False if the time ran out.
   bool Poll(short events, milliseconds patience) const {
-    pollfd socket = {.fd = PQsocket(link_), .events = events};
+    pollfd socket = {.fd = Pq().PQsocket(link_), .events = events};
     return poll(&socket, 1, patience.count()) != 0;
   }
 
   absl::Status Lost() {
     spoilt_ = true;
-    std::string message = fmt::format("PostgreSQL: {}", PQerrorMessage(link_));
+    std::string message = fmt::format("PostgreSQL: {}", Pq().PQerrorMessage(link_));
     absl::RemoveExtraAsciiWhitespace(&message);
     std::ranges::replace_if(message, absl::ascii_isspace, ' ');
     return absl::UnavailableError(message);
@@ -285,8 +285,11 @@ bool IsAmbiguous(std::string_view url) {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Backend>> PostgresAt(const std::string& url) {
+  if (Pq().library == nullptr) {
+    return absl::FailedPreconditionError("a store in PostgreSQL needs libpq.so.5 to be installed");
+  }
   const std::unique_ptr<PQconninfoOption, void (*)(PQconninfoOption*)> options(
-      PQconninfoParse(url.c_str(), /*errmsg=*/nullptr), PQconninfoFree);
+      Pq().PQconninfoParse(url.c_str(), /*errmsg=*/nullptr), Pq().PQconninfoFree);
   if (!options || IsAmbiguous(url)) {
     return absl::InvalidArgumentError(
         "the store's URL is not of the form postgresql://USER@HOST:PORT/DATABASE?OPTION=VALUE; "
