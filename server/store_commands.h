@@ -29,7 +29,7 @@ class StoreCommands {
       command
           ->add_option("--store", location_,
                        "A folder, a postgresql:// URL, or :memory: (default: $FETTLE_STORE, or "
-                       "else :memory:)")
+                       "else ~/.local/state/fettle)")
           ->type_name("FOLDER_OR_URL")
           ->take_last();
     }
@@ -40,7 +40,7 @@ class StoreCommands {
     if (location_) return *location_;
     if (is_private) return store::kInMemory;
     const char* from_environment = std::getenv("FETTLE_STORE");
-    return from_environment != nullptr ? from_environment : store::kInMemory;
+    return from_environment != nullptr ? from_environment : store::DefaultLocation();
   }
 
   bool HasCommand() const { return backup_->parsed() || restore_->parsed(); }
