@@ -10,17 +10,26 @@
 #include <grpcpp/server_builder.h>
 #include <grpcpp/server_posix.h>
 
-#include <array>
+#include <algorithm>
 #include <chrono>
+#include <map>
+#include <thread>
+#include <utility>
+#include <vector>
 
-#include "absl/strings/numbers.h"
 #include "absl/synchronization/mutex.h"
 #include "core/base/errors.h"
 #include "grpc/health/v1/health.pb.h"
+#include "server/access/gate.h"
+#include "server/access/tls_port.h"
 #include "server/jobs/tasks.h"
 #include "server/kinds/solver_messages.h"
 #include "server/log.h"
 #include "server/machine.h"
+#include "server/monitoring/every_second.h"
+#include "server/monitoring/http_endpoint.h"
+#include "server/monitoring/metrics.h"
+#include "server/monitoring/readiness.h"
 #include "server/registry/registry.h"
 #include "server/rpc/batch.h"
 #include "server/rpc/services.h"
@@ -29,38 +38,30 @@ namespace fettle::server {
 namespace {
 
 constexpr int kMaxMessageBytes = 64'000'000;
-constexpr int kMaxCalls = 2 * kMaxWatches;
 // gRPC ends a thread whenever more than this many are idle, and its default of 2 makes a few
 // clients start a thread for most calls.
 constexpr int kMaxIdleThreads = 64;
 constexpr int kKeepaliveMilliseconds = 60'000;
+constexpr char kLiveness[] = "liveness";
 constexpr auto kShutdownGrace = std::chrono::seconds(1);
 
 std::size_t BytesOr(std::optional<double> megabytes, std::size_t otherwise) {
   return megabytes ? BytesOf(*megabytes) : otherwise;
 }
 
-// gRPC would take a port of 70000 for 4464, a missing one for 443, and `unix:PATH` for leave to
-// replace that file.
-absl::StatusOr<std::string> HostOf(const std::string& address) {
-  const std::size_t colon = address.rfind(':');
-  int port = -1;
-  if (colon == std::string::npos || colon == 0 || address.starts_with("unix") ||
-      !absl::SimpleAtoi(address.substr(colon + 1), &port) || port < 0 || port > 65'535) {
-    return absl::InvalidArgumentError(fmt::format("expected HOST:PORT, not '{}'", address));
-  }
-  // This name has two addresses, and gRPC is content with one, so a port in use would go unseen.
-  const std::string host = address.substr(0, colon);
-  return host == "localhost" ? "127.0.0.1" : host;
+CallLimits CallLimitsOf(const DaemonOptions& options, std::size_t memory) {
+  return {.calls = options.max_calls,
+          .request_bytes = std::max<std::size_t>(memory / 16, 2 * kMaxMessageBytes)};
 }
 
-void Configure(grpc::ServerBuilder& builder) {
+void Configure(grpc::ServerBuilder& builder, int max_calls) {
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
   // Frees what a client held when it vanished without closing its connection.
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, kKeepaliveMilliseconds);
   builder.SetMaxReceiveMessageSize(kMaxMessageBytes);
   builder.SetSyncServerOption(grpc::ServerBuilder::MAX_POLLERS, kMaxIdleThreads);
-  builder.SetResourceQuota(grpc::ResourceQuota().SetMaxThreads(kMaxCalls));
+  // The gate refuses first. The threads beyond its limit are those that poll, or send its refusals.
+  builder.SetResourceQuota(grpc::ResourceQuota().SetMaxThreads(max_calls + 2 * kMaxIdleThreads));
 }
 
 }  // namespace
@@ -77,9 +78,33 @@ struct Daemon::Parts {
             {.max_running = options.max_running_jobs, .max_queued = options.max_queued_jobs}, pool,
             *database,
             [this](const v1::Task& task) { return PrepareTask(task, registry, limits.job_bytes); }),
-        batches(pool.threads() - 1),
-        services{NewModelService(registry, batches, limits),
-                 NewPolicyService(registry, batches, limits), NewJobService(jobs)} {}
+        batches(pool.threads() - 1) {}
+
+  // Each under its name in the API.
+  std::map<std::string, std::unique_ptr<grpc::Service>> NewServices() {
+    std::map<std::string, std::unique_ptr<grpc::Service>> services;
+    services["fettle.v1.ModelService"] = NewModelService(registry, batches, limits);
+    services["fettle.v1.PolicyService"] = NewPolicyService(registry, batches, limits);
+    services["fettle.v1.JobService"] = NewJobService(jobs);
+    return services;
+  }
+
+  void AddMetrics(Metrics& metrics) const {
+    metrics.AddGauge("fettle_jobs_running", "Jobs that run here.",
+                     [this] { return jobs.counts().running; });
+    metrics.AddGauge("fettle_jobs_queued", "Jobs that wait here.",
+                     [this] { return jobs.counts().queued; });
+    metrics.AddGauge("fettle_store_queued_writes", "Writes that wait for a commit.",
+                     [this] { return database->statistics().queued_writes; });
+    metrics.AddCounter("fettle_store_writes_total", "Writes that were committed.",
+                       [this] { return database->statistics().writes; });
+    metrics.AddCounter("fettle_store_commits_total", "Commits, each of which syncs the disk.",
+                       [this] { return database->statistics().commits; });
+    metrics.AddCounter("fettle_store_commit_seconds_total", "The time that commits took.",
+                       [this] { return database->statistics().commit_seconds; });
+    metrics.AddCounter("fettle_store_failed_commits_total", "Commits that the database failed.",
+                       [this] { return database->statistics().failed_commits; });
+  }
 
   std::unique_ptr<store::Database> database;
   MemoryLimits limits;
@@ -87,59 +112,134 @@ struct Daemon::Parts {
   Registry registry;
   JobRunner jobs;
   BatchRunner batches;
-  std::array<std::unique_ptr<grpc::Service>, 3> services;
+};
+
+// The side that faces callers and operators. Each member may use those above it.
+struct Daemon::Front {
+  Front(std::unique_ptr<Credentials> loaded, const CallLimits& limits)
+      : credentials(std::move(loaded)), gate(*credentials, limits, metrics) {}
+
+  void AddMetrics() {
+    metrics.AddGauge("fettle_ready", "1 while the store answers.",
+                     [this] { return readiness.is_ready(); });
+    metrics.AddGauge("fettle_credentials_stale", "1 while a bad replacement is being ignored.",
+                     [this] { return credentials->is_stale(); });
+    if (!credentials->tls()) return;
+    metrics.AddGauge("fettle_certificate_expiry_timestamp_seconds",
+                     "When the certificate in force expires.",
+                     [this] { return credentials->tls()->expiry; });
+  }
+
+  void StartTending(store::Database& database) {
+    tender = EverySecond([this] {
+      credentials->Reload();
+      gate.EndWithdrawnStreams();
+      readiness.NoticeSilence();
+    });
+    store_checker = EverySecond([this, &database] { readiness.Report(database.Check()); });
+  }
+
+  std::unique_ptr<Credentials> credentials;
+  Metrics metrics;
+  Gate gate;
+  std::vector<std::unique_ptr<grpc::Service>> services;
+  std::shared_ptr<grpc::ServerCredentials> transport =
+      credentials->tls() ? NewTlsPort(*credentials, gate) : grpc::InsecureServerCredentials();
   std::unique_ptr<grpc::Server> server;
+  Readiness readiness{
+      [this](bool ready) { server->GetHealthCheckService()->SetServingStatus("", ready); }};
+  std::unique_ptr<HttpEndpoint> http;
+  // Two threads, so that a store that hangs cannot keep a withdrawn token in force.
+  std::jthread tender;
+  std::jthread store_checker;
 };
 
 Daemon::Daemon(const DaemonOptions& options, std::unique_ptr<store::Database> database)
     : parts_(std::make_unique<Parts>(options, UsableMemoryBytes(), std::move(database))) {}
 
 absl::StatusOr<std::unique_ptr<Daemon>> Daemon::Start(const DaemonOptions& options) {
-  FETTLE_ASSIGN_OR_RETURN(const std::string host, HostOf(options.listen));
-  const std::string wanted = host + options.listen.substr(options.listen.rfind(':'));
+  FETTLE_ASSIGN_OR_RETURN(const Address address, Address::Parse(options.listen));
+  FETTLE_RETURN_IF_ERROR(CheckAccess(options.access, address));
+  FETTLE_ASSIGN_OR_RETURN(auto credentials, Credentials::Load(options.access));
   // Debian's Abseil tracks the order of all locks, which slows every call.
   absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
+
+  FETTLE_ASSIGN_OR_RETURN(auto database, store::Database::Open({.location = options.store}));
+  std::unique_ptr<Daemon> daemon(new Daemon(options, std::move(database)));
+  daemon->front_ = std::make_unique<Front>(
+      std::move(credentials), CallLimitsOf(options, daemon->parts_->limits.machine_bytes));
+  FETTLE_RETURN_IF_ERROR(daemon->Serve(options, address));
+  if (!options.metrics_listen.empty()) {
+    FETTLE_RETURN_IF_ERROR(daemon->ServeMetrics(options.metrics_listen));
+  }
+  if (!options.connection) {
+    daemon->Greet(options.access, address);
+    daemon->front_->StartTending(*daemon->parts_->database);
+  }
+  daemon->parts_->jobs.Resume();
+  return daemon;
+}
+
+absl::Status Daemon::Serve(const DaemonOptions& options, Address address) {
   grpc::EnableDefaultHealthCheckService(true);
   // Reflection can describe the health service only if its messages are linked in.
   google::protobuf::LinkMessageReflection<grpc::health::v1::HealthCheckRequest>();
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
 
-  FETTLE_ASSIGN_OR_RETURN(auto database, store::Database::Open({.location = options.store}));
-  std::unique_ptr<Daemon> daemon(new Daemon(options, std::move(database)));
-  Parts& parts = *daemon->parts_;
+  Front& front = *front_;
   grpc::ServerBuilder builder;
-  Configure(builder);
-  for (const auto& service : parts.services) builder.RegisterService(service.get());
-  int port = 0;
-  if (!options.connection)
-    builder.AddListeningPort(wanted, grpc::InsecureServerCredentials(), &port);
-  parts.server = builder.BuildAndStart();
-  if (!parts.server) {
-    return absl::UnavailableError(fmt::format(
-        "cannot listen on {}: the port is in use, or the address is not this machine's", wanted));
+  Configure(builder, options.max_calls);
+  for (auto& [name, service] : parts_->NewServices()) {
+    builder.RegisterService(
+        front.services.emplace_back(front.gate.Guard(name, std::move(service))).get());
   }
+  int port = 0;
+  if (!options.connection) builder.AddListeningPort(address.ToString(), front.transport, &port);
+  front.server = builder.BuildAndStart();
+  if (!front.server) return address.CannotListen();
+  front.server->GetHealthCheckService()->SetServingStatus(kLiveness, true);
 
   if (options.connection) {
-    grpc::AddInsecureChannelFromFd(parts.server.get(), *options.connection);
-    parts.jobs.Resume();
-    return daemon;
+    grpc::AddInsecureChannelFromFd(front.server.get(), *options.connection);
+  } else {
+    address.port = port;
+    address_ = address.ToString();
   }
-  daemon->address_ = fmt::format("{}:{}", host, port);
+  return absl::OkStatus();
+}
+
+absl::Status Daemon::ServeMetrics(const std::string& listen) {
+  FETTLE_ASSIGN_OR_RETURN(const Address address, Address::Parse(listen));
+  Front& front = *front_;
+  parts_->AddMetrics(front.metrics);
+  front.AddMetrics();
+  FETTLE_ASSIGN_OR_RETURN(
+      front.http,
+      HttpEndpoint::Start(address, {.metrics = [&front] { return front.metrics.Render(); },
+                                    .is_ready = [&front] { return front.readiness.is_ready(); }}));
+  return absl::OkStatus();
+}
+
+void Daemon::Greet(const AccessOptions& access, const Address& address) const {
   Log(LogLevel::kInfo, fmt::format("fettled {} with {} threads, listening on {}", FETTLE_VERSION,
-                                   parts.pool.threads(), daemon->address_));
-  Log(LogLevel::kInfo, "the store is in " + parts.database->description());
-  parts.jobs.Resume();
-  if (!host.starts_with("127.") && host != "[::1]") {
-    Log(LogLevel::kWarning, "calls are not encrypted, and whoever reaches this port may make any");
+                                   parts_->pool.threads(), address_));
+  Log(LogLevel::kInfo, "the store is in " + parts_->database->description());
+  if (front_->http) {
+    Log(LogLevel::kInfo, "metrics and probes on " + front_->http->address().ToString());
   }
-  return daemon;
+  if (address.IsLoopback()) return;
+  if (!front_->credentials->tls()) Log(LogLevel::kWarning, "calls are not encrypted");
+  if (access.callers.empty()) {
+    Log(LogLevel::kWarning, "whoever reaches this port may make any call");
+  }
 }
 
 Daemon::~Daemon() {
-  if (!parts_->server) return;
-  parts_->server->GetHealthCheckService()->Shutdown();
+  if (!front_ || !front_->server) return;
+  front_->server->GetHealthCheckService()->Shutdown();
+  front_->readiness.Close();
   parts_->jobs.Close();
-  parts_->server->Shutdown(std::chrono::system_clock::now() + kShutdownGrace);
+  front_->server->Shutdown(std::chrono::system_clock::now() + kShutdownGrace);
 }
 
 }  // namespace fettle::server

@@ -8,6 +8,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "server/access/credentials.h"
 #include "server/store/database.h"
 
 namespace fettle::server {
@@ -22,6 +23,9 @@ struct DaemonOptions {
   std::optional<double> registry_megabytes;  // Left out: a quarter.
   int max_running_jobs = 8;
   int max_queued_jobs = 64;
+  int max_calls = 512;
+  AccessOptions access;
+  std::string metrics_listen;  // HOST:PORT for metrics and probes over HTTP. Empty: none.
 };
 
 class Daemon {
@@ -37,10 +41,16 @@ class Daemon {
 
  private:
   struct Parts;
+  struct Front;
 
   Daemon(const DaemonOptions& options, std::unique_ptr<store::Database> database);
 
+  absl::Status Serve(const DaemonOptions& options, Address address);
+  absl::Status ServeMetrics(const std::string& listen);
+  void Greet(const AccessOptions& access, const Address& address) const;
+
   std::unique_ptr<Parts> parts_;
+  std::unique_ptr<Front> front_;
   std::string address_;
 };
 

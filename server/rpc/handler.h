@@ -15,6 +15,9 @@
 
 namespace fettle::server {
 
+// The code that `Handle` last gave on this thread, which gRPC does not tell the gate.
+inline thread_local absl::StatusCode handled_code = absl::StatusCode::kOk;
+
 // Runs a handler's body, and turns its `absl::Status` into gRPC's. gRPC itself answers UNKNOWN for
 // any other exception.
 template <typename Body>
@@ -23,9 +26,11 @@ grpc::Status Handle(const Body& body) {
   constexpr std::size_t kMaxMessageBytes = 2'000;
   try {
     const absl::Status status = body();
+    handled_code = status.code();
     return {static_cast<grpc::StatusCode>(status.code()),
             std::string(status.message().substr(0, kMaxMessageBytes))};
   } catch (const std::bad_alloc&) {
+    handled_code = absl::StatusCode::kResourceExhausted;
     return {grpc::StatusCode::RESOURCE_EXHAUSTED, "the machine ran out of memory"};
   }
 }
@@ -43,6 +48,8 @@ class Allowance {
     if ((used_ += share) > total_) return absl::ResourceExhaustedError(refusal_);
     return body();
   }
+
+  std::size_t used() const { return used_; }
 
  private:
   const std::size_t total_;
