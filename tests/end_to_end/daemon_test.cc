@@ -4,14 +4,12 @@
 #include <gmock/gmock.h>
 #include <google/protobuf/struct.pb.h>
 #include <google/protobuf/util/json_util.h>
-#include <grpcpp/create_channel.h>
-#include <grpcpp/generic/generic_stub.h>
 
 #include <csignal>
-#include <future>
 #include <sstream>
 #include <string>
 
+#include "tests/end_to_end/raw_client.h"
 #include "tests/support/matchers.h"
 #include "tests/support/models.h"
 #include "tests/support/process.h"
@@ -24,29 +22,9 @@ using testing::Process;
 using testing::RunningDaemon;
 using testing::ValueOf;
 
-std::shared_ptr<grpc::Channel> ChannelTo(const RunningDaemon& daemon) {
-  grpc::ChannelArguments arguments;
-  arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
-  return grpc::CreateCustomChannel(daemon.address(), grpc::InsecureChannelCredentials(), arguments);
-}
-
-// One message out and one back, as bytes, for services whose stubs the SDK does not have.
 absl::StatusOr<std::string> CallRaw(const RunningDaemon& daemon, const std::string& method,
                                     const std::string& request) {
-  grpc::ClientContext context;
-  const grpc::Slice slice(request);
-  const grpc::ByteBuffer sent(&slice, 1);
-  grpc::ByteBuffer received;
-  std::promise<grpc::Status> done;
-  grpc::GenericStub stub(ChannelTo(daemon));
-  stub.UnaryCall(&context, method, {}, &sent, &received,
-                 [&](const grpc::Status& status) { done.set_value(status); });
-  const grpc::Status status = done.get_future().get();
-  grpc::Slice reply;
-  if (!status.ok() || !received.DumpToSingleSlice(&reply).ok()) {
-    return absl::UnknownError(status.error_message());
-  }
-  return std::string(reply.begin(), reply.end());
+  return testing::RawClient(daemon.address(), {}).Call(method, request);
 }
 
 TEST(Daemon, ItsHealthIsServing) {
@@ -80,10 +58,8 @@ TEST(Daemon, AnUploadThatIsCutShortOrTooLargeStoresNothing) {
     message.set_total_bytes(total_bytes);
     return CallRaw(daemon, "/fettle.v1.ModelService/UploadModel", message.SerializeAsString());
   };
-  EXPECT_THAT(upload(10'000),
-              testing::FailsWith(absl::StatusCode::kUnknown, "total_bytes: is 10000"));
-  EXPECT_THAT(upload(1'000'000'000),
-              testing::FailsWith(absl::StatusCode::kUnknown, "limit of 256 MB"));
+  EXPECT_THAT(upload(10'000), testing::IsRefused("total_bytes: is 10000"));
+  EXPECT_THAT(upload(1'000'000'000), testing::IsRefused("limit of 256 MB"));
   EXPECT_EQ(ValueOf(Client(daemon.address()).ListModels()).models_size(), 0);
 }
 
