@@ -40,8 +40,7 @@ class JobService final : public v1::JobService::Service {
 
   grpc::Status WatchJob(ServerContext* /*context*/, const v1::WatchJobRequest* request,
                         grpc::ServerWriter<v1::Job>* stream) override {
-    return Handle(
-        [&] { return watches_.Using(1, [&] { return Watch(request->name(), *stream); }); });
+    return Handle([&] { return Watch(request->name(), *stream); });
   }
 
   grpc::Status CancelJob(ServerContext* context, const v1::CancelJobRequest* request,
@@ -71,7 +70,6 @@ class JobService final : public v1::JobService::Service {
   }
 
   JobRunner& jobs_;
-  Allowance watches_{kMaxWatches, fmt::format("at the limit of {} watches at once", kMaxWatches)};
 };
 
 }  // namespace

@@ -15,8 +15,6 @@ class BatchRunner;
 class JobRunner;
 class Registry;
 
-inline constexpr int kMaxWatches = 256;
-
 struct MemoryLimits {
   std::size_t machine_bytes;  // Bounds the models that are read at once.
   std::size_t job_bytes;      // Bounds what one model, job or export may ask for.
