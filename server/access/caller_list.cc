@@ -10,6 +10,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "core/base/errors.h"
@@ -51,7 +52,9 @@ std::string TakeWord(absl::string_view& line) {
 }  // namespace
 
 absl::StatusOr<CallerList> CallerList::Parse(std::string_view text, std::string_view file) {
-  const absl::string_view lines = absl::StripPrefix({text.data(), text.size()}, "\xEF\xBB\xBF");
+  const std::string lines =
+      absl::StrReplaceAll(absl::StripPrefix({text.data(), text.size()}, "\xEF\xBB\xBF"),
+                          {{"\r\n", "\n"}, {"\r", "\n"}});
   // A file is empty for a moment while it is rewritten.
   if (absl::StripAsciiWhitespace(lines).empty()) {
     return absl::InvalidArgumentError(
@@ -72,9 +75,8 @@ absl::StatusOr<CallerList> CallerList::Parse(std::string_view text, std::string_
 }
 
 absl::Status CallerList::Add(std::string_view line) {
-  // Otherwise a file in UTF-16, or with a bare CR after each line, could be misread.
   if (std::ranges::any_of(line, [](char c) { return absl::ascii_iscntrl(c) && c != '\t'; })) {
-    return absl::InvalidArgumentError("has a control character; save it as UTF-8 with LF or CRLF");
+    return absl::InvalidArgumentError("has a control character; save the file as UTF-8");
   }
   absl::string_view rest(line.data(), line.size());
   const std::string name = TakeWord(rest);

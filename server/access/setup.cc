@@ -56,7 +56,7 @@ absl::StatusOr<std::string> MakeTrialCredentials(const std::filesystem::path& fo
 }
 
 absl::StatusOr<std::string> IssueToken(const Caller& caller, const std::filesystem::path& callers) {
-  FETTLE_ASSIGN_OR_RETURN(const std::string token, NewToken());
+  FETTLE_ASSIGN_OR_RETURN(std::string token, NewToken());
   FETTLE_ASSIGN_OR_RETURN(std::string addition, CallerList::LineFor(caller, token));
   std::string text;
   if (IsTaken(callers)) {

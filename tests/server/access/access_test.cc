@@ -31,11 +31,16 @@ TEST(CallerList, ReadsAFileAsWindowsSavesIt) {
   }
 }
 
+TEST(CallerList, ABareCarriageReturnEndsAComment) {
+  const CallerList list = ValueOf(CallerList::Parse("# Line 3\rann reader " + kHash, "f"));
+  EXPECT_EQ(ValueOf(list.Identify({"Bearer abc"})).name, "ann");
+}
+
 TEST(CallerList, RefusesABadLineByItsNumberWithoutQuotingIt) {
   for (const std::string& line : std::vector<std::string>{
            "hunter2", "bob hunter2", "bob admin hunter2", "bob admin sha256:hunter2",
            "bob admin cn:", "hunter2! admin cn:b", "anonymous admin cn:b", "bob admin " + kHash,
-           "bob admin cn:b\rhunter2 reader cn:c"}) {
+           "bob admin cn:hunter2\x1b"}) {
     const auto list = CallerList::Parse(("ann reader " + kHash).append("\n").append(line), "f");
     EXPECT_THAT(list, IsRefused("f:2: ")) << line;
     EXPECT_THAT(list, ::testing::Not(IsRefused("hunter2")));
