@@ -66,6 +66,7 @@ target_link_libraries(fettle_server
           FastFloat::fast_float gRPC::grpc++_reflection OpenSSL::Crypto PkgConfig::yaml spdlog::spdlog)
 
 add_subdirectory(access)
+add_subdirectory(assets)
 add_subdirectory(monitoring)
 add_subdirectory(formats/discrete)
 add_subdirectory(kinds)

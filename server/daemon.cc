@@ -22,6 +22,7 @@
 #include "grpc/health/v1/health.pb.h"
 #include "server/access/gate.h"
 #include "server/access/tls_port.h"
+#include "server/assets/asset_service.h"
 #include "server/jobs/tasks.h"
 #include "server/kinds/solver_messages.h"
 #include "server/log.h"
@@ -86,6 +87,7 @@ struct Daemon::Parts {
     services["fettle.v1.ModelService"] = NewModelService(registry, batches, limits);
     services["fettle.v1.PolicyService"] = NewPolicyService(registry, batches, limits);
     services["fettle.v1.JobService"] = NewJobService(jobs);
+    services["fettle.v1.AssetService"] = NewAssetService(*database, registry);
     return services;
   }
 

@@ -1,0 +1,103 @@
+// One asset's log while it is being written to: what is stored, with the new events laid over it.
+//
+// It reads only what it needs. A report that follows all others starts from the checkpoint in the
+// asset's head, and a late one from the checkpoint just before its place, so neither costs more for
+// a longer history.
+
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "server/assets/advice.h"
+#include "server/assets/rows.h"
+
+namespace fettle::server {
+
+// Who writes, and when.
+struct Receipt {
+  std::string caller;
+  absl::Time time;
+};
+
+// A method that refuses leaves the log as it was. All but `Create` need the asset to exist.
+class AssetLog {
+ public:
+  AssetLog(store::ReadTransaction& transaction, Advisers& advisers, const Receipt& receipt,
+           const std::string& id, StoredAsset head);
+
+  bool exists() const { return stored_.has_record(); }
+
+  // Returns whether the asset is new.
+  absl::StatusOr<bool> Create(const v1::CreateAssetRequest& request, v1::Asset& reply);
+
+  // `most_idle` is that of `AdviseNow`.
+  absl::StatusOr<v1::Event> Record(const v1::RecordEventRequest& request, int most_idle);
+  absl::StatusOr<v1::Event> Label(const v1::LabelAssetRequest& request);
+
+  // Returns whether it has added an event.
+  absl::StatusOr<bool> Move(const v1::MoveAssetsRequest& request,
+                            v1::MoveAssetsResponse::Outcome& outcome);
+  void Delete();
+
+  // How many steps and reports it has replayed.
+  std::int64_t work() const { return work_; }
+
+  RowChanges Changes() const;
+
+ private:
+  struct Entry : EventRow {
+    bool changed = false;
+  };
+  // The reports in force at one place, by id. The first holds the checkpoint.
+  using Moment = std::map<std::string_view, Entry*>;
+
+  struct Replayed {
+    Replay replay;
+    std::vector<std::pair<Entry*, Checkpoint>> checkpoints;
+  };
+
+  // Null if there is none.
+  absl::StatusOr<Entry*> Find(const std::string& event_id);
+  absl::Status LoadFrom(std::int64_t place);
+  void Put(Entry& entry, std::int64_t place);
+
+  v1::Event NewEvent(v1::Event::Kind kind, const std::string& id, const Labels& annotations) const;
+  // The first reply, if `event` is a repeat.
+  absl::StatusOr<std::optional<v1::Event>> FindRepeat(const v1::Event& event);
+  void Append(Entry& entry);
+  absl::StatusOr<Advice> AdviseOnLatest();
+
+  absl::StatusOr<std::int64_t> PlaceOf(const v1::Report& report, const Calendar& calendar) const;
+  // The stored event that `event` puts out of force, if any.
+  absl::StatusOr<Entry*> FindAmended(const v1::Event& event);
+  absl::Status CheckNoCycle(const v1::Event& event);
+  void NoteAmendments(Entry& entry, Entry* amended);
+  // Warns of what the new entry has brought about, and returns whether that is a surprise.
+  bool Remark(const Replayed& replayed, Entry& entry) const;
+
+  // Changes nothing. An error at `own_place` is left as it is, and any other says where it lies.
+  absl::StatusOr<Replayed> ReplayFrom(std::int64_t place, const ModelEntry& model,
+                                      std::int64_t own_place);
+  void Keep(Replayed& replayed);
+
+  store::ReadTransaction& transaction_;
+  Advisers& advisers_;
+  const Receipt& receipt_;
+  const std::string& id_;
+  const StoredAsset stored_;
+  StoredAsset head_;
+
+  std::map<std::string, Entry> entries_;    // By id, those read or added so far.
+  std::vector<const Entry*> added_;         // By sequence number.
+  std::map<std::int64_t, Moment> moments_;  // By place: all from `loaded_from_` on.
+  std::int64_t loaded_from_ = 0;
+  std::optional<Checkpoint> base_;  // The last before `loaded_from_`.
+  std::optional<v1::Event> deletion_;
+  std::int64_t work_ = 0;
+};
+
+}  // namespace fettle::server
