@@ -1,6 +1,7 @@
 find_package(CLI11 CONFIG REQUIRED)
 
 add_executable(fettle
+  asset_commands.cc
   command_line.cc
   flag_values.cc
   interrupt.cc
@@ -8,6 +9,7 @@ add_executable(fettle
   planning_commands.cc
   private_daemon.cc
   render.cc
+  render_assets.cc
   resource_commands.cc
   session.cc
   terminal.cc

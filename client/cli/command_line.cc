@@ -1,6 +1,7 @@
 #include "client/cli/command_line.h"
 
 #include <CLI/CLI.hpp>
+#include <cstdlib>
 #include <string>
 
 #include "client/cli/failure.h"
@@ -29,6 +30,7 @@ class Grammar {
     AddModelCommands();
     AddPolicyCommands();
     AddJobCommands();
+    AddAssetCommands();
     app_.footer(
         "Examples:\n"
         "  fettle solve examples/bridge.yaml\n"
@@ -68,6 +70,27 @@ class Grammar {
             ->type_name("HOST:PORT");
     if (&command == &app_) server->envname("FETTLE_SERVER");
     command.add_flag("--json", arguments_.json, "Print one JSON object");
+    AddConnectionFlags(command);
+  }
+
+  // Every command takes them, but only the first page of help lists them.
+  void AddConnectionFlags(CLI::App& command) {
+    ClientOptions& options = arguments_.connection;
+    const auto place = [&](CLI::Option* flag, const std::string& variable) {
+      flag->group(&command == &app_ ? "Connection to --server" : "");
+      if (&command == &app_) flag->envname(variable);
+    };
+    const auto add_file = [&](const char* flag, std::string& path, const char* variable,
+                              const char* help) {
+      place(command.add_option(flag, path, help)->type_name("FILE"), variable);
+    };
+    place(command.add_flag("--tls", options.tls, "Use TLS, trusting the system's roots"),
+          "FETTLE_TLS");
+    add_file("--tls-ca", options.tls_ca, "FETTLE_TLS_CA", "Use TLS, trusting this certificate");
+    add_file("--tls-cert", options.tls_cert, "FETTLE_TLS_CERT", "Your certificate, for mutual TLS");
+    add_file("--tls-key", options.tls_key, "FETTLE_TLS_KEY", "Its key");
+    add_file("--token-file", options.token_file, "FETTLE_TOKEN_FILE",
+             "Holds your token (default: the token in FETTLE_TOKEN)");
   }
 
   CLI::App& AddGroup(const std::string& name, const std::string& help) {
@@ -99,6 +122,11 @@ class Grammar {
              "Plan for this many decisions");
     AddField(command, "--discount", "X", arguments_.overrides, &Overrides::set_discount,
              "The weight of each step against the one before");
+    command
+        .add_option_function<std::string>(
+            "--idle", [this](const std::string& name) { arguments_.overrides.set_idle(name); },
+            "The action of a step for which an asset reports none")
+        ->type_name("ACTION");
   }
 
   void AddLimitFlags(CLI::App& command, const std::string& then) {
@@ -119,7 +147,8 @@ class Grammar {
     command.option_defaults()->group("Solver");
     command
         .add_option("--method", *options.mutable_method(),
-                    "lattice or mixture; for an interval MDP, reference; for a\nsystem, convolution or intervals "
+                    "lattice or mixture; for an interval MDP, reference; for a\nsystem, "
+                    "convolution or intervals "
                     "(default: chosen for you)")
         ->type_name("NAME");
     AddField(
@@ -140,7 +169,7 @@ class Grammar {
         "Nature helps the planner (default: it opposes)");
   }
 
-  void AddBeliefFlags(CLI::App& command) {
+  void AddDistributionFlags(CLI::App& command) {
     command.option_defaults()->group("What is known");
     command
         .add_option("--belief", arguments_.belief,
@@ -153,9 +182,11 @@ class Grammar {
             "A state or rating known for sure, by name or number; for a\nsystem, NAME=X,...")
         ->type_name("STATE")
         ->excludes("--belief");
-    command.add_option("--step", arguments_.step, "How many moves lie behind the belief")
-        ->type_name("N")
-        ->transform(WithoutLeadingZeros);
+  }
+
+  void AddBeliefFlags(CLI::App& command) {
+    AddDistributionFlags(command);
+    AddStep(command, "How many moves lie behind the belief");
   }
 
   // Returns the flag for the action, which the others need.
@@ -299,10 +330,7 @@ class Grammar {
               "For a system, ends in .csv; for a discrete POMDP, in .policy\n(SARSOP), .alpha "
               "(pomdp-solve) or .dot")
         ->required();
-    exporter
-        .add_option("--step", arguments_.step, "With a horizon: the step to write (default: 0)")
-        ->type_name("N")
-        ->transform(WithoutLeadingZeros);
+    AddStep(exporter, "With a horizon: the step to write (default: 0)");
     AddSolveFlags(exporter);
   }
 
@@ -316,6 +344,141 @@ class Grammar {
     AddResourceCommand(group, "delete", DeleteJob, "Forget a job that has ended", name);
   }
 
+  static CLI::Option* AddRepeated(CLI::App& command, const std::string& flag,
+                                  const std::string& type, std::vector<std::string>& values,
+                                  const std::string& help) {
+    return command.add_option(flag, values, help + "; may be repeated")
+        ->type_name(type)
+        ->allow_extra_args(false);
+  }
+
+  CLI::App& AddAssetCommand(CLI::App& group, const std::string& name, Command run,
+                            const std::string& help, const std::string& subject,
+                            const std::string& example) {
+    return AddCommand(group, name, run, help, subject,
+                      "  fettle --server 127.0.0.1:7457 asset " + name + " " + example);
+  }
+
+  void AddLabels(CLI::App& command, const std::string& help) {
+    AddRepeated(command, "--label", "KEY=VALUE", arguments_.asset.labels, help);
+  }
+
+  void AddAnnotations(CLI::App& command) {
+    AddRepeated(command, "--annotation", "KEY=VALUE", arguments_.asset.annotations,
+                "A note to keep in the log");
+  }
+
+  CLI::Option* AddTime(CLI::App& command, const std::string& flag, const std::string& help) {
+    return command.add_option(flag, arguments_.asset.time, help)->type_name("TIME");
+  }
+
+  CLI::Option* AddStep(CLI::App& command, const std::string& help) {
+    return command.add_option("--step", arguments_.step, help)
+        ->type_name("N")
+        ->transform(WithoutLeadingZeros);
+  }
+
+  CLI::Option* AddEventId(CLI::App& command, const std::string& help) {
+    return command.add_option("--event-id", arguments_.asset.event_id, help)->type_name("E");
+  }
+
+  void AddRecordCommand(CLI::App& group) {
+    AssetArguments& asset = arguments_.asset;
+    CLI::App& command = AddAssetCommand(group, "record", RecordEvent,
+                                        "Log what was done and seen, and get advice", "ID",
+                                        "P-101 --event-id wo-17 --step 1 \\\n    --action wait "
+                                        "--inspection ultrasonic --reading 0.12");
+    AddEventId(command, "Unique within the asset, and the same in a retry")->required();
+    AddStep(command, "The Nth move and what is seen after it; 0 for a baseline");
+    AddTime(command, "--time", "For a dated asset: 2024-03-01 (UTC) or\n2024-03-01T14:30:00+01:00")
+        ->excludes("--step");
+    AddAnnotations(command);
+    command.option_defaults()->group("What was done");
+    command
+        .add_option("--action", *arguments_.report.mutable_action(),
+                    "Advised or not (default: the model's idle action)")
+        ->type_name("NAME");
+    command.add_option("--control", asset.control, "The settings of the controls")
+        ->type_name("NAME=X,...");
+    command.option_defaults()->group("What was then seen");
+    AddRepeated(command, "--inspection", "NAME", asset.inspections,
+                "One for all readings, or one for each");
+    AddRepeated(command, "--reading", "X", asset.readings, "A number, grade or outcome");
+    AddRepeated(command, "--sd", "X", asset.sds, "One for each reading, or - for the gauge's");
+    command.add_option("--observed", arguments_.observed, "The variables that are always seen")
+        ->type_name("NAME=VALUE,...");
+    command.add_option("--state", arguments_.state, "The state itself; for a system, NAME=X,...")
+        ->type_name("STATE");
+    command.add_flag_callback(
+        "--failed", [this] { arguments_.report.set_failed(true); }, "A failure announced itself");
+    command.option_defaults()->group("Amendments");
+    command.add_option("--corrects", asset.corrects, "Replace that event, whole, by this one")
+        ->type_name("E");
+    command.add_option("--retracts", asset.retracts, "Withdraw that event")
+        ->type_name("E")
+        ->excludes("--corrects");
+  }
+
+  void AddAssetCommands() {
+    AssetArguments& asset = arguments_.asset;
+    CLI::App& group = AddGroup("asset", "The assets whose logs a daemon keeps");
+    const auto add_policy = [&](CLI::App& command, const std::string& help) {
+      command.add_option("--policy", asset.policy, help)->type_name("NAME")->required();
+    };
+    const auto add_choice = [&](CLI::App& command) {
+      command.add_option("ID", arguments_.subject, "Only this asset")->type_name("");
+      AddLabels(command, "Only assets with this label");
+    };
+
+    CLI::App& create = AddAssetCommand(group, "create", CreateAsset, "Start an asset's log", "ID",
+                                       "P-101 --policy POLICY --label site=north");
+    add_policy(create, "The policy that advises it");
+    AddLabels(create, "For picking it out");
+    AddTime(create, "--start-time", "Its events then have times in place of steps");
+    AddAnnotations(create);
+    AddDistributionFlags(create);
+
+    AddRecordCommand(group);
+
+    CLI::App& show = AddAssetCommand(group, "show", ShowAsset, "Show the belief and the advice",
+                                     "ID", "P-101 --as-of 2030-01-01");
+    AddStep(show, "At this step (default: the last reported)");
+    AddTime(show, "--as-of", "For a dated asset: at this time (default: now)")->excludes("--step");
+
+    CLI::App& list = AddAssetCommand(group, "list", ListAssets, "List assets with their advice", "",
+                                     "--label site=north");
+    AddLabels(list, "Only assets with this label");
+    AddTime(list, "--as-of", "For dated assets: at this time (default: now)");
+
+    AddTime(AddAssetCommand(group, "history", ShowHistory,
+                            "Show what was reported and advised, when, and by which policy", "ID",
+                            "P-101"),
+            "--known-at", "Only what had been received by this time");
+
+    CLI::App& watch = AddAssetCommand(group, "watch", WatchAssets, "Print events as they come", "",
+                                      "--label site=north");
+    add_choice(watch);
+    watch.add_option("--resume", asset.resume_token, "Go on after this resume_token of --json")
+        ->type_name("TOKEN");
+
+    CLI::App& move = AddAssetCommand(group, "move", MoveAssets, "Move assets to another policy", "",
+                                     "--label site=north --policy POLICY --preview");
+    add_choice(move);
+    add_policy(move, "The new policy");
+    move.add_flag("--preview", asset.preview, "Only show the advice that would change");
+    AddEventId(move, "The id of the move in each log (default: a new one)");
+    AddAnnotations(move);
+
+    CLI::App& label = AddAssetCommand(group, "label", LabelAsset, "Change an asset's labels", "ID",
+                                      "P-101 --label site=south --remove trial");
+    AddLabels(label, "Add or replace it");
+    AddRepeated(label, "--remove", "KEY", asset.removed_labels, "Remove it");
+    AddEventId(label, "The id of the change in the log (default: a new one)");
+    AddAnnotations(label);
+
+    AddAssetCommand(group, "delete", DeleteAsset, "Delete an asset with its log", "ID", "P-101");
+  }
+
   CLI::App app_;
   Arguments& arguments_;
   Command chosen_ = nullptr;
@@ -325,6 +488,8 @@ class Grammar {
 
 std::variant<Command, int> ParseCommandLine(int argc, const char* const* argv,
                                             Arguments& arguments) {
+  // It has no flag, since other users can read a command line.
+  if (const char* token = secure_getenv("FETTLE_TOKEN")) arguments.connection.token = token;
   return Grammar(arguments).Parse(argc, argv);
 }
 

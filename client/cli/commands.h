@@ -33,4 +33,14 @@ void WatchJob(const Arguments& arguments, Session& session);
 void CancelJob(const Arguments& arguments, Session& session);
 void DeleteJob(const Arguments& arguments, Session& session);
 
+void CreateAsset(const Arguments& arguments, Session& session);
+void RecordEvent(const Arguments& arguments, Session& session);
+void ShowAsset(const Arguments& arguments, Session& session);
+void ListAssets(const Arguments& arguments, Session& session);
+void LabelAsset(const Arguments& arguments, Session& session);
+void DeleteAsset(const Arguments& arguments, Session& session);
+void ShowHistory(const Arguments& arguments, Session& session);
+void WatchAssets(const Arguments& arguments, Session& session);
+void MoveAssets(const Arguments& arguments, Session& session);
+
 }  // namespace fettle::cli

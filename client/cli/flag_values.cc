@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 #include <google/protobuf/struct.pb.h>
 #include <google/protobuf/util/json_util.h>
+#include <google/protobuf/util/time_util.h>
 
+#include <algorithm>
 #include <cmath>
 #include <fstream>
 #include <iostream>
@@ -14,6 +16,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "absl/time/time.h"
 #include "client/cli/failure.h"
 
 namespace fettle::cli {
@@ -118,6 +121,28 @@ v1::Belief ParseBelief(const std::string& text) {
   return ReadJsonBelief(file);
 }
 
+void AddReadings(const AssetArguments& flags, v1::Report& report) {
+  const std::size_t count =
+      flags.readings.empty() ? flags.inspections.size() : flags.readings.size();
+  if (flags.inspections.size() > 1 && flags.inspections.size() != count) {
+    Refuse("--inspection: give one for all readings, or one for each");
+  }
+  if (!flags.sds.empty() && flags.sds.size() != flags.readings.size()) {
+    Refuse("--sd: give one for each reading, with - where the gauge's own holds");
+  }
+  for (std::size_t i = 0; i < count; ++i) {
+    v1::Reading& reading = *report.add_readings();
+    if (!flags.inspections.empty()) {
+      reading.set_inspection(flags.inspections[std::min(i, flags.inspections.size() - 1)]);
+    }
+    // Always sent as text, since a grade may be named "3".
+    if (!flags.readings.empty()) reading.set_result(flags.readings[i]);
+    if (!flags.sds.empty() && flags.sds[i] != "-") {
+      reading.set_sd(Number("--sd", fmt::format("reading {}", i + 1), flags.sds[i]));
+    }
+  }
+}
+
 }  // namespace
 
 v1::Belief BeliefOf(const Arguments& arguments) {
@@ -135,6 +160,54 @@ v1::StepReport ReportOf(const Arguments& arguments) {
     (*report.mutable_observed())[name] = std::string(absl::StripAsciiWhitespace(value));
   }
   return report;
+}
+
+v1::Report AssetReportOf(const Arguments& arguments) {
+  const AssetArguments& flags = arguments.asset;
+  const v1::StepReport step = ReportOf(arguments);
+  v1::Report report;
+  if (arguments.step) report.set_step(*arguments.step);
+  if (flags.time) *report.mutable_time() = TimeOf("--time", *flags.time);
+  report.set_action(step.action());
+  report.set_failed(step.failed());
+  *report.mutable_observed() = step.observed();
+  if (flags.control) {
+    for (const auto& [name, value] : SplitAssignments("--control", *flags.control, "NAME=X")) {
+      (*report.mutable_control())[name] = Number("--control", name, value);
+    }
+  }
+  AddReadings(flags, report);
+  if (arguments.state) report.set_state(*arguments.state);
+  if (flags.corrects) report.set_corrects(*flags.corrects);
+  if (flags.retracts) report.set_retracts(*flags.retracts);
+  return report;
+}
+
+google::protobuf::Map<std::string, std::string> PairsOf(const std::string& flag,
+                                                        const std::vector<std::string>& items) {
+  google::protobuf::Map<std::string, std::string> pairs;
+  for (const std::string& item : items) {
+    const std::size_t equals = item.find('=');
+    if (equals == item.npos) Refuse(fmt::format("{}: expected KEY=VALUE, not '{}'", flag, item));
+    if (!pairs.insert({item.substr(0, equals), item.substr(equals + 1)}).second) {
+      Refuse(fmt::format("{}: '{}' is given twice", flag, item.substr(0, equals)));
+    }
+  }
+  return pairs;
+}
+
+google::protobuf::Timestamp TimeOf(const std::string& flag, const std::string& text) {
+  for (const char* form : {"%E4Y-%m-%d", "%E4Y-%m-%d%ET%H:%M:%E*S %Ez", "%E4Y-%m-%d %H:%M:%E*S %Ez",
+                           "%E4Y-%m-%d%ET%H:%M %Ez", "%E4Y-%m-%d %H:%M %Ez"}) {
+    absl::Time time;
+    if (!absl::ParseTime(form, text, &time, nullptr)) continue;
+    if (time == absl::InfiniteFuture() || time == absl::InfinitePast()) break;
+    return google::protobuf::util::TimeUtil::MicrosecondsToTimestamp(absl::ToUnixMicros(time));
+  }
+  Refuse(
+      fmt::format("{}: expected a date such as 2024-03-01, or a time with its zone such as "
+                  "2024-03-01T14:30:00Z or 2024-03-01T14:30:00+01:00, not '{}'",
+                  flag, text));
 }
 
 v1::AbstractOptions AbstractOptionsOf(const Arguments& arguments) {

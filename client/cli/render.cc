@@ -18,11 +18,6 @@ namespace {
 
 constexpr int kMostListed = 20;
 
-std::string Number(double number) {
-  const bool large = std::abs(number) >= 1e5 && std::abs(number) < 1e15;
-  return large ? fmt::format("{:.0f}", number) : fmt::format("{:.5g}", number);
-}
-
 // "STOP_REASON_TIME_LIMIT" after its prefix, as "time limit".
 std::string Words(const std::string& constant, std::string_view prefix) {
   const std::string rest = constant.substr(std::min(prefix.size(), constant.size()));
@@ -37,10 +32,6 @@ std::string Noun(v1::Terms terms) {
 
 std::string Expected(v1::Terms terms) {
   return terms == v1::TERMS_CHANCES ? "Chance" : "Expected " + Noun(terms);
-}
-
-std::string Time(const google::protobuf::Timestamp& time) {
-  return absl::FormatTime("%F %T UTC", absl::FromUnixSeconds(time.seconds()), absl::UTCTimeZone());
 }
 
 std::string Length(const google::protobuf::Duration& length) {
@@ -263,6 +254,15 @@ std::string TableOf(const Result& result) {
 }
 
 }  // namespace
+
+std::string Number(double number) {
+  const bool large = std::abs(number) >= 1e5 && std::abs(number) < 1e15;
+  return large ? fmt::format("{:.0f}", number) : fmt::format("{:.5g}", number);
+}
+
+std::string Time(const google::protobuf::Timestamp& time) {
+  return absl::FormatTime("%F %T UTC", absl::FromUnixSeconds(time.seconds()), absl::UTCTimeZone());
+}
 
 std::string ToJson(const google::protobuf::Message& message) {
   google::protobuf::util::JsonPrintOptions options;

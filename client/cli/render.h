@@ -4,6 +4,7 @@
 
 #include <string>
 
+#include "fettle/v1/asset.pb.h"
 #include "fettle/v1/job.pb.h"
 #include "fettle/v1/model.pb.h"
 #include "fettle/v1/policy.pb.h"
@@ -12,6 +13,9 @@ namespace fettle::cli {
 
 // One line, with the fields' own names and with zeros.
 std::string ToJson(const google::protobuf::Message& message);
+
+std::string Number(double number);
+std::string Time(const google::protobuf::Timestamp& time);
 
 std::string Render(const v1::SolveResult& result);
 std::string Render(const v1::SimulateResult& result);
@@ -25,6 +29,12 @@ std::string Render(const v1::Job& job);
 std::string Render(const v1::ListModelsResponse& list);
 std::string Render(const v1::ListPoliciesResponse& list);
 std::string Render(const v1::ListJobsResponse& list);
+std::string Render(const v1::Asset& asset);
+std::string Render(const v1::Event& event);
+std::string Render(const v1::ListAssetsResponse& list);
+std::string Render(const v1::ListEventsResponse& history);
+std::string Render(const v1::WatchAssetsResponse& news);
+std::string Render(const v1::MoveAssetsResponse& moves);
 inline std::string Render(const google::protobuf::Empty& /*nothing*/) { return ""; }
 
 // For a progress bar. A solve's end is not known ahead, so its bar shows the time that it has used.

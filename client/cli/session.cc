@@ -32,7 +32,7 @@ std::vector<std::string> DaemonFlags(const v1::SolveOptions& options) {
 
 const Client& Session::client() {
   if (client_) return *client_;
-  if (!arguments_.server.empty()) return client_.emplace(arguments_.server);
+  if (!arguments_.server.empty()) return client_.emplace(arguments_.server, arguments_.connection);
   daemon_.emplace(DaemonFlags(arguments_.solve));
   return client_.emplace(Client::OverSocket(daemon_->socket(), {.max_attempts = 1}));
 }

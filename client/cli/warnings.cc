@@ -1,10 +1,23 @@
 #include "client/cli/warnings.h"
 
+#include <algorithm>
+
 namespace fettle::cli {
 namespace {
 
 constexpr char kUnchecked[] =
     "The value is unchecked: nothing has shown that the policy achieves it.";
+constexpr char kSurprise[] =
+    "A surprise: the belief all but ruled out what was seen. Check it, and the model.";
+
+// `Reply` is an asset or an event.
+template <typename Reply>
+Warnings WarningsOfAdvice(const Reply& reply) {
+  Warnings warnings = reply.has_recommendation() ? WarningsOf(reply.recommendation()) : Warnings();
+  warnings.insert(warnings.begin(), reply.warnings().begin(), reply.warnings().end());
+  if (reply.surprise()) warnings.insert(warnings.begin(), kSurprise);
+  return warnings;
+}
 
 }  // namespace
 
@@ -26,7 +39,7 @@ Warnings WarningsOf(const v1::Answer& answer) {
 
 Warnings WarningsOf(const v1::UpdatedBelief& updated) {
   if (!updated.surprise()) return {};
-  return {"A surprise: the belief all but ruled out what was seen. Check it, and the model."};
+  return {kSurprise};
 }
 
 Warnings WarningsOf(const v1::Policy& policy) { return WarningsOf(policy.result()); }
@@ -37,6 +50,17 @@ Warnings WarningsOf(const v1::Job& job) {
 
 Warnings WarningsOf(const v1::ExportModelResponse& exported) {
   return {exported.warnings().begin(), exported.warnings().end()};
+}
+
+Warnings WarningsOf(const v1::Asset& asset) { return WarningsOfAdvice(asset); }
+
+Warnings WarningsOf(const v1::Event& event) { return WarningsOfAdvice(event); }
+
+Warnings WarningsOf(const v1::ListAssetsResponse& list) {
+  const auto count = std::ranges::count_if(
+      list.assets(), [](const v1::Asset& asset) { return !WarningsOf(asset).empty(); });
+  if (count == 0) return {};
+  return {std::to_string(count) + " of these assets have warnings, which 'asset show' prints."};
 }
 
 }  // namespace fettle::cli

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "fettle/v1/asset.pb.h"
 #include "fettle/v1/job.pb.h"
 #include "fettle/v1/model.pb.h"
 #include "fettle/v1/policy.pb.h"
@@ -19,6 +20,9 @@ Warnings WarningsOf(const v1::UpdatedBelief& updated);
 Warnings WarningsOf(const v1::Policy& policy);
 Warnings WarningsOf(const v1::Job& job);
 Warnings WarningsOf(const v1::ExportModelResponse& exported);
+Warnings WarningsOf(const v1::Asset& asset);
+Warnings WarningsOf(const v1::Event& event);
+Warnings WarningsOf(const v1::ListAssetsResponse& list);
 inline Warnings WarningsOf(const google::protobuf::Message& /*any other answer*/) { return {}; }
 
 }  // namespace fettle::cli

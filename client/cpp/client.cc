@@ -1,17 +1,8 @@
 #include "fettle/client.h"
 
-#include <grpcpp/channel.h>
-#include <grpcpp/create_channel.h>
-#include <grpcpp/create_channel_posix.h>
-
-#include <random>
-#include <thread>
 #include <utility>
 
-#include "absl/strings/str_cat.h"
-#include "fettle/v1/job.grpc.pb.h"
-#include "fettle/v1/model.grpc.pb.h"
-#include "fettle/v1/policy.grpc.pb.h"
+#include "client/cpp/calls.h"
 
 namespace fettle {
 namespace {
@@ -21,83 +12,10 @@ using Policies = v1::PolicyService::Stub;
 using Jobs = v1::JobService::Stub;
 
 constexpr std::size_t kUploadPieceBytes = 1 << 20;
-constexpr int kPageSize = 1'000;
-
-grpc::ChannelArguments ChannelArguments(const ClientOptions& options) {
-  grpc::ChannelArguments arguments;
-  arguments.SetMaxReceiveMessageSize(-1);
-  // By default gRPC would wait a second or more to reconnect, and every retry would fail at once.
-  const int backoff = std::max(100, static_cast<int>(options.first_backoff.count()));
-  arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, backoff);
-  arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 5 * backoff);
-  arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);
-  // A web proxy named in the environment is not meant for this traffic.
-  arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
-  return arguments;
-}
-
-// Makes attempts until one gives anything but UNAVAILABLE, or the attempts or the time run out.
-absl::Status Retry(const ClientOptions& options,
-                   const std::function<grpc::Status(grpc::ClientContext&)>& attempt) {
-  const auto deadline = std::chrono::system_clock::now() + options.deadline;
-  std::chrono::milliseconds backoff = options.first_backoff;
-  for (int attempts = 1;; ++attempts, backoff *= 2) {
-    grpc::ClientContext context;
-    context.set_deadline(deadline);
-    const grpc::Status status = attempt(context);
-    if (status.error_code() != grpc::StatusCode::UNAVAILABLE || attempts >= options.max_attempts ||
-        std::chrono::system_clock::now() + backoff >= deadline) {
-      return {static_cast<absl::StatusCode>(status.error_code()), status.error_message()};
-    }
-    std::this_thread::sleep_for(backoff);
-  }
-}
-
-template <typename Stub, typename Request, typename Reply>
-using Method = grpc::Status (Stub::*)(grpc::ClientContext*, const Request&, Reply*);
-
-template <typename Stub, typename Request, typename Reply>
-absl::StatusOr<Reply> Call(const ClientOptions& options, Stub& stub,
-                           Method<Stub, Request, Reply> method, const Request& request) {
-  Reply reply;
-  absl::Status status = Retry(options, [&](grpc::ClientContext& context) {
-    return (stub.*method)(&context, request, &reply);
-  });
-  if (!status.ok()) return status;
-  return reply;
-}
-
-template <typename Stub, typename Request>
-absl::Status Delete(const ClientOptions& options, Stub& stub,
-                    Method<Stub, Request, google::protobuf::Empty> method, const Request& request) {
-  bool repeated = false;
-  return Retry(options, [&](grpc::ClientContext& context) {
-    google::protobuf::Empty reply;
-    const grpc::Status status = (stub.*method)(&context, request, &reply);
-    // The attempt whose reply was lost may have done it.
-    const bool done = std::exchange(repeated, true) && status.error_code() == grpc::NOT_FOUND;
-    return done ? grpc::Status::OK : status;
-  });
-}
-
-template <typename Stub, typename Request, typename Page>
-absl::StatusOr<Page> ListAll(const ClientOptions& options, Stub& stub,
-                             Method<Stub, Request, Page> method, Request request = {}) {
-  request.set_page_size(kPageSize);
-  Page all;
-  do {
-    absl::StatusOr<Page> page = Call(options, stub, method, request);
-    if (!page.ok()) return page;
-    request.set_page_token(page->next_page_token());
-    page->clear_next_page_token();
-    all.MergeFrom(*page);
-  } while (!request.page_token().empty());
-  return all;
-}
 
 // Joins the pieces of the stream that `open` gives.
 template <typename Open>
-absl::StatusOr<v1::ExportModelResponse> Download(ClientOptions options, const Open& open) {
+absl::StatusOr<v1::ExportModelResponse> Download(CallSettings options, const Open& open) {
   options.deadline = options.model_deadline;
   v1::ExportModelResponse whole;
   absl::Status status = Retry(options, [&](grpc::ClientContext& context) {
@@ -115,18 +33,6 @@ absl::StatusOr<v1::ExportModelResponse> Download(ClientOptions options, const Op
   });
   if (!status.ok()) return status;
   return whole;
-}
-
-template <typename Request>
-Request Named(const std::string& name) {
-  Request request;
-  request.set_name(name);
-  return request;
-}
-
-std::string NewRequestId() {
-  std::random_device random;
-  return absl::StrCat(random(), "-", random(), "-", random(), "-", random());
 }
 
 // Stops early if the daemon has already answered.
@@ -154,31 +60,8 @@ void SendPieces(const v1::CreateModelRequest& request,
 
 }  // namespace
 
-struct Client::Stubs {
-  explicit Stubs(const std::shared_ptr<grpc::Channel>& channel)
-      : models(channel), policies(channel), jobs(channel) {}
-
-  Models models;
-  Policies policies;
-  Jobs jobs;
-};
-
-Client::Client(const std::string& address, const ClientOptions& options)
-    : Client(grpc::CreateCustomChannel(address, grpc::InsecureChannelCredentials(),
-                                       ChannelArguments(options)),
-             options) {}
-
-Client::Client(const std::shared_ptr<grpc::Channel>& channel, const ClientOptions& options)
-    : stubs_(std::make_shared<Stubs>(channel)), options_(options) {}
-
-Client Client::OverSocket(int socket, const ClientOptions& options) {
-  return Client(
-      grpc::CreateCustomInsecureChannelFromFd("fettled", socket, ChannelArguments(options)),
-      options);
-}
-
 absl::StatusOr<v1::StoredModel> Client::CreateModel(const v1::CreateModelRequest& request) const {
-  ClientOptions options = options_;
+  CallSettings options = options_;
   options.deadline = options.model_deadline;
   if (request.files().ByteSizeLong() <= kUploadPieceBytes) {
     return Call(options, stubs_->models, &Models::CreateModel, request);

@@ -9,6 +9,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "fettle/v1/asset.pb.h"
 #include "fettle/v1/job.pb.h"
 #include "fettle/v1/model.pb.h"
 #include "fettle/v1/policy.pb.h"
@@ -28,7 +29,28 @@ struct ClientOptions {
   int max_attempts = 5;
   // The wait before the second attempt, which doubles after each.
   std::chrono::milliseconds first_backoff{100};
+
+  // Each of these turns TLS on. The paths are of PEM files, which are read once.
+  bool tls = false;      // Trusts the system's roots.
+  std::string tls_ca;    // Trusts these certificates instead.
+  std::string tls_cert;  // For mutual TLS, with its key.
+  std::string tls_key;
+
+  // Beyond loopback a token is sent only over TLS. The file comes first.
+  std::string token_file;
+  std::string token;
 };
+
+namespace internal {
+
+struct CallSettings : ClientOptions {
+  absl::Status fault;  // In the options. Every call gives it.
+};
+
+}  // namespace internal
+
+// Called for each response of a watch, which may have no events. False ends the watch.
+using AssetObserver = std::function<bool(const v1::WatchAssetsResponse&)>;
 
 // Called with the job as it stands, about ten times a second, on the calling thread.
 using JobObserver = std::function<void(const v1::Job&)>;
@@ -36,7 +58,8 @@ using JobObserver = std::function<void(const v1::Job&)>;
 // Thread-safe. Copies share one connection. Errors carry the daemon's code and message.
 class Client {
  public:
-  // `address` is HOST:PORT. The connection is made at the first call.
+  // `address` is HOST:PORT. The connection is made at the first call, which also reports any
+  // fault in the options.
   explicit Client(const std::string& address, const ClientOptions& options = {});
   // For a channel with credentials or arguments of your own.
   explicit Client(const std::shared_ptr<grpc::Channel>& channel, const ClientOptions& options = {});
@@ -93,13 +116,33 @@ class Client {
                                               const v1::AbstractOptions& options = {},
                                               const JobObserver& observer = {}) const;
 
+  absl::StatusOr<v1::Asset> CreateAsset(const v1::CreateAssetRequest& request) const;
+  absl::StatusOr<v1::Asset> GetAsset(const std::string& name) const;
+  absl::StatusOr<v1::Asset> GetAsset(const v1::GetAssetRequest& request) const;
+  absl::StatusOr<v1::ListAssetsResponse> ListAssets(
+      const v1::ListAssetsRequest& request = {}) const;
+  absl::Status DeleteAsset(const std::string& name) const;
+  // Without an `event_id`, both make one up for their own retries. A move joins all its pages.
+  absl::StatusOr<v1::Event> LabelAsset(v1::LabelAssetRequest request) const;
+  absl::StatusOr<v1::MoveAssetsResponse> MoveAssets(v1::MoveAssetsRequest request) const;
+
+  // After an error that leaves the outcome unknown, such as UNAVAILABLE, send the same again.
+  absl::StatusOr<v1::Event> RecordEvent(const v1::RecordEventRequest& request) const;
+  absl::StatusOr<v1::BatchRecordEventsResponse> BatchRecordEvents(
+      const v1::BatchRecordEventsRequest& request) const;
+  absl::StatusOr<v1::Event> GetEvent(const std::string& name) const;
+  absl::StatusOr<v1::ListEventsResponse> ListEvents(const v1::ListEventsRequest& request) const;
+  // Runs until the observer gives false. After a lost connection it goes on where it was, and gives
+  // up only once it has heard nothing for the `deadline`.
+  absl::Status WatchAssets(v1::WatchAssetsRequest request, const AssetObserver& observer) const;
+
  private:
   struct Stubs;
 
   absl::StatusOr<v1::TaskResult> Run(const v1::Task& task, const JobObserver& observer) const;
 
   std::shared_ptr<Stubs> stubs_;
-  ClientOptions options_;
+  internal::CallSettings options_;
 };
 
 // The result of a job that has ended, or its error.
