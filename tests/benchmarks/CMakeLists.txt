@@ -2,6 +2,7 @@ if(FETTLE_SERVICE)
   add_executable(rpc_benchmark rpc_benchmark.cc)
   target_link_libraries(rpc_benchmark PRIVATE fettle_client fettle_test_support fmt::fmt)
   add_dependencies(rpc_benchmark fettled)
+  add_subdirectory(assets)
 
   find_package(CLI11 CONFIG REQUIRED)
   add_executable(continuous_benchmark baseline_lattice.cc continuous_benchmark.cc)

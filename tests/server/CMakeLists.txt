@@ -4,3 +4,4 @@ fettle_test(server_test
           machine_test.cc registry_test.cc
   LIBRARIES fettle_server fettle_test_support absl::strings gRPC::grpc++)
 add_subdirectory(store)
+add_subdirectory(assets)

@@ -1,0 +1,316 @@
+// What a log means. `kWearModel` is linear, so beliefs are checked against a Kalman filter by hand.
+
+#include <cmath>
+#include <future>
+
+#include "tests/server/assets/plant.h"
+#include "tests/support/postgres.h"
+
+namespace fettle::testing {
+namespace {
+
+using ::testing::Contains;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using enum absl::StatusCode;
+
+struct Kalman {
+  Kalman Run(int steps = 1) const { return {mean + 0.1 * steps, variance + 0.01 * steps}; }
+  Kalman See(double reading, double sd = 0.1) const {
+    const double gain = variance / (variance + sd * sd);
+    return {mean + gain * (reading - mean), (1 - gain) * variance};
+  }
+
+  double mean = 0.1;
+  double variance = 0.01;
+};
+
+MATCHER_P(Believes, expected, std::to_string(expected.mean)) {
+  const double mean = arg.mean().at("wear");
+  const double sd = arg.sd().at("wear");
+  *result_listener << mean << " with an sd of " << sd << " at step " << arg.belief().step();
+  return std::abs(mean - expected.mean) < 1e-9 && std::abs(sd * sd - expected.variance) < 1e-9;
+}
+
+constexpr std::int64_t kDay = 86'400;
+constexpr std::int64_t kStart = 1'500'000'000;
+
+// The model's step is 30 days.
+std::string Day(const std::string& field, double day) {
+  return field + " {seconds: " + std::to_string(kStart + std::llround(day * kDay)) + "} ";
+}
+
+class Log : public ::testing::Test, public Plant {
+ protected:
+  Log() {
+    ValueOf(Create("a", policy, "labels {key: 'site' value: 'north'}"));
+    ValueOf(Create("dated", policy, Day("start_time", 0)));
+  }
+
+  absl::StatusOr<v1::MoveAssetsResponse> Move(const std::string& to,
+                                              const std::string& more) const {
+    auto request = Parsed<v1::MoveAssetsRequest>(more);
+    request.set_policy(to);
+    return client.MoveAssets(request);
+  }
+
+  const std::string policy = Solve();
+};
+
+TEST_F(Log, BaselinesIdleStepsAndOwnSdsFollowTheKalmanFilter) {
+  EXPECT_THAT(Show("a"), Believes(Kalman()));
+  ValueOf(Record("a", "base", "step: 0" + Gauge(0.2)));
+  const v1::Event reply = ValueOf(Record(
+      "a", "e3", "step: 3 readings {inspection: 'gauge' reading: 0.5 sd: 0.02}" + Gauge(0.4)));
+  const Kalman at_3 = Kalman().See(0.2).Run(3).See(0.5, 0.02).See(0.4);
+  EXPECT_THAT(reply, Believes(at_3));
+  EXPECT_FALSE(reply.surprise());
+  EXPECT_EQ(reply.policy(), policy);
+  v1::Query query;
+  *query.mutable_belief() = reply.belief();
+  EXPECT_THAT(reply.recommendation(), EqualsMessage(ValueOf(client.QueryPolicy(policy, query))));
+
+  EXPECT_THAT(Show("a", "as_of_step: 2"), Believes(Kalman().See(0.2).Run(2)));
+  EXPECT_THAT(Show("a", "as_of_step: 5"), Believes(at_3.Run(2)));
+  EXPECT_TRUE(ValueOf(Record("a", "wild", "step: 4" + Gauge(1.9))).surprise());
+
+  ValueOf(
+      Create("b", policy, "first_belief {normals {variables {key: 'wear' value {mean: 0.7}}}}"));
+  EXPECT_THAT(ValueOf(Record("b", "e", "step: 1")), Believes(Kalman{0.7, 0}.Run()));
+}
+
+TEST_F(Log, ARepeatChangesNothingAndOtherContentIsRefused) {
+  v1::Event first = ValueOf(Record("a", "e", "step: 1" + Gauge(0.3)));
+  first.set_repeated(true);
+  EXPECT_THAT(ValueOf(Record("a", "e", "step: 1" + Gauge(0.3))), EqualsMessage(first));
+  EXPECT_THAT(Record("a", "e", "step: 1" + Gauge(0.31)), FailsWith(kAlreadyExists, "corrects"));
+  EXPECT_EQ(ValueOf(Create("a", policy, "labels {key: 'site' value: 'north'}")).event_count(), 1);
+  EXPECT_THAT(Create("a", policy), FailsWith(kAlreadyExists, "other content"));
+  EXPECT_THAT(Create("dated", policy, Day("start_time", 1)), FailsWith(kAlreadyExists, "other"));
+  EXPECT_THAT(Show("a"), Believes(Kalman().Run().See(0.3)));
+}
+
+TEST_F(Log, AmendmentsCountInEitherOrderAndTheLogKeepsBoth) {
+  const v1::Event early = ValueOf(Record("a", "fix", "step: 1 corrects: 'slip'" + Gauge(0.3)));
+  EXPECT_THAT(early.warnings(), ElementsAre(HasSubstr("'slip', which has not arrived")));
+  const v1::Event slip = ValueOf(Record("a", "slip", "step: 9" + Gauge(3)));
+  EXPECT_EQ(slip.amended_by(), "fix");
+  EXPECT_THAT(slip, Believes(Kalman().Run().See(0.3)));
+  EXPECT_THAT(Record("a", "x", "step: 1 corrects: 'slip'"),
+              FailsWith(kFailedPrecondition, "correct 'fix' instead"));
+
+  EXPECT_THAT(ValueOf(Record("a", "gone", "retracts: 'fix'")), Believes(Kalman()));
+  EXPECT_THAT(Record("a", "x", "retracts: 'gone'"), FailsWith(kFailedPrecondition, "a retraction"));
+  ValueOf(Record("a", "p", "step: 1 corrects: 'q'"));
+  EXPECT_THAT(Record("a", "q", "step: 1 corrects: 'p'"),
+              FailsWith(kFailedPrecondition, "each other"));
+
+  const v1::ListEventsResponse history = History("a");
+  ASSERT_EQ(history.events_size(), 5);
+  EXPECT_EQ(history.events(1).amended_by(), "gone");
+  EXPECT_THAT(history.events(1), Believes(Kalman().Run().See(0.3)));
+  v1::ListEventsRequest then;
+  *then.mutable_known_at() = slip.receive_time();
+  const v1::ListEventsResponse known = History("a", then);
+  ASSERT_EQ(known.events_size(), 3);
+  EXPECT_EQ(known.events(1).amended_by(), "");
+  EXPECT_THAT(ValueOf(client.GetEvent(slip.name())), EqualsMessage(slip));
+}
+
+TEST_F(Log, WhatCannotBeReadIsRefusedAndLeavesNoTrace) {
+  ValueOf(Record("a", "done", "step: 2 action: 'renew'"));
+  const v1::Asset before = Show("a");
+  EXPECT_THAT(Record("a", "e", "step: 2 action: 'run'"), FailsWith(kFailedPrecondition, "'done'"));
+  EXPECT_THAT(Record("a", "e", "step: 1 action: 'renwe'"), IsRefused("did you mean 'renew'"));
+  EXPECT_THAT(Record("a", "e", "step: 1 action: 'x' corrects: 'done'"), IsRefused("action"));
+  EXPECT_THAT(Record("a", "e", "step: 0 action: 'run'"), IsRefused("baseline"));
+  EXPECT_THAT(Record("a", "e", "step: 20240301"), IsRefused("past the asset's last step"));
+  EXPECT_THAT(Record("a", "e", "step: -1"), IsRefused("at least 0"));
+  EXPECT_THAT(Record("a", "e", "action: 'run'"), IsRefused("step: is needed"));
+  EXPECT_THAT(Record("a", "e", Day("time", 1)), IsRefused("needs a step"));
+  EXPECT_THAT(Record("a", "e", "step: 3 readings {inspection: 'gauge' reading: nan}"),
+              IsRefused("reading"));
+  EXPECT_THAT(Record("a", "e", "retracts: 'done' failed: true"), IsRefused("reports nothing"));
+  EXPECT_THAT(Record("a", "e\r", "step: 3"), IsRefused("control character"));
+  EXPECT_THAT(Record("a ", "e", "step: 3"), IsRefused("space"));
+  EXPECT_THAT(Record("nobody", "e", "step: 3"), FailsWith(kNotFound, "assets/nobody"));
+  EXPECT_THAT(Create("x", policy + "0"), FailsWith(kNotFound, "policy"));
+  EXPECT_THAT(Create("x/events", policy), IsRefused("/events/"));
+  EXPECT_THAT(Show("a"), EqualsMessage(before));
+
+  ValueOf(Create("busy", Solve(WearModelWith("- name: run", "- name: run\n      cost: 1"))));
+  ValueOf(Record("busy", "e1", "step: 1 action: 'run'"));
+  EXPECT_THAT(Record("busy", "e2", "step: 2"), IsRefused("idle"));
+  EXPECT_THAT(Record("busy", "e3", "step: 3 action: 'run'"),
+              FailsWith(kFailedPrecondition, "step 2"));
+}
+
+TEST_F(Log, PastTheHorizonEventsAreKeptWithoutAdvice) {
+  ValueOf(Create("b", Solve(WearModelWith("discount: 0.8", "discount: 0.8\n  horizon: 2"))));
+  EXPECT_TRUE(ValueOf(Record("b", "e1", "step: 1")).has_recommendation());
+  const v1::Event late = ValueOf(Record("b", "e4", "step: 4" + Gauge(0.5)));
+  EXPECT_THAT(late, Believes(Kalman().Run(4).See(0.5)));
+  EXPECT_FALSE(late.has_recommendation());
+  EXPECT_THAT(late.warnings(), Contains(HasSubstr("horizon")));
+}
+
+TEST_F(Log, AnAnnouncedFailureForcesItsActionUntilThatIsDone) {
+  const std::string announcing = Solve(WearModelWith("cost: 50}", "cost: 50, then: renew}"));
+  ValueOf(Create("b", announcing));
+  EXPECT_EQ(ValueOf(Record("b", "e", "step: 8 failed: true")).recommendation().action(), "renew");
+  EXPECT_TRUE(Show("b", "as_of_step: 10").belief().failed());
+  EXPECT_FALSE(ValueOf(Record("b", "f", "step: 11 action: 'renew'")).belief().failed());
+
+  ValueOf(Create("c", announcing, Day("start_time", 0)));
+  ValueOf(Record("c", "seen", Day("time", 235) + Gauge(0.9)));
+  EXPECT_FALSE(ValueOf(Record("c", "broke", Day("time", 238) + "failed: true")).surprise());
+  ValueOf(Record("c", "mended", Day("time", 240) + "action: 'renew'"));
+  EXPECT_TRUE(Show("c", Day("as_of", 239)).belief().failed());
+  EXPECT_THAT(Show("c", Day("as_of", 241)), ::testing::Truly([](const v1::Asset& asset) {
+                return !asset.belief().failed() && asset.belief().step() == 9 &&
+                       std::abs(asset.mean().at("wear") - 0.1) < 1e-3;
+              }));
+}
+
+TEST_F(Log, TimeDecidesTheOrderEvenWithinAStep) {
+  ValueOf(Record("dated", "friday", Day("time", 92) + "action: 'renew'"));
+  ValueOf(Record("dated", "monday", Day("time", 88) + Gauge(0.6)));
+  EXPECT_THAT(Show("dated", Day("as_of", 87)), Believes(Kalman().Run(3)));
+  EXPECT_THAT(Show("dated", Day("as_of", 89)), Believes(Kalman().Run(3).See(0.6)));
+  EXPECT_THAT(Show("dated", Day("as_of", 93)), Believes(Kalman()));
+  ValueOf(Record("dated", "saturday", Day("time", 93) + Gauge(0.15)));
+  EXPECT_THAT(Show("dated", Day("as_of", 180)), Believes(Kalman().See(0.15).Run(2)));
+
+  const v1::Asset now = Show("dated");
+  const int step = std::lround((now.as_of().seconds() - kStart) / (30.0 * kDay));
+  EXPECT_GE(now.as_of().seconds(), now.update_time().seconds());
+  EXPECT_THAT(now, Believes(Kalman().See(0.15).Run(step - 4)));
+
+  EXPECT_THAT(Record("dated", "e", Day("time", 92) + Gauge(0.6)),
+              FailsWith(kFailedPrecondition, "before or after"));
+  EXPECT_THAT(Record("dated", "e", Day("time", 94) + "action: 'renew'"),
+              FailsWith(kFailedPrecondition, "faster than"));
+  EXPECT_THAT(Record("dated", "e", Day("time", -1)), IsRefused("before the asset's start"));
+  EXPECT_THAT(Record("dated", "e", Day("time", 1e5)), IsRefused("ahead of the daemon's clock"));
+  EXPECT_THAT(Record("dated", "e", "step: 1"), IsRefused("needs a time"));
+}
+
+TEST_F(Log, ABatchReportsEachOutcomeAndGoesOnAfterARefusal) {
+  v1::BatchRecordEventsRequest batch;
+  for (const auto& request :
+       {EventOf("a", "e2", "step: 2" + Gauge(0.3)), EventOf("a", "bad", "step: 1 action: 'x'"),
+        EventOf("nobody", "e", "step: 1"), EventOf("a", "e1", "step: 1" + Gauge(0.25)),
+        EventOf("a", "e2", "step: 2" + Gauge(0.3)), EventOf("a", "", "step: 1")}) {
+    *batch.add_requests() = request;
+  }
+  const auto reply = ValueOf(client.BatchRecordEvents(batch));
+  std::vector<absl::StatusCode> codes;
+  for (const auto& one : reply.outcomes()) codes.push_back(absl::StatusCode{one.refusal().code()});
+  EXPECT_THAT(codes, ElementsAre(kOk, kInvalidArgument, kNotFound, kOk, kOk, kInvalidArgument));
+  EXPECT_TRUE(reply.outcomes(4).event().repeated());
+  EXPECT_EQ(Show("a").event_count(), 2);
+  EXPECT_THAT(Show("a"), Believes(Kalman().Run().See(0.25).Run().See(0.3)));
+}
+
+TEST_F(Log, AMoveReplaysTheLogAndPinsBothPolicies) {
+  const std::string faster = Solve(WearModelWith("drift: 0.1", "drift: 0.4"));
+  ValueOf(Record("a", "e", "step: 2 readings {inspection: 'none'}"));
+  const std::string north = "labels {key: 'site' value: 'north'} event_id: 'm' ";
+  const auto preview = ValueOf(Move(faster, north + "preview: true"));
+  ASSERT_EQ(preview.outcomes_size(), 1);
+  EXPECT_TRUE(preview.outcomes(0).changed());
+  EXPECT_EQ(preview.outcomes(0).after().action(), "renew");
+  EXPECT_THAT(Show("a"), Believes(Kalman().Run(2)));
+
+  for (int repeat = 0; repeat < 2; ++repeat)
+    EXPECT_TRUE(ValueOf(Move(faster, north)).outcomes(0).moved());
+  EXPECT_EQ(Show("a").event_count(), 2);
+  EXPECT_THAT(Show("a"), Believes(Kalman{0.9, 0.03}));
+  EXPECT_THAT(ValueOf(Record("a", "late", "step: 1" + Gauge(0.5))),
+              Believes(Kalman{0.9, 0.01 + 0.02 / 3}));
+  EXPECT_EQ(History("a").events(1).policy(), policy);
+  EXPECT_EQ(History("a").events(2).previous_policy(), policy);
+
+  ASSERT_TRUE(client.DeleteAsset("assets/dated").ok());
+  EXPECT_THAT(client.DeletePolicy(policy), FailsWith(kFailedPrecondition, "assets/a"));
+  EXPECT_THAT(client.DeleteModel(ModelOf(faster), true),
+              FailsWith(kFailedPrecondition, "assets/a"));
+  ASSERT_TRUE(client.DeleteAsset("assets/a").ok());
+  EXPECT_TRUE(client.DeletePolicy(policy).ok());
+  EXPECT_EQ(ValueOf(Create("a", faster)).event_count(), 0);
+}
+
+TEST_F(Log, AMoveIsRefusedForAMissingNameOrOtherUnits) {
+  ValueOf(Record("a", "e", "step: 1" + Gauge(0.2)));
+  const v1::Asset before = Show("a");
+  const std::string shorter = Solve(WearModelWith("30d", "15d"));
+  EXPECT_THAT(Move(Solve(WearModelWith("name: gauge", "name: probe")), "name: 'assets/a'"),
+              FailsWith(kFailedPrecondition, "'gauge'"));
+  EXPECT_THAT(Move(Solve(WearModelWith("unit: mm", "unit: in")), "name: 'assets/a'"),
+              FailsWith(kFailedPrecondition, "units differ"));
+  EXPECT_THAT(Move(shorter, "name: 'assets/a'"), FailsWith(kFailedPrecondition, "step_length"));
+  EXPECT_THAT(Show("a"), EqualsMessage(before));
+
+  ValueOf(Record("dated", "e", Day("time", 60) + Gauge(0.4)));
+  ValueOf(Move(shorter, "name: 'assets/dated'"));
+  EXPECT_THAT(Show("dated", Day("as_of", 60)), Believes(Kalman().Run(4).See(0.4)));
+}
+
+TEST_F(Log, ListsArePagedAndPickByAllLabels) {
+  constexpr int kCount = 1'005;  // More than a page.
+  const std::string labels =
+      "labels {key: 'site' value: 'north'} labels {key: 'Ø' value: 'a=b, \"c\"'}";
+  std::vector<std::future<void>> makers;
+  for (int maker = 0; maker < 15; ++maker) {
+    makers.push_back(std::async(std::launch::async, [&, maker] {
+      for (int i = maker; i < kCount; i += 15)
+        ValueOf(Create("P-1/ü '%" + std::to_string(i), policy, labels));
+    }));
+  }
+  for (auto& maker : makers) maker.get();
+  const auto picked = Parsed<v1::ListAssetsRequest>(labels);
+  EXPECT_EQ(ValueOf(client.ListAssets(picked)).assets_size(), kCount);
+  ValueOf(client.LabelAsset(
+      Parsed<v1::LabelAssetRequest>("name: \"assets/P-1/ü '%7\" removed_labels: 'site'")));
+  EXPECT_EQ(ValueOf(client.ListAssets(picked)).assets_size(), kCount - 1);
+  EXPECT_EQ(ValueOf(client.ListAssets()).assets_size(), kCount + 2);
+  const auto moves = ValueOf(Move(Solve(), labels));
+  EXPECT_EQ(std::ranges::count_if(moves.outcomes(), &v1::MoveAssetsResponse::Outcome::moved),
+            kCount - 1);
+}
+
+TEST(Watch, HearsAnotherReplicaAndResumesWithoutAGap) {
+  const Postgres postgres;
+  const Plant writer({"--store", postgres.url()});
+  const Plant watcher({"--store", postgres.url()});
+  const std::string policy = writer.Solve();
+  auto request = Parsed<v1::WatchAssetsRequest>("labels {key: 'k' value: 'v'}");
+  std::vector<std::string> heard;
+  const auto watch = [&](std::size_t count, std::function<void()> write) {
+    return watcher.client.WatchAssets(request, [&](const v1::WatchAssetsResponse& news) {
+      request.set_resume_token(news.resume_token());
+      for (const v1::Event& event : news.events()) {
+        heard.push_back(v1::Event::Kind_Name(event.kind()) + " " + event.name());
+      }
+      if (write) std::exchange(write, nullptr)();
+      return heard.size() < count;
+    });
+  };
+  ASSERT_TRUE(watch(2, [&] {
+                ValueOf(writer.Create("other", policy));
+                ValueOf(writer.Create("a", policy, "labels {key: 'k' value: 'v'}"));
+                ValueOf(writer.Record("a", "e1", "step: 1"));
+              }).ok());
+  ValueOf(writer.Record("a", "e2", "step: 2"));
+  ASSERT_TRUE(watch(3, nullptr).ok());
+  ASSERT_TRUE(watch(4, [&] {
+                ASSERT_TRUE(writer.client.DeleteAsset("assets/other").ok());
+                ASSERT_TRUE(writer.client.DeleteAsset("assets/a").ok());
+              }).ok());
+  EXPECT_THAT(heard,
+              ElementsAre("KIND_CREATED assets/a/events/", "KIND_REPORTED assets/a/events/e1",
+                          "KIND_REPORTED assets/a/events/e2", "KIND_DELETED assets/a/events/"));
+}
+
+}  // namespace
+}  // namespace fettle::testing
