@@ -1,0 +1,171 @@
+"""The replies to batches: sequences of messages that also give their fields as arrays."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from operator import attrgetter
+from typing import Generic, TypeVar, overload
+
+import numpy as np
+from google.protobuf.message import Message
+from numpy.typing import NDArray
+
+from fettle import v1
+from fettle._arrays import Flags, Numbers
+from fettle._errors import FettleError, error_for
+from fettle._rows import Rows
+from fettle._transport import Reply, Transport
+
+Item = TypeVar("Item")
+Texts = NDArray[np.str_]
+
+
+def send_batches(
+    transport: Transport, request: Message, field: str, rows: Rows, reply: type[Reply]
+) -> Iterator[Reply]:
+    for first, payload in rows.batches(request, field):
+        try:
+            yield transport.send(type(request), payload, reply)
+        except FettleError as error:
+            if first == 0:
+                raise
+            raise error_for(error.code, f"counting from row {first}: {error}") from None
+
+
+class _Batch(Sequence[Item], Generic[Item]):
+    def __init__(self, items: Iterable[Item]) -> None:
+        self._items = list(items)
+
+    @overload
+    def __getitem__(self, index: int) -> Item: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Item]: ...
+    def __getitem__(self, index: int | slice) -> Item | list[Item]:
+        return self._items[index]
+
+    def __iter__(self) -> Iterator[Item]:
+        return iter(self._items)
+
+    def __len__(self) -> int:
+        return len(self._items)
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} of {len(self)} rows>"
+
+    def _numbers(self, field: str) -> Numbers:
+        return np.fromiter(map(attrgetter(field), self), np.float64, len(self))
+
+    def _flags(self, field: str) -> Flags:
+        return np.fromiter(map(attrgetter(field), self), np.bool_, len(self))
+
+    def _texts(self, field: str) -> Texts:
+        return np.array(list(map(attrgetter(field), self)), dtype=np.str_)
+
+    def _by_name(self, field: str, missing: float = np.nan) -> dict[str, Numbers]:
+        maps: Callable[[Item], Mapping[str, float]] = attrgetter(field)
+        columns: dict[str, list[float]] = {}
+        for row, values in enumerate(map(maps, self)):
+            for name in values:
+                if name not in columns:
+                    columns[name] = [missing] * len(self)
+                columns[name][row] = values[name]
+        return {name: np.array(columns[name]) for name in sorted(columns)}
+
+
+class _Summaries(_Batch[Item]):
+    @cached_property
+    def mean(self) -> dict[str, Numbers]:
+        return self._by_name("mean")
+
+    @cached_property
+    def sd(self) -> dict[str, Numbers]:
+        return self._by_name("sd")
+
+    @cached_property
+    def chances(self) -> dict[str, Numbers]:
+        return self._by_name("chances", 0)
+
+    @cached_property
+    def surprise(self) -> Flags:
+        return self._flags("surprise")
+
+    @cached_property
+    def beliefs(self) -> list[v1.Belief]:
+        """Whole, for the next update or query."""
+        return list(map(attrgetter("belief"), self))
+
+
+class Updates(_Summaries[v1.UpdatedBelief]):
+    """The beliefs after a step."""
+
+
+class Answers(_Batch[v1.Answer]):
+    """What a policy advises. A number that a row lacks is NaN."""
+
+    @cached_property
+    def action(self) -> Texts:
+        return self._texts("action")
+
+    @cached_property
+    def inspection(self) -> Texts:
+        return self._texts("inspection")
+
+    @cached_property
+    def control(self) -> dict[str, Numbers]:
+        return self._by_name("control")
+
+    @cached_property
+    def value(self) -> Numbers:
+        values = self._numbers("value")
+        unanswered = [row for row in np.flatnonzero(values == 0).tolist() if not self[row].policy]
+        values[unanswered] = np.nan
+        return values
+
+    @cached_property
+    def value_checked(self) -> Flags:
+        return self._flags("value_checked")
+
+    @cached_property
+    def lower(self) -> Numbers:
+        return np.array([each.lower if each.HasField("lower") else np.nan for each in self])
+
+    @cached_property
+    def upper(self) -> Numbers:
+        return np.array([each.upper if each.HasField("upper") else np.nan for each in self])
+
+    @cached_property
+    def update(self) -> Updates:
+        """The beliefs that were answered, if the queries had reports."""
+        return Updates(map(attrgetter("update"), self))
+
+
+class Recorded(_Summaries[v1.Event]):
+    """What became of each event. One that was refused is an empty message."""
+
+    def __init__(self, outcomes: Sequence[v1.BatchRecordEventsResponse.Outcome]) -> None:
+        super().__init__(map(attrgetter("event"), outcomes))
+        self.refused: dict[int, FettleError] = {
+            row: error_for(outcome.refusal.code, outcome.refusal.message)
+            for row, outcome in enumerate(outcomes)
+            if outcome.HasField("refusal")
+        }
+        """Why, by row."""
+
+    @cached_property
+    def repeated(self) -> Flags:
+        return self._flags("repeated")
+
+    @cached_property
+    def recommendation(self) -> Answers:
+        return Answers(map(attrgetter("recommendation"), self))
+
+
+class RefusedEventsError(FettleError):
+    """Some events of a batch were refused. All the others are in their logs."""
+
+    def __init__(self, recorded: Recorded) -> None:
+        row, first = next(iter(recorded.refused.items()))
+        super().__init__(
+            f"{len(recorded.refused)} of {len(recorded)} events were refused; row {row}: {first}"
+        )
+        self.code = first.code
+        self.recorded = recorded
