@@ -1,10 +1,11 @@
 add_library(fettle_pomdp STATIC
   alpha_set.cc
   column_table.cc
+  controller.cc
   engine.cc
   first_plans.cc
   lookahead.cc
   point_model.cc
   prune.cc
   walk.cc)
-target_link_libraries(fettle_pomdp PUBLIC fettle_base)
+target_link_libraries(fettle_pomdp PUBLIC fettle_base PRIVATE absl::flat_hash_set)

@@ -26,11 +26,15 @@ class AlphaSet {
 
   int size() const { return table_.size(); }
   const Alpha& operator[](int alpha) const { return alphas_[alpha]; }
+  // The floats are the costs less this, so that they keep their differences under a discount near
+  // 1. It follows from the first alpha alone.
+  double level() const { return level_; }
   Rows rows() const { return table_.rows(); }
 
   // For `LeastOfSum`: 0 for each alpha that may be followed, and infinite for the others.
   const float* penalty(bool alarmed) const { return (alarmed ? after_alarm_ : always_).data(); }
 
+  // Its value is less the level.
   Least Best(std::span<const Entry> belief, bool alarmed = false) const {
     return LeastOfSum(rows(), belief, penalty(alarmed));
   }
@@ -47,7 +51,10 @@ class AlphaSet {
 
  private:
   void SetPenalties(int alpha);
+  void WriteColumn(int alpha);
+  double FirstLevel() const;
 
+  double level_ = 0;
   ColumnTable table_;
   std::vector<Alpha> alphas_;
   Floats always_;

@@ -7,7 +7,9 @@ namespace fettle {
 
 // An odd number of blocks spreads a column over all of the cache's sets.
 std::size_t ColumnTable::NextStride() const {
-  return stride_ == 0 ? kBlock : ((stride_ / kBlock * 3 / 2 + 2) | 1) * kBlock;
+  constexpr std::size_t kLarge = 4 << 20;  // In bytes. Room to spare is then dear.
+  const std::size_t blocks = stride_ / kBlock;
+  return blocks == 0 ? kBlock : ((blocks + blocks / (bytes() < kLarge ? 2 : 4) + 2) | 1) * kBlock;
 }
 
 std::size_t ColumnTable::growth_bytes() const {

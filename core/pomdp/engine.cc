@@ -6,6 +6,8 @@
 #include <ranges>
 #include <utility>
 
+#include "absl/container/flat_hash_set.h"
+#include "core/pomdp/controller.h"
 #include "core/pomdp/prune.h"
 #include "core/pomdp/work.h"
 
@@ -14,15 +16,21 @@ namespace {
 
 // A walk spans this many effective horizons, so that most of a gain reaches the start at once.
 constexpr double kWalkHorizons = 2;
-constexpr int kMaxWalkLength = 4000;
+// Long walks wait until the policy is worth following far.
+constexpr int kFirstWalkLength = 200;
+constexpr int kMaxWalkLength = 2000;
 
-// Of each cycle of walks, one makes a detour and one starts from a drawn belief. The latter wait
-// until the value at the start has had its turn, and may be served less exactly.
+constexpr double kWalkWork = 500 * kScalarWork;  // Besides that of its backups.
+
+// Of each cycle of walks, one makes a detour, two follow any guide, and one starts from a drawn
+// belief. Those wait until the value at the start has had its turn, and may be served less exactly.
 constexpr int kWalkCycle = 4;
 constexpr int kFocusedWalks = 48;
 constexpr float kDrawnLeeway = 25;
 
 constexpr double kGrowthBetweenPrunings = 1.25;
+constexpr double kGrowthWithinWalks = 6;
+constexpr int kLevelsBetweenPrunings = 128;
 
 // Walks made side by side do not build on each other, so they are a small share of all so far.
 constexpr int kWalksPerBatched = 12;
@@ -39,6 +47,10 @@ constexpr double kFloatNoise = 3e-7;
 
 std::size_t BytesOf(const Visit& visit) {
   return sizeof(visit) + visit.belief.size() * sizeof(Entry);
+}
+
+bool Same(const Visit& one, const Visit& other) {
+  return one.belief == other.belief && one.part == other.part && one.alarmed == other.alarmed;
 }
 
 // The actions of the plans that do best at the belief, and a few others.
@@ -116,6 +128,7 @@ void PointEngine::Improve(int walks, Budget& budget) {
                        [&](int i) { batch[i] = SampleWalk(effort_.walks + i, budget); });
     walks -= static_cast<int>(batch.size());
     effort_.walks += static_cast<int>(batch.size());
+    effort_.work += kWalkWork * static_cast<double>(batch.size());
     BackUpWalks(batch, walks == 0 && options_.draw_visit ? 1 : kGrowthBetweenPrunings, budget);
   }
 }
@@ -129,21 +142,61 @@ void PointEngine::ImproveAt(std::vector<Visit> visits, Budget& budget) {
   BackUpWalks(hands, kGrowthBetweenPrunings, budget);
 }
 
+void PointEngine::ImproveLevel(std::vector<Visit> visits, double work, Budget& budget) {
+  if (!OwnStages(budget)) return;
+  // As many beliefs as sweeps, and each belief with those that follow it.
+  const double backups = work / 2 / (1 + backup_work_);
+  const std::size_t count = kBlock + static_cast<std::size_t>(std::sqrt(backups));
+  visits.resize(std::min(visits.size(), count / 2));
+  for (int number = effort_.walks; visits.size() < count && !budget.Spent(); number += kWalkCycle) {
+    for (Visit& visit : SampleWalk(number / kWalkCycle * kWalkCycle, budget)) {
+      const auto same = [&](const Visit& other) { return Same(other, visit); };
+      if (visits.size() < count && std::ranges::none_of(visits, same))
+        visits.push_back(std::move(visit));
+    }
+    if (number > effort_.walks + kBlock) break;
+  }
+  for (int part = 0; part < model_.parts.size(); ++part) visits.push_back(Anywhere(part));
+  const int sweeps = kBlock + static_cast<int>(backups / visits.size());
+  Controller controller =
+      FindController(model_, *stages_, visits, sweeps, options_.gap * scale_, budget);
+  effort_.work += controller.work;
+  std::erase_if(controller.nodes,
+                [&](const Controller::Node& node) { return !Gains(node.alpha, *node.witness); });
+  for (Controller::Node& node : controller.nodes) Add(std::move(node.alpha), *node.witness, budget);
+  for (int stage = 0; !controller.nodes.empty() && stage < ledgers_.size(); ++stage)
+    Prune(stage, {}, budget);
+  UpdateValue();
+}
+
+// Some plan must remain that is allowed in every state, and one that answers an alarm.
+Visit PointEngine::Anywhere(int stage) const {
+  Visit anywhere = {stages_->index.SituationOf(stage)};
+  anywhere.alarmed = model_.forced_action.has_value();
+  const int states = model_.parts[anywhere.part].states;
+  for (int state = 0; state < states; ++state) anywhere.belief.push_back({state, 1.0F / states});
+  return anywhere;
+}
+
 std::vector<Visit> PointEngine::SampleWalk(int number, Budget& budget) const {
   Random random(options_.seed, number);
-  const int length = model_.horizon.value_or(static_cast<int>(
-      std::clamp<double>(kWalkHorizons * model_.effective_horizon(), 8, kMaxWalkLength)));
+  const double longest = std::min<double>(kFirstWalkLength + effort_.backups / 16, kMaxWalkLength);
+  const int length = model_.horizon.value_or(
+      static_cast<int>(std::clamp<double>(kWalkHorizons * model_.effective_horizon(), 8, longest)));
   if (number >= kFocusedWalks && number % kWalkCycle == 0 && options_.draw_visit) {
     Visit drawn = options_.draw_visit(random);
     drawn.step = random.Below(model_.horizon.value_or(1));
     drawn.leeway = kDrawnLeeway;
-    return Walk(model_, *stages_, std::move(drawn), length / 4 + 2, /*detour=*/false, random,
-                budget);
+    return Walk(model_, *stages_, std::move(drawn), {length / 4 + 2}, random, budget);
   }
   const PointStart& start =
       model_.starts[DrawPosition(model_.starts, random.Uniform(), &PointStart::chance)];
-  return Walk(model_, *stages_, StartVisit(start), length, /*detour=*/number % kWalkCycle == 1,
-              random, budget);
+  const Route route = {.length = length,
+                       .detour = number % kWalkCycle == 1,
+                       .guide = options_.guide ? &*options_.guide : nullptr,
+                       .tolerance = tolerance(),
+                       .guided = options_.guide && number % kWalkCycle >= 2};
+  return Walk(model_, *stages_, StartVisit(start), route, random, budget);
 }
 
 void PointEngine::BackUpWalks(const Walks& walks, double growth_between_prunings, Budget& budget) {
@@ -158,6 +211,12 @@ void PointEngine::BackUpWalks(const Walks& walks, double growth_between_prunings
     }
   }
   budget.Hold(options_.other_bytes + own_bytes_ + walk_bytes_);
+  const auto prune_grown = [&](double growth) {
+    for (const auto& [stage, recent] : by_stage) {
+      const double limit = growth * (ledgers_[stage].size_when_pruned + kBlock / 2.0);
+      if ((*stages_)[stage].alphas.size() > limit) Prune(stage, recent, budget);
+    }
+  };
   std::vector<const Visit*> together;
   for (std::size_t depth = longest; depth-- > 0 && !budget.Spent();) {
     together.clear();
@@ -165,17 +224,14 @@ void PointEngine::BackUpWalks(const Walks& walks, double growth_between_prunings
       if (depth >= walk.size()) continue;
       const Visit& visit = walk[depth];
       const auto same = [&](const Visit* other) {
-        return other->belief == visit.belief && other->part == visit.part &&
-               other->step == visit.step && other->alarmed == visit.alarmed;
+        return other->step == visit.step && Same(*other, visit);
       };
       if (std::ranges::none_of(together, same)) together.push_back(&visit);
     }
     BackUpTogether(together, budget);
+    if (depth > 0 && depth % kLevelsBetweenPrunings == 0) prune_grown(kGrowthWithinWalks);
   }
-  for (auto& [stage, recent] : by_stage) {
-    const double limit = growth_between_prunings * ledgers_[stage].size_when_pruned + kBlock / 2.0;
-    if ((*stages_)[stage].alphas.size() > limit) Prune(stage, std::move(recent), budget);
-  }
+  prune_grown(growth_between_prunings);
   UpdateValue();
 }
 
@@ -214,7 +270,7 @@ std::optional<Alpha> PointEngine::BackUp(const Visit& visit, std::int64_t number
   lookahead.Rate(model_, *stages_, visit, visit.belief, actions);
   const Rating& best = lookahead.best();
   const double before = alphas.Best(visit.belief, visit.alarmed).value;
-  if (!(best.cost < before - LeastGain(visit) + kFloatNoise * std::abs(before)))
+  if (!(best.cost < alphas.level() + before - LeastGain(visit) + kFloatNoise * std::abs(before)))
     return std::nullopt;
   Alpha alpha = lookahead.BuildAlpha(best);
   return Gains(alpha, visit) ? std::optional(std::move(alpha)) : std::nullopt;
@@ -248,7 +304,7 @@ void PointEngine::Renew(int stage) {
 
 // Keeps a set that is within the tolerance of the whole at every witness. Newer witnesses go first,
 // since their alphas tend to cover the older ones.
-void PointEngine::Prune(int stage, std::vector<const Visit*> recent, Budget& budget) {
+void PointEngine::Prune(int stage, std::span<const Visit* const> recent, Budget& budget) {
   AlphaSet& alphas = (*stages_)[stage].alphas;
   Ledger& ledger = ledgers_[stage];
   std::vector<const Visit*> visits;
@@ -257,11 +313,7 @@ void PointEngine::Prune(int stage, std::vector<const Visit*> recent, Budget& bud
   }
   visits.insert(visits.end(), recent.begin(), recent.end());
   for (const Visit& witness : std::views::reverse(ledger.witnesses)) visits.push_back(&witness);
-  // Some plan must remain that is allowed in every state, and one that answers an alarm.
-  Visit anywhere = {stages_->index.SituationOf(stage)};
-  anywhere.alarmed = model_.forced_action.has_value();
-  const int states = model_.parts[anywhere.part].states;
-  for (int state = 0; state < states; ++state) anywhere.belief.push_back({state, 1.0F / states});
+  const Visit anywhere = Anywhere(stage);
   visits.insert(visits.begin(), &anywhere);
 
   const std::vector<const Visit*> chosen =
@@ -272,10 +324,14 @@ void PointEngine::Prune(int stage, std::vector<const Visit*> recent, Budget& bud
   std::vector<bool> kept(chosen.size());
   std::vector<Visit> witnesses;
   for (std::size_t alpha = 0; alpha < kept.size(); ++alpha) kept[alpha] = chosen[alpha] != nullptr;
-  for (const int origin : alphas.KeepOnly(kept)) {
-    if (chosen[origin] != &anywhere)
-      ledger.witness_bytes += BytesOf(witnesses.emplace_back(*chosen[origin]));
+  alphas.KeepOnly(kept);
+  const absl::flat_hash_set<const Visit*> needed(chosen.begin(), chosen.end());
+  int spares = options_.spare_witnesses * alphas.size();
+  for (const Visit* visit : visits | std::views::drop(1)) {
+    if (needed.contains(visit) || (visit->leeway > 0 && spares-- > 0))
+      ledger.witness_bytes += BytesOf(witnesses.emplace_back(*visit));
   }
+  std::ranges::reverse(witnesses);
   ledger.witnesses = std::move(witnesses);
   own_bytes_ += alphas.bytes() + ledger.witness_bytes;
   ledger.size_when_pruned = alphas.size();

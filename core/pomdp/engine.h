@@ -30,9 +30,12 @@ class PointEngine {
     double least_scale = 0;  // A smaller value is judged as if it were this large.
     // Past this many alphas a stage is pruned ever more coarsely, which keeps queries quick.
     int usual_alphas = 56;
+    // For each alpha, pruning heeds this many beliefs besides, so that it seldom undoes a gain.
+    int spare_witnesses = 0;
     std::size_t other_bytes = 0;  // What the job holds besides the engine's own alphas.
     // Draws a belief that users might ask about, though the policy need not lead there.
     std::function<Visit(Random&)> draw_visit;
+    std::optional<Guide> guide;
   };
 
   // What the engine has done so far.
@@ -56,6 +59,10 @@ class PointEngine {
   // Backs up beliefs that the caller has found, the last first.
   void ImproveAt(std::vector<Visit> visits, Budget& budget);
 
+  // Spends about this much work on a controller for some of these beliefs and those of the policy,
+  // which pays where the discount is near 1. The model must suit `FindController`.
+  void ImproveLevel(std::vector<Visit> visits, double work, Budget& budget);
+
   // The expected cost at the start.
   double value() const { return value_; }
 
@@ -75,7 +82,7 @@ class PointEngine {
  private:
   // What the engine remembers of a stage, beyond what a policy needs.
   struct Ledger {
-    std::vector<Visit> witnesses;  // For each alpha but the first plans, a belief at which it won.
+    std::vector<Visit> witnesses;  // Beliefs at which alphas have won, the newest last.
     std::size_t witness_bytes = 0;
     int size_when_pruned = 0;
     int added_since_renewal = 0;
@@ -85,6 +92,7 @@ class PointEngine {
 
   bool OwnStages(Budget& budget);
   int BatchSize() const;
+  Visit Anywhere(int stage) const;
   std::vector<Visit> SampleWalk(int number, Budget& budget) const;
   void BackUpWalks(const Walks& walks, double growth_between_prunings, Budget& budget);
   void BackUpTogether(std::span<const Visit* const> visits, Budget& budget);
@@ -92,7 +100,7 @@ class PointEngine {
   bool Gains(const Alpha& alpha, const Visit& visit) const;
   void Add(Alpha alpha, const Visit& witness, Budget& budget);
   void Renew(int stage);
-  void Prune(int stage, std::vector<const Visit*> recent, Budget& budget);
+  void Prune(int stage, std::span<const Visit* const> recent, Budget& budget);
   void UpdateValue();
   double tolerance() const;
   double LeastGain(const Visit& visit) const;

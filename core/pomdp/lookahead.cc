@@ -154,7 +154,7 @@ std::span<const Entry> Lookahead::GroupByClass(const View& view) {
 
 void Lookahead::ScoreOutcomes(const AlphaSet& next, const Sensor& sensor, Prospect& prospect) {
   prospect.successors.assign(sensor.outcomes(), kUnreached);
-  prospect.cost = 0;
+  prospect.cost = next.level();
   if (predicted_.empty()) return;
   const auto [lowest, highest] = std::ranges::minmax(reached_classes_);
   // The alarm is last whatever the class, so it is left out of the span and tried by itself.
@@ -199,22 +199,15 @@ void Lookahead::ScoreOutcomes(const AlphaSet& next, const Sensor& sensor, Prospe
 
 // Leaves in `arrival_values_` the discounted value of arriving at each state, averaged over its
 // outcomes.
-void Lookahead::MixSuccessors(const PointMove& move, int inspection, const Prospect& prospect) {
-  const PointPart& part = model_->parts[move.part];
-  const Sensor& sensor = part.sensors[inspection];
-  const AlphaSet& next = stages_->At(situation_.step + 1, move.part).alphas;
-  successors_ = prospect.successors;
-  for (int outcome = 0; outcome < sensor.outcomes(); ++outcome) {
-    if (successors_[outcome] == kUnreached)
-      successors_[outcome] = next.Best(sensor.typical[outcome]).column;
-  }
+void Lookahead::MixSuccessors(const PointPart& part, const Sensor& sensor, const AlphaSet& next,
+                              std::span<const int> successors, double discount) {
   // Neighbouring outcomes mostly share a successor, so each class needs only a few terms.
   const View& view = part.views[sensor.view];
   terms_.clear();
   entry_starts_.assign(1, 0);
   for (int of = 0; of < view.classes; ++of) {
     for (const Chance& outcome : sensor.by_class[of]) {
-      const double* const values = next[successors_[outcome.index]].values.get();
+      const double* const values = next[successors[outcome.index]].values.get();
       if (terms_.size() > entry_starts_.back() && terms_.back().first == values) {
         terms_.back().second += outcome.weight;
       } else {
@@ -229,31 +222,51 @@ void Lookahead::MixSuccessors(const PointMove& move, int inspection, const Prosp
     double value = 0;
     for (int k = entry_starts_[of]; k < entry_starts_[of + 1]; ++k)
       value += terms_[k].second * terms_[k].first[state];
-    arrival_values_[state] = model_->discount * value;
+    arrival_values_[state] = discount * value;
   }
-  work_ += kScalarWork * (8.0 * part.states + 2.0 * sensor.by_class.entries().size()) +
-           static_cast<double>(move.transition->bytes());
+  work_ += kScalarWork * (8.0 * part.states + 2.0 * sensor.by_class.entries().size());
 }
 
-Alpha Lookahead::BuildAlpha(const Rating& rating) {
-  const PointPart& part = model_->parts[situation_.part];
-  const PointAction& action = part.actions[rating.action];
-  const std::span<const Prospect> ahead = prospects(rating);
-  auto owner = std::make_shared<double[]>(part.states);
-  const std::span<double> values(owner.get(), part.states);
-  if (action.forgets()) {
-    std::ranges::fill(values, model_->discount * ahead[0].cost);
-  } else {
-    for (std::size_t m = 0; m < ahead.size(); ++m) {
-      MixSuccessors(action.moves[m], rating.inspection, ahead[m]);
-      action.moves[m].transition->Pull(arrival_values_, values, scratch_);
+Plan Lookahead::PlanOf(const Rating& rating) {
+  Plan plan = {rating, model_->horizon ? situation_.step : 0, situation_.part};
+  const PointMove* move = model_->parts[plan.part].actions[plan.action].moves.data();
+  for (const Prospect& prospect : prospects(rating)) {
+    const Sensor& sensor = model_->parts[move->part].sensors[plan.inspection];
+    const AlphaSet& next = stages_->At(plan.step + 1, (move++)->part).alphas;
+    std::vector<int>& successors = plan.successors.emplace_back(prospect.successors);
+    for (int outcome = 0; outcome < sensor.outcomes(); ++outcome) {
+      if (successors[outcome] != kUnreached) continue;
+      successors[outcome] = next.Best(sensor.typical[outcome]).column;
+      work_ += (next.size() + 2 * kScalarWork) * (2.0 + sensor.typical[outcome].size());
     }
   }
+  return plan;
+}
+
+Alpha Lookahead::BuildAlpha(const PointModel& model, const Stages& stages, const Plan& plan) {
+  const PointPart& part = model.parts[plan.part];
+  const PointAction& action = part.actions[plan.action];
+  auto owner = std::make_shared<double[]>(part.states);
+  const std::span<double> values(owner.get(), part.states);
+  for (std::size_t m = 0; m < action.moves.size(); ++m) {
+    const PointMove& move = action.moves[m];
+    const Stage& next = stages.At(plan.step + 1, move.part);
+    if (action.forgets()) {
+      std::ranges::fill(values,
+                        model.discount * next.fresh_starts[plan.action][plan.inspection].cost);
+      continue;
+    }
+    const PointPart& arrival = model.parts[move.part];
+    MixSuccessors(arrival, arrival.sensors[plan.inspection], next.alphas, plan.successors[m],
+                  model.discount);
+    move.transition->Pull(arrival_values_, values, scratch_);
+    work_ += static_cast<double>(move.transition->bytes());
+  }
   action.costs.AddTo(values);
-  part.sensors[rating.inspection].costs.AddTo(values);
-  if (!last_step_) action.arrival_costs.AddTo(values);
+  part.sensors[plan.inspection].costs.AddTo(values);
+  if (model.horizon != plan.step + 1) action.arrival_costs.AddTo(values);
   for (double& value : values) value = value > kLargestCost ? kBarred : value;
-  return {rating, rating.action == model_->forced_action, std::move(owner)};
+  return {plan, plan.action == model.forced_action, std::move(owner)};
 }
 
 }  // namespace fettle

@@ -19,6 +19,15 @@ struct Rating : PointChoice {
   int first_prospect = 0;
 };
 
+// A first step, and for each of its moves and outcomes the alpha to follow.
+struct Plan : PointChoice {
+  int step = 0;
+  int part = 0;
+  std::vector<std::vector<int>> successors;
+
+  auto operator<=>(const Plan&) const = default;
+};
+
 // Scratch space for one thread. It can serve one model after another.
 class Lookahead {
  public:
@@ -34,8 +43,11 @@ class Lookahead {
   // One for each of the action's moves.
   std::span<const Prospect> prospects(const Rating& rating) const;
 
-  // The alpha-vector of one of the last ratings.
-  Alpha BuildAlpha(const Rating& rating);
+  // The plan behind one of the last ratings, and its alpha-vector.
+  Plan PlanOf(const Rating& rating);
+  Alpha BuildAlpha(const Rating& rating) { return BuildAlpha(*model_, *stages_, PlanOf(rating)); }
+
+  Alpha BuildAlpha(const PointModel& model, const Stages& stages, const Plan& plan);
 
   // Brings a stage's fresh starts up to date. Ends the use of the last ratings.
   void RenewFreshStarts(const PointModel& model, Stage& stage);
@@ -55,7 +67,8 @@ class Lookahead {
   void SumClasses(const AlphaSet& next, const View& view);
   std::span<const Entry> GroupByClass(const View& view);
   void ScoreOutcomes(const AlphaSet& next, const Sensor& sensor, Prospect& prospect);
-  void MixSuccessors(const PointMove& move, int inspection, const Prospect& prospect);
+  void MixSuccessors(const PointPart& part, const Sensor& sensor, const AlphaSet& next,
+                     std::span<const int> successors, double discount);
 
   const PointModel* model_ = nullptr;
   const Stages* stages_ = nullptr;
@@ -75,7 +88,7 @@ class Lookahead {
   Rows class_rows_{};
   std::vector<Entry> entries_;
   std::vector<int> entry_starts_;
-  std::vector<int> successors_;
+
   std::vector<std::pair<const double*, double>> terms_;
   std::vector<double> arrival_values_;
 };

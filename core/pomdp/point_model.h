@@ -96,7 +96,8 @@ class Transition {
                     Scratch& scratch) const = 0;
 
   // Whether the next state is independent of the last, as after a replacement. Backups then reuse
-  // a prospect in floats, so a model that needs proofs, or has several parts, says no.
+  // a prospect in floats. A model that needs proofs says no, as does one that has several parts or
+  // inspections that go with only some actions.
   virtual bool forgets() const = 0;
 
   virtual std::size_t bytes() const = 0;
@@ -154,7 +155,7 @@ struct PointChoice {
   int action = 0;
   int inspection = 0;
 
-  bool operator==(const PointChoice&) const = default;
+  auto operator<=>(const PointChoice&) const = default;
 };
 
 // One of the beliefs that a run may start from.

@@ -1,6 +1,8 @@
 #include "core/pomdp/walk.h"
 
 #include <algorithm>
+#include <cmath>
+#include <optional>
 #include <utility>
 
 namespace fettle {
@@ -9,6 +11,9 @@ namespace {
 // The chances of a random choice at any one step.
 constexpr double kRandomAction = 0.03;
 constexpr double kRandomInspection = 0.1;
+
+// About the share of a guided walk's choices that are left to the policy.
+constexpr double kGuideDoubt = 0.1;
 
 // A walk ends once its belief has stood still for this many steps.
 constexpr int kStandstill = 3;
@@ -29,12 +34,12 @@ PointChoice RandomChoice(const PointModel& model, Random& random) {
 
 // The policy's choice, or now and then another that is allowed.
 PointChoice Explore(const PointModel& model, const Visit& here, PointChoice choice,
-                    const PointChoice* detour, Random& random) {
+                    std::optional<PointChoice> wanted, Random& random) {
   const auto allowed = [&](int action) {
     return model.Allows(here.part, action, here.alarmed) &&
            model.parts[here.part].actions[action].costs.Expect(here.belief) < kLargestCost;
   };
-  if (detour != nullptr && allowed(detour->action)) choice = *detour;
+  if (wanted && allowed(wanted->action)) choice = *wanted;
   if (random.Uniform() < kRandomAction) {
     const PointChoice other = RandomChoice(model, random);
     if (allowed(other.action)) choice.action = other.action;
@@ -46,11 +51,9 @@ PointChoice Explore(const PointModel& model, const Visit& here, PointChoice choi
   return choice;
 }
 
-const PointMove& DrawMove(const PointAction& action, const Visit& here, Random& random) {
-  if (action.moves.size() == 1) return action.moves[0];
-  const int state = DrawIndex(here.belief, random);
-  return action.moves[DrawPosition(action.moves, random.Uniform(),
-                                   [&](const PointMove& move) { return move.chance[state]; })];
+const PointMove& DrawMove(const PointAction& action, int state, Random& random) {
+  const auto chance = [&](const PointMove& move) { return move.chance[state]; };
+  return action.moves[DrawPosition(action.moves, random.Uniform(), chance)];
 }
 
 }  // namespace
@@ -61,11 +64,13 @@ Visit StartVisit(const PointStart& start) {
   return visit;
 }
 
-std::vector<Visit> Walk(const PointModel& model, const Stages& stages, Visit start, int length,
-                        bool detour, Random& random, Budget& budget) {
+std::vector<Visit> Walk(const PointModel& model, const Stages& stages, Visit start,
+                        const Route& route, Random& random, Budget& budget) {
+  const int length = route.length;
+  const double guided = route.guided ? std::pow(random.Uniform(), kGuideDoubt) : 0;
   const PointChoice detour_choice = RandomChoice(model, random);
   const int detour_begin = random.Uniform() < 0.5 ? 0 : random.Below(length / 2);
-  const int detour_end = detour ? detour_begin + 1 + random.Below(length / 2) : 0;
+  const int detour_end = route.detour ? detour_begin + 1 + random.Below(length / 2) : 0;
 
   std::vector<Visit> visits;
   const float leeway = start.leeway;
@@ -73,13 +78,20 @@ std::vector<Visit> Walk(const PointModel& model, const Stages& stages, Visit sta
   BeliefMaker predictor;
   BeliefMaker observer;
   bool alarm_wanted = true;
+  int state = DrawIndex(here.belief, random);
   for (int t = 0, still = 0; t < length && model.horizon != here.step && !budget.Spent(); ++t) {
-    const AlphaSet& alphas = stages.At(here.step, here.part).alphas;
-    const PointChoice planned = alphas[alphas.Best(here.belief, here.alarmed).column].choice;
-    const PointChoice choice =
-        Explore(model, here, planned,
-                t >= detour_begin && t < detour_end ? &detour_choice : nullptr, random);
-    const PointMove& move = DrawMove(model.parts[here.part].actions[choice.action], here, random);
+    const int stage = stages.index(here.step, here.part);
+    const AlphaSet& alphas = stages[stage].alphas;
+    const Alpha& best = alphas[alphas.Best(here.belief, here.alarmed).column];
+    if (route.guide != nullptr &&
+        Expect(here.belief, best.values.get()) <=
+            Expect(here.belief, route.guide->costs[stage].data()) + route.tolerance)
+      break;
+    std::optional<PointChoice> other;
+    if (t >= detour_begin && t < detour_end) other = detour_choice;
+    if (guided > 0 && random.Uniform() < guided) other = route.guide->choices[stage][state];
+    const PointChoice choice = Explore(model, here, best.choice, other, random);
+    const PointMove& move = DrawMove(model.parts[here.part].actions[choice.action], state, random);
     const std::span<const Entry> predicted = predictor.Predict(model, here.belief, move);
     here.action = choice.action;
     here.leeway = leeway;
@@ -95,8 +107,12 @@ std::vector<Visit> Walk(const PointModel& model, const Stages& stages, Visit sta
       return Visit{{step, move.part, model.IsAlarm(sensor, outcome)},
                    {posterior.begin(), posterior.end()}};
     };
-    const int of = part.views[sensor.view].class_of[DrawIndex(predicted, random)];
-    here = observe(DrawIndex(sensor.by_class[of], random));
+    const Entry sure = {state, 1};
+    const std::span<const Entry> arrivals =
+        guided > 0 ? observer.Predict(model, {&sure, 1}, move) : predicted;
+    if (arrivals.empty()) break;
+    state = DrawIndex(arrivals, random);
+    here = observe(DrawIndex(sensor.by_class[part.views[sensor.view].class_of[state]], random));
     still = here.part == last.part && here.belief == last.belief ? still + 1 : 0;
     if (here.belief.empty() || (still >= kStandstill && !model.horizon && t >= detour_end)) break;
 

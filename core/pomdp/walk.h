@@ -19,9 +19,27 @@ struct Visit : Situation {
 
 Visit StartVisit(const PointStart& start);
 
-// The visits of up to `length` steps from `start`, in order. With `detour`, the walk at some point
-// keeps to one random choice for a while, which finds plans that no single change would improve on.
-std::vector<Visit> Walk(const PointModel& model, const Stages& stages, Visit start, int length,
-                        bool detour, Random& random, Budget& budget);
+// What would be best if the state were always seen, by stage and state.
+struct Guide {
+  std::vector<std::vector<PointChoice>> choices;
+  std::vector<std::vector<double>> costs;  // No plan costs less.
+};
+
+struct Route {
+  int length = 0;
+  // At some point the walk keeps to one random choice for a while, which finds plans that no single
+  // change would improve on.
+  bool detour = false;
+  // If set, the walk ends where the plans are within `tolerance` of its costs.
+  const Guide* guide = nullptr;
+  double tolerance = 0;
+  // The guide makes most choices, for a hidden state that the walk keeps track of. That leads to
+  // gains that lie too far off for the policy to come upon.
+  bool guided = false;
+};
+
+// The visits from `start` on, in order.
+std::vector<Visit> Walk(const PointModel& model, const Stages& stages, Visit start,
+                        const Route& route, Random& random, Budget& budget);
 
 }  // namespace fettle

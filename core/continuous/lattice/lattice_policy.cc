@@ -38,14 +38,16 @@ class LatticePilot final : public Pilot {
     const Rating& best = rater_.lookahead.best();
     inspection_ = best.inspection;
     prospect_ = rater_.lookahead.prospects(best).data();
-    next_ = stages_.At(belief.step + 1, 0).alphas.rows();
+    next_ = &stages_.At(belief.step + 1, 0).alphas;
     return rater_.AsChoice(best);
   }
 
   double GuessCostToGo(const Vector& next, bool failed, const Observation& seen) override {
     const int alpha = prospect_->successors[lattice_.OutcomeOf(inspection_, failed, seen)];
     const Vector point = lattice_.reduction.Project(next);
-    return lattice_.cost_unit * lattice_.grid.Interpolate(point, next_.data + alpha, next_.stride);
+    const Rows rows = next_->rows();
+    return lattice_.cost_unit *
+           (next_->level() + lattice_.grid.Interpolate(point, rows.data + alpha, rows.stride));
   }
 
  private:
@@ -54,7 +56,7 @@ class LatticePilot final : public Pilot {
   Rater rater_;
   int inspection_ = 0;
   const Prospect* prospect_ = nullptr;
-  Rows next_{};
+  const AlphaSet* next_ = nullptr;
 };
 
 class LatticePolicy final : public ContinuousPolicy {

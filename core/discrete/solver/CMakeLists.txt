@@ -7,6 +7,7 @@ add_library(fettle_discrete_solver STATIC
   guidance.cc
   listed_transition.cc
   mixture_search.cc
+  node_tables.cc
   optimist.cc
   outcomes.cc
   packing.cc

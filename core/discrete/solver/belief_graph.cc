@@ -171,9 +171,52 @@ double BeliefGraph::Update(int id) {
   return kScalarWork * static_cast<double>(terms);
 }
 
+// Relative value iteration, which settles as soon as the graph forgets its start. Its values are
+// guesses, but any guess less the most by which one step can lower it, for ever, is a bound.
+double BeliefGraph::RaiseLevel(double most_work, double tolerance, Budget& budget) {
+  constexpr double kDamping = 0.8;  // Or a periodic policy would never settle.
+  const double steps = model_.points.effective_horizon();
+  CertainCosts known_corners = corners_;
+  std::vector<double> known_costs = costs_;
+  const std::vector<double> known_values = values_;
+  double work = 0;
+  double least = 0;
+  for (bool last = false; !budget.Spent();) {
+    least = kBarred;
+    double greatest = -kBarred;
+    for (std::size_t count = 0; const int id : opened_) {
+      if (++count % 256 == 0 && budget.Spent()) break;
+      std::ranges::fill(costs(id), -kBarred);
+      work += Reckon(id, costs(id));
+      const double change = std::ranges::min(costs(id)) - values_[id];
+      least = std::min(least, change);
+      greatest = std::max(greatest, change);
+    }
+    if (last) break;
+    last = steps * (greatest - least) <= tolerance || work >= most_work;
+    for (const int id : opened_)
+      values_[id] += last ? steps * least : kDamping * (std::ranges::min(costs(id)) - values_[id]);
+  }
+  std::swap(known_corners, corners_);
+  std::swap(known_costs, costs_);
+  values_ = known_values;
+  if (budget.Spent()) return work;
+  // Twice the steps, since the weights of a branch sum to the discount only but for rounding.
+  const double excess = -2 * steps * std::min(least, 0.0);
+  const std::size_t choices = model_.choices.size();
+  for (const int id : opened_) {
+    const std::span<double> guessed =
+        IsCorner(id) ? known_corners[id]
+                     : std::span(known_costs).subspan((id - corners_.corners()) * choices, choices);
+    for (double& cost : guessed) cost -= excess;
+    Raise(id, guessed);
+  }
+  return work;
+}
+
 // The same belief, reached by different sums, nearly always keeps its key.
 std::size_t BeliefGraph::Key(int stage, std::span<const Chance> belief) {
-  constexpr int kDroppedBits = 20;
+  constexpr int kDroppedBits = 14;
   std::uint64_t key = stage;
   for (const Chance& state : belief) {
     if (state.weight < kNegligible) continue;
@@ -215,19 +258,14 @@ int BeliefGraph::Add(const Situation& situation, std::vector<Chance> belief,
   free_ids_.pop_back();
   const int stage = index_(situation.step, situation.part);
   by_key_[Key(stage, belief)] = id;
-  NodeTable& table = tables_[stage];
-  table_bytes_ -= table.beliefs.bytes();
-  const int column = table.beliefs.AddColumn();
-  table_bytes_ += table.beliefs.bytes();
+  table_bytes_ -= tables_[stage].bytes();
+  NodeTable& table = tables_[stage].Add(id, belief);
+  table_bytes_ += tables_[stage].bytes();
   largest_table_bytes_ = std::max(largest_table_bytes_, table.beliefs.bytes());
-  for (const Chance& state : belief)
-    table.beliefs.at(state.index, column) = static_cast<float>(state.weight);
-  table.nodes.push_back(id);
-  table.gains.resize(table.beliefs.capacity());
-  ++table.added;
 
   std::ranges::partition(origin, [&](const Chance& older) { return IsCorner(older.index); });
-  Install(id, {situation, std::move(belief), std::move(origin), {}, column});
+  Install(id,
+          {situation, std::move(belief), std::move(origin), {}, &table, table.beliefs.size() - 1});
   std::ranges::fill(costs(id), -kBarred);
   Reckon(id, costs(id));
   Rank(id);
@@ -257,15 +295,12 @@ void BeliefGraph::Link(const Situation& situation, std::span<const Chance> belie
 }
 
 void BeliefGraph::KeepOnly(const std::vector<bool>& needed) {
-  for (NodeTable& table : tables_) {
-    std::vector<bool> kept;
-    for (const int id : table.nodes) kept.push_back(needed[id]);
-    const std::vector<int> origins = table.beliefs.KeepOnly(kept);
-    Rearrange(origins, table.nodes);
-    Rearrange(origins, table.gains);
-    table.gains.resize(table.beliefs.capacity());
-    for (int column = 0; column < table.nodes.size(); ++column)
-      nodes_[table.nodes[column]]->column = column;
+  for (NodeTables& tables : tables_) {
+    tables.KeepOnly(needed);
+    for (const auto& [window, table] : tables.all()) {
+      for (int column = 0; column < table.nodes.size(); ++column)
+        nodes_[table.nodes[column]]->column = column;
+    }
   }
   absl::erase_if(by_key_, [&](const auto& entry) { return !needed[entry.second]; });
   std::erase_if(opened_, [&](int id) {
@@ -279,10 +314,9 @@ void BeliefGraph::KeepOnly(const std::vector<bool>& needed) {
 
 void BeliefGraph::UpdateGain(int id) {
   const Node& node = *nodes_[id];
-  if (node.column < 0) return;
+  if (node.table == nullptr) return;
   const double of_corners = Expect(node.belief, &values_[corners_.CornerOf(node.situation, 0)]);
-  tables_[index_(node.situation.step, node.situation.part)].gains[node.column] =
-      static_cast<float>(values_[id] - of_corners);
+  node.table->gains[node.column] = static_cast<float>(values_[id] - of_corners);
 }
 
 }  // namespace fettle

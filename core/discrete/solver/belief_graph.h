@@ -13,10 +13,11 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "core/base/budget.h"
 #include "core/discrete/solver/first_bounds.h"
 #include "core/discrete/solver/listed_transition.h"
+#include "core/discrete/solver/node_tables.h"
 #include "core/discrete/solver/parted_model.h"
-#include "core/pomdp/column_table.h"
 
 namespace fettle {
 
@@ -56,23 +57,14 @@ struct Node {
   std::vector<Chance> belief;
   std::vector<Chance> origin;  // Older nodes that mix to the belief. Empty for a corner.
   std::vector<std::unique_ptr<Branch>> branches;  // By choice. Most are never needed.
-  int column = -1;                                // In its stage's table.
-  int best = 0;                                   // The choice with the least bound.
-  double runner_up = 0;                           // At most the bound of any other.
+  NodeTable* table = nullptr;                     // Null for a corner.
+  int column = -1;
+  int best = 0;          // The choice with the least bound.
+  double runner_up = 0;  // At most the bound of any other.
   int last_reached = 0;
   std::size_t counted_bytes = 0;
 
   std::size_t bytes() const;
-};
-
-// The nodes of one stage, for the search for mixtures. Corners are not among them.
-struct NodeTable {
-  explicit NodeTable(int states) : beliefs(states) {}
-
-  ColumnTable beliefs;
-  std::vector<int> nodes;  // By column.
-  Floats gains;            // By column: by how much the node's bound exceeds that of the corners.
-  int added = 0;
 };
 
 // Nodes are numbered, the corners first. Many threads may read it at once, and change the branches
@@ -141,6 +133,11 @@ class BeliefGraph {
   // The same for the node's own costs, but only as far as its value depends on them.
   double Update(int id);
 
+  // Raises all the costs to near their limit, to within `tolerance` if `most_work` suffices. Every
+  // corner must have been opened before any other node, and there must be no horizon. Returns the
+  // work that this took.
+  double RaiseLevel(double most_work, double tolerance, Budget& budget);
+
   // The node that has this belief, but for its negligible states and its last digits; or -1.
   int Find(const Situation& situation, std::span<const Chance> belief) const;
 
@@ -153,7 +150,7 @@ class BeliefGraph {
   // Bounds the cost at a belief by the node that `Find` gives for it.
   void Link(const Situation& situation, std::span<const Chance> belief, int id, Edge& edge) const;
 
-  const NodeTable& table(const Situation& at) const { return tables_[index_(at.step, at.part)]; }
+  const NodeTables& tables(const Situation& at) const { return tables_[index_(at.step, at.part)]; }
   void UpdateGain(int id);
 
   // Removes the nodes that are not needed. No other may rest on them.
@@ -183,7 +180,7 @@ class BeliefGraph {
   std::vector<std::unique_ptr<Node>> nodes_;
   std::vector<int> opened_;
   std::vector<int> free_ids_;
-  std::vector<NodeTable> tables_;
+  std::vector<NodeTables> tables_;  // By stage.
   absl::flat_hash_map<std::size_t, int> by_key_;
   int clock_ = 0;
   std::size_t node_bytes_ = 0;

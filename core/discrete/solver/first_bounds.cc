@@ -141,11 +141,7 @@ void AddBlindPlan(const PartedModel& model, const std::vector<int>& by_part, Sta
 }  // namespace
 
 CertainCosts::CertainCosts(const PartedModel& model)
-    : first_of_part_(&model.first_of_part),
-      has_steps_(model.points.horizon.has_value()),
-      states_(model.states()),
-      choices_(model.choices.size()),
-      costs_(Bytes(model) / sizeof(double)) {}
+    : model_(&model), choices_(model.choices.size()), costs_(Bytes(model) / sizeof(double)) {}
 
 std::size_t CertainCosts::Bytes(const PartedModel& model) {
   return sizeof(double) * model.states() * model.points.horizon.value_or(1) * model.choices.size();

@@ -20,9 +20,8 @@ class CertainCosts {
 
   static std::size_t Bytes(const PartedModel& model);
 
-  // A number for a state that is known for sure at a step: a corner of the beliefs.
   int CornerOf(const Situation& situation, int state) const {
-    return (has_steps_ ? situation.step * states_ : 0) + (*first_of_part_)[situation.part] + state;
+    return model_->CornerOf(situation, state);
   }
   int corners() const { return static_cast<int>(costs_.size() / choices_); }
 
@@ -39,9 +38,7 @@ class CertainCosts {
   std::size_t bytes() const { return costs_.size() * sizeof(double); }
 
  private:
-  const std::vector<int>* first_of_part_;
-  bool has_steps_;
-  int states_;
+  const PartedModel* model_;
   std::size_t choices_;
   std::vector<double> costs_;
 };

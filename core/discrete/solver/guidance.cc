@@ -8,6 +8,12 @@
 namespace fettle {
 namespace {
 
+// The share of a gap, for each effective step, that counts although the plans do not explain it.
+constexpr double kDistrust = 0.3;
+
+// The share of what is at stake in a choice that a first look into it gains.
+constexpr double kFirstLook = 0.3;
+
 // A flow is passed on only once it adds this share to what has passed.
 constexpr double kFlowPrecision = 0.05;
 constexpr double kLeastFlow = 1e-30;
@@ -104,7 +110,7 @@ void Guidance::FindFlows(const Blend& start, double least_stake, Budget& budget)
 
 double Guidance::Shortfall(double lost, double gap) const {
   if (!(gap > 0)) return 0;
-  const double distrust = 0.3 / graph_.model().points.effective_horizon();
+  const double distrust = kDistrust / graph_.model().points.effective_horizon();
   return (1 - distrust) * std::clamp(lost, 0.0, gap) + distrust * gap;
 }
 
@@ -113,9 +119,9 @@ double Guidance::Priority(int id) const {
   const Branch* const branch = graph_.node(id)->branches[choice].get();
   if (branch != nullptr && branch->complete)
     return std::min(Stake(id), flows_[id] * branch->promise);
-  if (!graph_.IsCorner(id)) return 0.3 * Stake(id);
+  if (!graph_.IsCorner(id)) return kFirstLook * Stake(id);
   const double lost = ceilings_[id] - graph_.CostIfSeen(id, choice, ceilings_);
-  return 0.3 * flows_[id] * Shortfall(lost, ceilings_[id] - graph_.values()[id]);
+  return kFirstLook * flows_[id] * Shortfall(lost, ceilings_[id] - graph_.values()[id]);
 }
 
 }  // namespace fettle

@@ -28,21 +28,34 @@ class MixtureSearch {
   double work() const { return work_ + packing_.work(); }
 
  private:
-  void IndexBelief();
+  // A table that may hold nodes that fit. The columns of all such are numbered as items, in order.
+  struct Source {
+    const NodeTable* table;
+    int first_item;
+  };
+
+  void IndexBelief(int part);
+  void FindSources(const NodeTables& tables);
+  std::span<const Entry> Within(const NodeTable& table, std::span<const Entry> by_state);
+  int NodeOf(int item) const;
+  int ItemOf(int id) const;
   void Pack(std::span<const Entry> first_terms, double most_gain, double tolerance);
   double GainOf(std::span<const Entry> terms) const;
-  void Offer(int column);
+  void Offer(int item);
   double Fill(std::span<const Entry> terms);
 
   const BeliefGraph* graph_ = nullptr;
-  const NodeTable* table_ = nullptr;
+  std::vector<Source> sources_;
+  int items_ = 0;
   std::span<const Chance> belief_;
   std::vector<int> row_of_;      // By state: its place in the belief, or -1.
   std::vector<Entry> inverses_;  // 1 over each of the belief's chances.
-  Floats room_;                  // By column: the most of it that fits alone.
+  Floats room_;                  // By item, like the next two: the most of it that fits alone.
+  Floats gains_;
   Floats prices_;
   Packing packing_;
   std::vector<Entry> entries_;
+  std::vector<Entry> within_;
   std::vector<Entry> leaders_;
   std::vector<Chance> filled_;  // Like the belief.
   double work_ = 0;

@@ -11,19 +11,39 @@
 namespace fettle {
 namespace {
 
+// Refining takes at least this many times the work of a round's upkeep, and of finding the flows.
+constexpr double kRefiningPerUpkeep = 3;
+constexpr double kRefiningPerFlows = 5;
+
+// Work is done down to this share of the highest priority, and flows are followed to this share of
+// that.
+constexpr double kThreshold = 0.25;
+constexpr double kFlowThreshold = 0.1;
+
+// Nodes refined side by side do not build on each other, so they are a small share of all.
+constexpr double kLeastTogether = 6;
+constexpr double kBackupsPerTogether = 24;
+
+// Sweeps go on while they gain at this share of the round's rate.
+constexpr double kLeastSweepRate = 0.7;
+
+// The level is sought for at least this many times the upkeep, to within this share of the gap.
+constexpr double kLevelPerUpkeep = 30;
+constexpr double kLevelTolerance = 0.02;
+
 // More corners than this are opened only as flows reach them.
 constexpr int kFewCorners = 2048;
 
-// The graph is pruned past this size, times the root of the work so far in these units.
-constexpr double kAllowedBytes = 32e6;
-constexpr double kAllowedBytesWork = 2e10;
+// Past this much work, the size at which the graph is pruned grows as the root of the work.
+constexpr double kUsualWork = 2e10;
 
 }  // namespace
 
-Optimist::Optimist(const PartedModel& model, CertainCosts corners, int account)
-    : graph_(model, std::move(corners)), guidance_(graph_), account_(account) {
+Optimist::Optimist(const PartedModel& model, CertainCosts corners, const Options& options)
+    : graph_(model, std::move(corners)), guidance_(graph_), options_(options) {
   const int count = graph_.corners().corners();
-  for (int id = 0; count <= kFewCorners && id < count; ++id) graph_.Open(id);
+  all_corners_open_ = count <= (model.IsFarSighted() ? 32 : 1) * kFewCorners;
+  for (int id = 0; all_corners_open_ && id < count; ++id) graph_.Open(id);
   for (const PointStart& start : model.points.starts) {
     const Situation situation = {.part = start.part};
     int id = graph_.Find(situation, start.belief);
@@ -47,15 +67,15 @@ void Optimist::Improve(const Stages& plans, double work, Budget& budget) {
   graph_.Tick();
   guidance_.SetPlans(plans, budget);
   const double upkeep = upkeep_work_ + this->work() - first_work;
-  const double last_work = this->work() + std::max(work, 3 * upkeep);
+  const double last_work = this->work() + std::max(work, kRefiningPerUpkeep * upkeep);
   // Refining one choice soon makes another the best, so the flows are found anew as often as that
   // costs little beside the refining.
   for (std::int64_t before = -1; std::exchange(before, backups_) < backups_;) {
     if (this->work() >= last_work || budget.Spent()) break;
     const double unrefined = this->work();
-    guidance_.FindFlows(start_, thresholds_.node * 0.1, budget);
+    guidance_.FindFlows(start_, thresholds_.node * kFlowThreshold, budget);
     const double flow_work = this->work() - unrefined;
-    RefineBusiest(std::min(last_work, this->work() + 5 * flow_work), budget);
+    RefineBusiest(std::min(last_work, this->work() + kRefiningPerFlows * flow_work), budget);
     Sweep(guidance_.active(), budget);
   }
   Propagate(first_value, first_work, budget);
@@ -73,18 +93,19 @@ void Optimist::RefineBusiest(double last_work, Budget& budget) {
   Queue queue({}, std::move(priorities));
   thresholds_.node = queue.empty() ? 0 : kBarred;
   while (!queue.empty() && !budget.Spent()) {
-    thresholds_.node = std::min(thresholds_.node, queue.top().first * 0.25);
-    thresholds_.search = 1.0 * thresholds_.node / (1 + searches_ / (1.0 + added_ + kBlock));
-    // Nodes refined side by side do not build on each other, so they are a small share of all.
+    thresholds_.node = std::min(thresholds_.node, queue.top().first * kThreshold);
+    // A search is as much cheaper than a node as a node takes searches.
+    thresholds_.search = thresholds_.node / (1 + searches_ / (1.0 + added_ + kBlock));
     const double typical = 1 + refining_work_ / (1.0 + backups_);
-    const double most = std::min({6.0 + backups_ / 24.0, 32 + 64 * kTaskWork / typical,
-                                  6.0 + std::max(0.0, last_work - work()) / typical});
+    const double most =
+        std::min({kLeastTogether + backups_ / kBackupsPerTogether, 32 + 64 * kTaskWork / typical,
+                  kLeastTogether + std::max(0.0, last_work - work()) / typical});
     std::vector<int> ids;
     for (; !queue.empty() && ids.size() < most && queue.top().first >= thresholds_.node;
          queue.pop())
       ids.push_back(queue.top().second);
     RefineTogether(ids, queue, budget);
-    if (!budget.Hold(graph_.bytes(), account_) || work() >= last_work) return;
+    if (!budget.Hold(graph_.bytes(), options_.account) || work() >= last_work) return;
   }
 }
 
@@ -129,10 +150,15 @@ void Optimist::Commit(int id, Refinement& refinement, Queue& queue) {
   ++backups_;
 }
 
-// Sweeps go on while they gain about as fast as the round as a whole. With a discount near 1 that
-// can be for long.
 void Optimist::Propagate(double first_value, double first_work, Budget& budget) {
   graph_.SortByStep();
+  const double round_work = work() - first_work;
+  if (graph_.model().IsFarSighted() && all_corners_open_) {
+    const double gap = Expect(start_.terms, guidance_.ceilings().data()) -
+                       Expect(start_.terms, graph_.values().data());
+    own_work_ += graph_.RaiseLevel(std::max(round_work, kLevelPerUpkeep * upkeep_work_),
+                                   kLevelTolerance * gap, budget);
+  }
   for (int sweeps = 1; !budget.Spent(); sweeps *= 2) {
     const double value_before = value();
     const double work_before = work();
@@ -140,7 +166,8 @@ void Optimist::Propagate(double first_value, double first_work, Budget& budget) 
     for (int sweep = 0; sweep < sweeps; ++sweep) Sweep(graph_.opened(), budget);
     if (sweeps == 1) upkeep_work_ = work() - work_before;
     const double rate = (value() - value_before) / (work() - work_before);
-    if (!(rate > 0.7 * (value() - first_value) / (work() - first_work))) break;
+    if (work() - first_work > 4 * round_work) break;
+    if (!(rate > kLeastSweepRate * (value() - first_value) / (work() - first_work))) break;
   }
   const std::vector<int>& ids = graph_.opened();
   ForEach(static_cast<int>(ids.size()), ids.size() * reckoning_work_ / 8, budget,
@@ -178,7 +205,7 @@ void Optimist::ReckonAll(Budget& budget) {
 }
 
 void Optimist::PruneIfLarge() {
-  const double allowed = kAllowedBytes * 1 * std::sqrt(std::max(1.0, work() / kAllowedBytesWork));
+  const double allowed = options_.usual_bytes * std::sqrt(std::max(1.0, work() / kUsualWork));
   if (graph_.node_bytes() < std::max(allowed, 1.25 * bytes_when_pruned_)) return;
   PruneGraph(graph_, start_, graph_.node_bytes() - static_cast<std::size_t>(0.6 * allowed));
   bytes_when_pruned_ = graph_.node_bytes();

@@ -20,8 +20,13 @@ namespace fettle {
 // and the calls alone, whatever the number of threads.
 class Optimist {
  public:
-  // The model must outlive it. It holds its memory in this account of the budget.
-  Optimist(const PartedModel& model, CertainCosts corners, int account);
+  struct Options {
+    int account = 0;            // Of the budget, for its memory.
+    double usual_bytes = 20e6;  // Past this the graph is pruned, unless the solve is a long one.
+  };
+
+  // The model must outlive it.
+  Optimist(const PartedModel& model, CertainCosts corners, const Options& options);
 
   // One round of about this much work, which `plans` only guide.
   void Improve(const Stages& plans, double work, Budget& budget);
@@ -53,7 +58,8 @@ class Optimist {
 
   BeliefGraph graph_;
   Guidance guidance_;
-  int account_;
+  Options options_;
+  bool all_corners_open_ = false;
   Blend start_;
   Thresholds thresholds_;
   std::vector<int> recent_;

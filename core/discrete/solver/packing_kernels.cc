@@ -57,7 +57,7 @@ void FindLeadersKernel(const float* gains, const float* prices, const float* roo
     Vec best = hn::Zero(tag);
     Vec best_column = hn::Zero(tag);  // As floats, which are exact at these sizes.
     for (int column = first; column < WholeBlocks(columns); column += groups) {
-      const Vec price = prices == nullptr ? hn::Zero(tag) : hn::Load(tag, prices + column);
+      const Vec price = hn::Load(tag, prices + column);
       const Vec score =
           hn::Mul(hn::Sub(hn::Load(tag, gains + column), price), hn::Load(tag, room + column));
       const auto better = hn::Gt(score, best);

@@ -14,8 +14,8 @@ namespace fettle {
 void FindRoom(const Rows& rows, std::span<const Entry> factors, float* room);
 
 // Scores each column as (gain - price) * room. Deals the columns out to as many groups as there are
-// `leaders`, a whole number of blocks, and gives each group's best with its score. `prices` may be
-// null for zeros. The inputs are whole blocks, with no gain past the last column.
+// `leaders`, a whole number of blocks, and gives each group's best with its score. The inputs are
+// whole blocks, with no gain past the last column.
 void FindLeaders(const float* gains, const float* prices, const float* room, int columns,
                  std::span<Entry> leaders);
 

@@ -9,7 +9,7 @@
 
 #include "core/discrete/model.h"
 #include "core/discrete/solver/partition.h"
-#include "core/pomdp/point_model.h"
+#include "core/pomdp/stages.h"
 
 namespace fettle {
 
@@ -31,6 +31,15 @@ struct PartedModel {
   int states() const { return source->states; }
   double InOwnTerms(double cost) const {
     return (source->in_rewards ? 0 - cost : cost) * cost_unit;
+  }
+
+  // Whether the discount is so near 1 that step-by-step iteration would be slow to find the level
+  // of the costs.
+  bool IsFarSighted() const { return !points.horizon && points.discount > 0.995; }
+
+  // A number for a state that is known for sure at a step: a corner of the beliefs.
+  int CornerOf(const Situation& situation, int state) const {
+    return (points.horizon ? situation.step * states() : 0) + first_of_part[situation.part] + state;
   }
 
   // The steps that remain from this one on, each weighed by its discount.

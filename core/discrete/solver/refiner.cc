@@ -8,8 +8,13 @@
 namespace fettle {
 namespace {
 
-// A smaller weight on a node is settled at the node's present value.
-constexpr double kLeastWeight = 1e-9;
+// The share of an edge's shortfall that a new search gains once all the nodes are new, and once far
+// more is at stake.
+constexpr double kGainFromNodes = 0.3;
+constexpr double kGainFromCare = 0.5;
+
+// A smaller weight on a node, times the effective horizon, is settled at the node's present value.
+constexpr double kLeastWeight = 1e-8;
 
 // What refining the branch again might add at the next step: a node for its worst edge, or new
 // searches for all of them.
@@ -21,7 +26,7 @@ double Promise(const Branch& branch) {
     most = std::max<double>(most, edge.chance * edge.shortfall);
     sum += edge.chance * edge.shortfall;
   }
-  return std::max(most, 0.3 * sum);
+  return std::max(most, kGainFromNodes * sum);
 }
 
 }  // namespace
@@ -92,10 +97,10 @@ bool Refiner::RefineBranch(int choice, Budget& budget) {
 // comes before any proposal.
 bool Refiner::WorthSearching(const Outcome& outcome, const Edge& edge) const {
   const double stake = stake_ * outcome.chance;
-  const int nodes = graph_->table(outcome.situation).added;
+  const int nodes = graph_->tables(outcome.situation).added();
   const double share = thresholds_.search / stake < edge.tolerance / 4
-                           ? 0.5
-                           : 0.3 * (nodes - edge.nodes_seen) / (nodes + 1.0);
+                           ? kGainFromCare
+                           : kGainFromNodes * (nodes - edge.nodes_seen) / (nodes + 1.0);
   return stake * edge.shortfall * share > thresholds_.search ||
          stake * edge.shortfall > thresholds_.node;
 }
@@ -108,7 +113,7 @@ void Refiner::Search(const Outcome& outcome, Edge& edge) {
   const double ceiling = guidance_->CeilingAt(outcome.situation, outcome.belief);
   const double tolerance = thresholds_.search / (stake_ * outcome.chance);
   edge.tolerance = ToFloatCost(tolerance);
-  edge.nodes_seen = graph_->table(outcome.situation).added;
+  edge.nodes_seen = graph_->tables(outcome.situation).added();
   const std::span<const Chance> rest =
       search_.Improve(*graph_, outcome.situation, outcome.belief, ceiling, tolerance, edge);
   const auto mix = [&](const std::vector<double>& values) {
@@ -129,7 +134,7 @@ void Refiner::Propose(Branch& branch) {
   FindOutcomes(result_.choice);
   for (int i = 0; i < branch.edges.size(); ++i) {
     Edge& edge = branch.edges[i];
-    if (stake_ * weighed(edge) <= thresholds_.node && (weighed(edge) < worst || !1)) continue;
+    if (stake_ * weighed(edge) <= thresholds_.node && weighed(edge) < worst) continue;
     const Outcome& outcome = outcomes_[i];
     Refinement::Proposal& proposal = result_.proposals.emplace_back(
         Refinement::Proposal{i,
@@ -164,7 +169,7 @@ void Refiner::SumEdges(int choice, Branch& branch) {
     blender_.Add(*graph_, outcome.situation, outcome.belief, branch.edges[i],
                  model.discount * outcome.chance);
   }
-  branch.cost = blender_.Finish(*graph_, kLeastWeight);
+  branch.cost = blender_.Finish(*graph_, kLeastWeight / model.effective_horizon());
   const PointPart& part = model.parts[node_->situation.part];
   const auto [action, inspection] = graph_->model().choices[choice];
   branch.cost.constant += part.actions[action].costs.Expect(node_->belief) +
