@@ -61,7 +61,7 @@ absl::StatusOr<std::set<std::string>> Override(const v1::ModelOverrides& overrid
   const auto set = [&](const std::string& name, auto setter, auto value) {
     const FieldDescriptor* field = problem.GetDescriptor()->FindFieldByName(name);
     if (field == nullptr) return FieldError(name, "this kind of model has none");
-    (problem.GetReflection()->*setter)(&problem, field, value);
+    (problem.GetReflection()->*setter)(&problem, field, std::move(value));
     paths.insert(kind->name() + "." + name);
     return absl::OkStatus();
   };

@@ -25,6 +25,8 @@ namespace fs = std::filesystem;
 constexpr int kCheckpointPages = 8'000;
 constexpr int kOverduePages = 4 * kCheckpointPages;
 constexpr int kBusyMilliseconds = 200;
+constexpr std::size_t kLargeBlobBytes = 1 << 20;
+constexpr std::uintmax_t kReserveBytes = 100'000'000;  // For the log and its checkpoint.
 
 const Dialect kDialect = {
     .begin_read = "BEGIN",
@@ -50,6 +52,11 @@ int Bind(sqlite3_stmt* statement, int index, const Value& value) {
   return sqlite3_bind_blob64(statement, index, DataOf(bytes), bytes.size(), SQLITE_STATIC);
 }
 
+bool IsLarge(const Value& value) {
+  const auto* blob = std::get_if<Blob>(&value);
+  return blob != nullptr && blob->bytes.size() >= kLargeBlobBytes;
+}
+
 Row RowOf(sqlite3_stmt* statement) {
   Row row(sqlite3_column_count(statement));
   for (int i = 0; i < row.size(); ++i) {
@@ -73,7 +80,9 @@ class SqliteConnection final : public Connection {
     auto connection = std::make_unique<SqliteConnection>();
     const int code =
         sqlite3_open_v2(file.c_str(), &connection->database_, mode | SQLITE_OPEN_NOMUTEX, nullptr);
-    if (code != SQLITE_OK) return connection->Error(code);
+    if (code != SQLITE_OK) {
+      return absl::FailedPreconditionError(fmt::format("SQLite: {}", sqlite3_errstr(code)));
+    }
     sqlite3_busy_timeout(connection->database_, kBusyMilliseconds);
     return connection;
   }
@@ -119,6 +128,7 @@ class SqliteConnection final : public Connection {
   }
 
   absl::Status Send(std::string_view sql, Values values, Rows* rows) override {
+    if (std::ranges::any_of(values, IsLarge)) FETTLE_RETURN_IF_ERROR(CheckReserve());
     FETTLE_ASSIGN_OR_RETURN(sqlite3_stmt* const prepared, Prepare(sql));
     const std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> reset(prepared, sqlite3_reset);
     if (sqlite3_bind_parameter_count(prepared) != values.size()) {
@@ -137,6 +147,26 @@ class SqliteConnection final : public Connection {
 
   absl::Status Wait() override { return absl::OkStatus(); }
 
+  // A model that took the last of the disk would stop all other writes, even once it was discarded:
+  // its pages could never leave the log.
+  absl::Status CheckReserve() {
+    std::error_code no_disk;
+    const fs::space_info disk = fs::space(sqlite3_db_filename(database_, "main"), no_disk);
+    if (no_disk) return absl::OkStatus();
+    Rows reusable;
+    FETTLE_RETURN_IF_ERROR(
+        Send("SELECT freelist_count * page_size FROM pragma_freelist_count, pragma_page_size", {},
+             &reusable));
+    const std::uintmax_t room = disk.available + reusable[0][0].integer;
+    return room >= std::min(kReserveBytes, disk.capacity / 2) ? absl::OkStatus() : Full();
+  }
+
+  absl::Status Full() const {
+    const fs::path file = sqlite3_db_filename(database_, "main");
+    return absl::ResourceExhaustedError(
+        fmt::format("no room for {}: the disk is full", file.filename().string()));
+  }
+
   absl::StatusOr<sqlite3_stmt*> Prepare(std::string_view sql) {
     if (const auto found = statements_.find(sql); found != statements_.end()) return found->second;
     // To SQLite $2 is a name, numbered by where it first appears, and ?2 is a number.
@@ -151,9 +181,7 @@ class SqliteConnection final : public Connection {
 
   absl::Status Error(int code) const {
     const bool no_room = errno == ENOSPC || errno == EDQUOT || errno == EFBIG;
-    if (code == SQLITE_FULL || (code == SQLITE_IOERR && no_room)) {
-      return absl::ResourceExhaustedError("the store's disk is full");
-    }
+    if (code == SQLITE_FULL || (code == SQLITE_IOERR && no_room)) return Full();
     const std::string message = fmt::format("SQLite: {}", sqlite3_errmsg(database_));
     if (code == SQLITE_BUSY || code == SQLITE_PROTOCOL) return absl::UnavailableError(message);
     if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB) return absl::DataLossError(message);
@@ -197,7 +225,13 @@ class Folder final : public Backend {
                                : std::strerror(errno));
     }
     std::error_code error;
-    if (!fs::exists(file_, error)) return absl::OkStatus();
+    if (!fs::exists(file_, error)) {
+      // SQLite would let everybody read it. Its log takes on the same rights.
+      const int made = open(file_.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
+      if (made < 0) return absl::FailedPreconditionError(std::strerror(errno));
+      close(made);
+      return absl::OkStatus();
+    }
     // A newer store must stay untouched. When a writer closes, it folds in a log that it found,
     // and a reader leaves behind one that it did not find.
     const bool has_log = fs::exists(file_.string() + "-wal", error);
@@ -207,6 +241,9 @@ class Folder final : public Backend {
   }
 
   absl::StatusOr<std::unique_ptr<Connection>> Connect(Role role) override {
+    if (access(file_.c_str(), R_OK) != 0) {
+      return absl::FailedPreconditionError(fmt::format("fettle.db: {}", std::strerror(errno)));
+    }
     FETTLE_ASSIGN_OR_RETURN(auto connection, SqliteConnection::Open(file_, role));
     if (role == Role::kWriter) FETTLE_RETURN_IF_ERROR(connection->UseLog());
     return connection;
