@@ -34,9 +34,9 @@ class Spy:
 
     def __getattr__(self, shape: str) -> Callable[[str], Callable[..., object]]:
         def method(path: str) -> Callable[..., object]:
-            def call(*arguments: object) -> object:
+            def call(*arguments: object, **options: object) -> object:
                 self.called.add(path.rpartition("/")[2])
-                reply = getattr(self._channel, shape)(path)(*arguments)
+                reply = getattr(self._channel, shape)(path)(*arguments, **options)
                 if self.lose_next_reply:
                     self.lose_next_reply = False
                     raise Lost
@@ -209,6 +209,26 @@ def test_tls_and_tokens(start_daemon: Start, tmp_path: Path) -> None:
             viewer.delete_model(model)
     with Client(address, tls_ca=trust) as stranger, pytest.raises(fettle.UnauthenticatedError):
         stranger.list_models()
+
+
+def test_mutual_tls(start_daemon: Start, tmp_path: Path) -> None:
+    server, own = tmp_path / "server", tmp_path / "client"
+    subprocess.run(["fettled", "init", server], check=True)
+    own.mkdir()
+    request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=historian"
+    files = ["-out", own / "tls.crt", "-keyout", own / "tls.key"]
+    subprocess.run(["openssl", *request.split(), *files], check=True)
+    with (server / "callers").open("a") as callers:
+        callers.write("historian reader cn:historian\n")
+    daemon = start_daemon("--credentials", str(server), "--tls-client-ca", str(own / "tls.crt"))
+    settings = {"tls_ca": server / "tls.crt"}
+    with Client(
+        daemon.address, tls_cert=own / "tls.crt", tls_key=own / "tls.key", **settings
+    ) as known:
+        assert known.list_models() == []
+    unknown = Client(daemon.address, retries=fettle.Retries(max_attempts=1), **settings)
+    with unknown, pytest.raises(fettle.UnavailableError):
+        unknown.list_models()
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,8 @@ from fettle._errors import InvalidArgumentError
 
 FilePath = str | PathLike[str]
 
+HEALTH_CHECK = "/grpc.health.v1.Health/Check"
+
 _NEVER = 2**31 - 1
 _OPTIONS = [
     ("grpc.max_receive_message_length", -1),

@@ -1,5 +1,6 @@
 """Calls with deadlines and retries. The type of a request tells which RPC it is for."""
 
+import contextlib
 import time
 from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
@@ -8,6 +9,7 @@ from typing import Any, TypeVar
 import grpc
 from google.protobuf.message import Message
 
+from fettle._connection import HEALTH_CHECK
 from fettle._errors import InvalidArgumentError, NotFoundError, error_for
 
 Reply = TypeVar("Reply", bound=Message)
@@ -148,8 +150,15 @@ class Transport:
                     or time.monotonic() + backoff >= end
                 ):
                     raise error_for(error.code(), error.details() or "") from None
-            time.sleep(backoff)
+            self._pause(backoff)
             attempts, backoff = attempts + 1, 2 * backoff
+
+    def _pause(self, seconds: float) -> None:
+        # gRPC reconnects only while some call is waiting, or else every five seconds.
+        end = time.monotonic() + seconds
+        with contextlib.suppress(grpc.RpcError):
+            self.channel.unary_unary(HEALTH_CHECK)(b"", seconds, wait_for_ready=True)
+        time.sleep(max(0, end - time.monotonic()))
 
 
 class Calls:
