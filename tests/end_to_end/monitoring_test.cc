@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include <csignal>
+#include <future>
 #include <string>
 
 #include "tests/end_to_end/raw_client.h"
@@ -55,6 +56,17 @@ TEST(Monitoring, OverloadIsRefusedAtOnceAndLeavesHealthAlone) {
   client.HoldUpload([&] { client.HoldUpload(while_full).IgnoreError(); }).IgnoreError();
   monitor.Await("fettle_calls_in_progress 0");
   EXPECT_TRUE(client.ListModels().ok());
+}
+
+TEST(Monitoring, WatchesLeaveRoomForOtherCalls) {
+  RunningDaemon daemon({"--metrics-listen", "127.0.0.1:0", "--max-calls", "2"});
+  const RawClient client(daemon.address(), {});
+  const auto watch = [&] { return client.Call("/fettle.v1.AssetService/WatchAssets"); };
+  const auto first = std::async(std::launch::async, watch);
+  Monitor(daemon).Await("fettle_calls_in_progress 1");
+  EXPECT_THAT(watch(), FailsWith(StatusCode::kResourceExhausted, "limit of 1 watches"));
+  EXPECT_TRUE(client.ListModels().ok());
+  daemon.Signal(SIGKILL);
 }
 
 TEST(Monitoring, ReadinessFollowsTheStoreAndLivenessDoesNot) {
