@@ -21,6 +21,9 @@ constexpr double kDefaultGap = 1e-3;
 constexpr double kTolerance = 0.015;
 constexpr double kStandardErrors = 3;
 
+// A policy that settles on a looser gap than this claims too roughly ever to pass the check.
+constexpr double kLoosestGap = kTolerance / 3;
+
 // No error matters that is this small beside the cheapest thing that the model prices.
 constexpr double kPettyShare = 1e-3;
 
@@ -101,7 +104,7 @@ class Solver {
  private:
   void StartMethod() {
     ReserveTimeForCheck();
-    const MethodOptions options = {options_.gap.value_or(kDefaultGap), options_.seed};
+    const MethodOptions options = {std::min(options_.gap.value_or(kDefaultGap), kLoosestGap), options_.seed};
     method_name_ = options_.method;
     if (method_name_.empty()) method_name_ = LatticeSuits(*model_) ? "lattice" : "mixture";
     method_ =
