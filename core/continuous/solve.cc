@@ -104,7 +104,8 @@ class Solver {
  private:
   void StartMethod() {
     ReserveTimeForCheck();
-    const MethodOptions options = {std::min(options_.gap.value_or(kDefaultGap), kLoosestGap), options_.seed};
+    const MethodOptions options = {std::min(options_.gap.value_or(kDefaultGap), kLoosestGap),
+                                   options_.seed};
     method_name_ = options_.method;
     if (method_name_.empty()) method_name_ = LatticeSuits(*model_) ? "lattice" : "mixture";
     method_ =

@@ -6,6 +6,8 @@
 #include <numeric>
 #include <utility>
 
+#include "core/pomdp/work.h"
+
 namespace fettle {
 namespace {
 
@@ -89,6 +91,16 @@ double StepWork(const PartedModel& model, int action) {
          32.0 * static_cast<double>(model.points.parts.size());
 }
 
+// Calls `task` for every part, even once the budget is spent.
+void ForEachPart(const PartedModel& model, double entries, Budget& budget,
+                 const std::function<void(int part)>& task) {
+  const int parts = static_cast<int>(model.points.parts.size());
+  const int runs = static_cast<int>(std::min<double>(1 + kScalarWork * entries / kTaskWork, parts));
+  budget.ParallelFor(runs, [&](int run) {
+    for (int part = run; part < parts; part += runs) task(part);
+  });
+}
+
 // By part, the choices in order of their average cost where the state is seen. Those that are not
 // allowed throughout are left out.
 std::vector<std::vector<int>> RankChoices(const PartedModel& model, const CertainCosts& certain) {
@@ -111,15 +123,16 @@ std::vector<std::vector<int>> RankChoices(const PartedModel& model, const Certai
 void AddBlindPlan(const PartedModel& model, const std::vector<int>& by_part, Stages& stages,
                   Budget& budget) {
   const int parts = static_cast<int>(by_part.size());
+  const double work = 4 * StepWork(model, model.choices[by_part[0]].action);
   const Step step = [&](const Values* next, Values& values) {
-    for (int p = 0; p < parts; ++p) {
+    ForEachPart(model, work, budget, [&](int p) {
       const PointPart& part = model.points.parts[p];
       const PointChoice& choice = model.choices[by_part[p]];
       const std::span<double> own = std::span(values).subspan(model.first_of_part[p], part.states);
       LookAhead(model, p, choice.action, next, own);
       part.actions[choice.action].costs.AddTo(own);
       part.sensors[choice.inspection].costs.AddTo(own);
-    }
+    });
   };
   const auto add = [&](int t, const Values& values) {
     for (int p = 0; p < parts; ++p) {
@@ -130,7 +143,6 @@ void AddBlindPlan(const PartedModel& model, const std::vector<int>& by_part, Sta
     }
   };
   if (!model.points.horizon) {
-    const double work = 4 * StepWork(model, model.choices[by_part[0]].action);
     add(0, BoundEndless(model, step, work, /*from_below=*/false, budget));
     return;
   }
@@ -154,13 +166,15 @@ void CertainCosts::AddTo(const Situation& situation, std::span<const Chance> bel
 
 CertainCosts SolveFullyObserved(const PartedModel& model, Budget& budget) {
   CertainCosts certain(model);
-  Situation at = {.step = model.points.horizon.value_or(1) - 1};
-  Values ahead;
+  int now = model.points.horizon.value_or(1) - 1;
+  double work = 0;
+  for (int action = 0; action < model.points.actions(); ++action) work += StepWork(model, action);
   const Step step = [&](const Values* next, Values& values) {
     std::ranges::fill(values, kBarred);
-    for (at.part = 0; at.part < model.points.parts.size(); ++at.part) {
+    ForEachPart(model, work, budget, [&](int p) {
+      const Situation at = {now, p};
       const PointPart& part = model.points.parts[at.part];
-      ahead.resize(part.states);
+      Values ahead(part.states);
       for (std::size_t c = 0; c < model.choices.size(); ++c) {
         const auto [action, inspection] = model.choices[c];
         if (c == 0 || model.choices[c - 1].action != action)
@@ -173,7 +187,7 @@ CertainCosts SolveFullyObserved(const PartedModel& model, Budget& budget) {
           value = std::min(value, cost);
         }
       }
-    }
+    });
   };
   // What a bound adds to a state's value, it adds to the cost of each choice there.
   const auto settle = [&](int t, const Values& values) {
@@ -182,13 +196,11 @@ CertainCosts SolveFullyObserved(const PartedModel& model, Budget& budget) {
       const double added = values[state] - std::ranges::min(costs);
       for (double& cost : costs) cost += added;
     }
-    at.step = t - 1;
+    now = t - 1;
   };
   if (model.points.horizon) {
     BoundSteps(model, step, /*from_below=*/true, budget, settle);
   } else {
-    double work = 0;
-    for (int action = 0; action < model.points.actions(); ++action) work += StepWork(model, action);
     settle(0, BoundEndless(model, step, work, /*from_below=*/true, budget));
   }
   return certain;

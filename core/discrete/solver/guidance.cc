@@ -121,7 +121,7 @@ double Guidance::Priority(int id) const {
     return std::min(Stake(id), flows_[id] * branch->promise);
   if (!graph_.IsCorner(id)) return kFirstLook * Stake(id);
   const double lost = ceilings_[id] - graph_.CostIfSeen(id, choice, ceilings_);
-  return kFirstLook * flows_[id] * Shortfall(lost, ceilings_[id] - graph_.values()[id]);
+  return flows_[id] * Shortfall(lost, ceilings_[id] - graph_.values()[id]);
 }
 
 }  // namespace fettle

@@ -14,7 +14,7 @@ constexpr int kMostOffers = 48;
 constexpr int kMostRounds = 12;
 
 // A node is offered if it promises this share of the tolerance.
-constexpr double kLeastOffer = 0.25;
+constexpr double kLeastOffer = 0.6;
 
 // A state with less chance than this has no room for any node.
 constexpr double kLeastChance = 1e-20;

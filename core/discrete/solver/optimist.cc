@@ -12,16 +12,19 @@ namespace fettle {
 namespace {
 
 // Refining takes at least this many times the work of a round's upkeep, and of finding the flows.
-constexpr double kRefiningPerUpkeep = 3;
-constexpr double kRefiningPerFlows = 5;
+constexpr double kRefiningPerUpkeep = 5;
+constexpr double kRefiningPerFlows = 9;
 
 // Work is done down to this share of the highest priority, and flows are followed to this share of
 // that.
-constexpr double kThreshold = 0.25;
+constexpr double kThreshold = 0.2;
 constexpr double kFlowThreshold = 0.1;
 
+// A search for a mixture may leave this many times its share of what a node must gain.
+constexpr double kSearchThreshold = 5;
+
 // Nodes refined side by side do not build on each other, so they are a small share of all.
-constexpr double kLeastTogether = 6;
+constexpr double kLeastTogether = 12;
 constexpr double kBackupsPerTogether = 24;
 
 // Sweeps go on while they gain at this share of the round's rate.
@@ -95,7 +98,8 @@ void Optimist::RefineBusiest(double last_work, Budget& budget) {
   while (!queue.empty() && !budget.Spent()) {
     thresholds_.node = std::min(thresholds_.node, queue.top().first * kThreshold);
     // A search is as much cheaper than a node as a node takes searches.
-    thresholds_.search = thresholds_.node / (1 + searches_ / (1.0 + added_ + kBlock));
+    thresholds_.search =
+        kSearchThreshold * thresholds_.node / (1 + searches_ / (1.0 + added_ + kBlock));
     const double typical = 1 + refining_work_ / (1.0 + backups_);
     const double most =
         std::min({kLeastTogether + backups_ / kBackupsPerTogether, 32 + 64 * kTaskWork / typical,

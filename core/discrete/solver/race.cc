@@ -9,8 +9,8 @@ namespace {
 
 // Each round adds this share to the work so far, of which the plans get between these shares.
 constexpr double kGrowth = 0.2;
-constexpr double kLeastPlanShare = 0.25;
-constexpr double kMostPlanShare = 0.75;
+constexpr double kLeastPlanShare = 0.1;
+constexpr double kMostPlanShare = 0.65;
 
 // Of the plans' backups, twice this share is at the graph's beliefs. Where the discount is near 1,
 // this share of their work goes to a controller.
@@ -65,16 +65,17 @@ void Race::Side::Record(double new_gain, double new_work) {
   if (new_work == 0) return;
   gain = 0.6 * gain + new_gain;
   work = 0.6 * work + new_work;
-  credit = std::min(credit - new_work, 0.0);
+  credit = std::min(credit - new_work, 0.0) / 2;  // A long rest would leave a thread idle.
 }
 
 void Race::RunRound(Budget& budget) {
-  const double rates = plans_.rate() + graph_.rate();
+  const double claims = plans_.claim() + graph_.claim();
   const double share =
-      std::clamp(rates > 0 ? plans_.rate() / rates : 0.5, kLeastPlanShare, kMostPlanShare);
-  // Each round copies the plans, and lets at least one side work.
+      std::clamp(claims > 0 ? plans_.claim() / claims : 0.5, kLeastPlanShare, kMostPlanShare);
+  // Each round copies the plans, and has room for a whole walk. At least one side works.
+  const double walk_work = engine_.effort().work / (1 + engine_.effort().walks);
   const double quota =
-      std::max(kFirstWork + kGrowth * work(), 16.0 * engine_.bytes()) +
+      std::max({kFirstWork + kGrowth * work(), 16.0 * engine_.bytes(), walk_work}) +
       std::max(0.0, std::min(-plans_.credit / share, -graph_.credit / (1 - share)));
   plans_.credit += share * quota;
   graph_.credit += (1 - share) * quota;
@@ -94,7 +95,7 @@ void Race::RunRound(Budget& budget) {
       ImprovePlans(std::move(visits), most_before - least_before, budget);
   });
   plans_.Record(std::max(0.0, most_before - most()), engine_.effort().work - plans_before.work);
-  graph_.Record(optimist_.value() - least_before, optimist_.work() - graph_before);
+  graph_.Record(std::max(0.0, optimist_.value() - least_before), optimist_.work() - graph_before);
   if (most() - optimist_.value() < (1 - 1e-6) * (most_before - least_before))
     work_at_last_gain_ = work();
 }

@@ -3,6 +3,7 @@
 
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <memory>
 
@@ -38,7 +39,8 @@ class Race {
  private:
   struct Side {
     void Record(double new_gain, double new_work);
-    double rate() const { return gain / (1 + work); }
+    // The root, so that a side on a plateau is not starved.
+    double claim() const { return std::sqrt(gain / (1 + work)); }
 
     double gain = 0;  // Lately, like the next.
     double work = 0;

@@ -10,7 +10,7 @@ namespace {
 
 // The share of an edge's shortfall that a new search gains once all the nodes are new, and once far
 // more is at stake.
-constexpr double kGainFromNodes = 0.3;
+constexpr double kGainFromNodes = 0.2;
 constexpr double kGainFromCare = 0.5;
 
 // A smaller weight on a node, times the effective horizon, is settled at the node's present value.
