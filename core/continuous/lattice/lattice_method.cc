@@ -135,8 +135,6 @@ class LatticeMethod final : public Method {
     detail_.bin_width = std::max(detail_.bin_width / 2, kFinestBins);
     if (next.nodes() > kMaxNodes) return false;
     pending_ = next;
-    // A wide gap leaves the claim far above what the policy achieves, however fine the lattice.
-    options_.gap = std::min(options_.gap, MethodOptions().gap);
     options_.usual_alphas += options_.usual_alphas / 2;
     return true;
   }
