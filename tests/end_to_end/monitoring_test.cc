@@ -62,11 +62,12 @@ TEST(Monitoring, WatchesLeaveRoomForOtherCalls) {
   RunningDaemon daemon({"--metrics-listen", "127.0.0.1:0", "--max-calls", "2"});
   const RawClient client(daemon.address(), {});
   const auto watch = [&] { return client.Call("/fettle.v1.AssetService/WatchAssets"); };
-  const auto first = std::async(std::launch::async, watch);
+  auto first = std::async(std::launch::async, watch);
   Monitor(daemon).Await("fettle_calls_in_progress 1");
   EXPECT_THAT(watch(), FailsWith(StatusCode::kResourceExhausted, "limit of 1 watches"));
   EXPECT_TRUE(client.ListModels().ok());
   daemon.Signal(SIGKILL);
+  EXPECT_EQ(first.get().status().code(), StatusCode::kUnavailable);
 }
 
 TEST(Monitoring, ReadinessFollowsTheStoreAndLivenessDoesNot) {
