@@ -151,7 +151,7 @@ class SqliteConnection final : public Connection {
   // its pages could never leave the log.
   absl::Status CheckReserve() {
     std::error_code no_disk;
-    const fs::space_info disk = fs::space(sqlite3_db_filename(database_, "main"), no_disk);
+    const fs::space_info disk = fs::space(File(), no_disk);
     if (no_disk) return absl::OkStatus();
     Rows reusable;
     FETTLE_RETURN_IF_ERROR(
@@ -161,10 +161,15 @@ class SqliteConnection final : public Connection {
     return room >= std::min(kReserveBytes, disk.capacity / 2) ? absl::OkStatus() : Full();
   }
 
+  // Empty for a database in memory.
+  fs::path File() const {
+    const char* name = sqlite3_db_filename(database_, "main");
+    return name != nullptr ? name : "";
+  }
+
   absl::Status Full() const {
-    const fs::path file = sqlite3_db_filename(database_, "main");
     return absl::ResourceExhaustedError(
-        fmt::format("no room for {}: the disk is full", file.filename().string()));
+        fmt::format("no room for {}: the disk is full", File().filename().string()));
   }
 
   absl::StatusOr<sqlite3_stmt*> Prepare(std::string_view sql) {
