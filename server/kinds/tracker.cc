@@ -22,9 +22,8 @@ absl::Status CompareUnits(const List& from, const List& to) {
     if (heir == to.end()) {
       // It may have been renamed, and the log's readings would not show that.
       if (std::ranges::any_of(to, [&](const Item& item) { return agree(old, item); })) continue;
-      heir = std::ranges::find_if(to, [&](const Item& item) {
-        return named(from, item) == from.end();
-      });
+      heir = std::ranges::find_if(
+          to, [&](const Item& item) { return named(from, item) == from.end(); });
     }
     if (heir == to.end() || agree(old, *heir)) continue;
     return absl::FailedPreconditionError(
