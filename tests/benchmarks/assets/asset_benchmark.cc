@@ -15,7 +15,7 @@
 
 #include "server/assets/editor.h"
 #include "server/registry/registry.h"
-#include "tests/support/process.h"
+#include "tests/end_to_end/raw_client.h"
 
 namespace fettle {
 namespace {
@@ -83,28 +83,29 @@ class Bench {
     v1::BatchQueryPolicyRequest nothing;
     nothing.set_policy(policy_);
     const Cost empty =
-        Run(kClients, 600, [&](int, int) { client_->BatchQueryPolicy(nothing).value(); });
-    constexpr int kSingleSteps = 25;
+        Run(kClients, 200, [&](int, int) { client_->BatchQueryPolicy(nothing).value(); });
+    constexpr int kSingleSteps = 12;
+    const double commits_before = Commits();
     const Cost single = Run(kClients, kSingleSteps * kAssetsEach, [&](int thread, int i) {
       client_->RecordEvent(EventOf(thread * kAssetsEach + i % kAssetsEach, 1 + i / kAssetsEach))
           .value();
     });
+    const double per_sync = kClients * kSingleSteps * kAssetsEach / (Commits() - commits_before);
     const double syncs = SyncsASecond(folder_ / "probe");
     fmt::print(
         "From {} clients, a second: {:.0f} events and {:.0f} empty RPCs, ratio {:.2f} (at least "
         "0.5);\n"
-        "  the disk can make {:.0f} syncs, so {:.1f} or more events for each (or else at least "
-        "20);\n"
+        "  {:.1f} events for each sync (or else at least 20), of which the disk can make {:.0f};\n"
         "  the daemon's CPU time: {:.0f} us an event, {:.0f} us an empty RPC\n",
-        kClients, single.per_second, empty.per_second, single.per_second / empty.per_second, syncs,
-        single.per_second / syncs, single.daemon_microseconds, empty.daemon_microseconds);
+        kClients, single.per_second, empty.per_second, single.per_second / empty.per_second,
+        per_sync, syncs, single.daemon_microseconds, empty.daemon_microseconds);
 
     // The worst case for the store: each event of a batch is for another asset.
     constexpr int kSenders = 2;
     Run(kClients, kSenders * kBatchSize / kClients + 1, [&](int thread, int i) {
       client_->CreateAsset(AssetOf(i * kClients + thread, policy_)).value();
     });
-    const Cost batch = Run(kSenders, 50, [&](int thread, int i) {
+    const Cost batch = Run(kSenders, 30, [&](int thread, int i) {
       Send([&](int item) { return EventOf(thread * kBatchSize + item, kSingleSteps + 1 + i); });
     });
     fmt::print(
@@ -159,8 +160,15 @@ class Bench {
 
  private:
   void Start() {
-    daemon_.emplace(std::vector<std::string>{"--store", folder_ / "store"});
+    daemon_.emplace(
+        std::vector<std::string>{"--store", folder_ / "store", "--metrics-listen", "127.0.0.1:0"});
     client_.emplace(daemon_->address());
+  }
+
+  double Commits() {
+    const std::string name = "\nfettle_store_commits_total ";
+    const std::string metrics = testing::Monitor(*daemon_).Get("/metrics");
+    return std::stod(metrics.substr(metrics.find(name) + name.size()));
   }
 
   double DaemonSeconds() const {
