@@ -24,7 +24,7 @@ std::string NameOf(const Arguments& arguments) { return std::string(kPrefix) + I
 
 // The daemon cannot even parse text in another encoding, so it could not say what is wrong.
 template <typename Request>
-const Request& InUtf8(const Request& request) {
+Request InUtf8(Request request) {
   const google::protobuf::LogSilencer silence;
   if (!Request().ParseFromString(request.SerializeAsString())) Refuse("an argument is not UTF-8");
   return request;

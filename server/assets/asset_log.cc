@@ -281,7 +281,7 @@ absl::StatusOr<AssetLog::Replayed> AssetLog::ReplayFrom(std::int64_t place, cons
   for (std::vector<Told> reports; moment != moments_.end(); ++moment, reports.clear()) {
     for (const auto& [id, entry] : moment->second) reports.push_back({id, &entry->event.report()});
     work_ += static_cast<std::int64_t>(reports.size()) - replayed.replay.step();
-    const absl::Status status = replayed.replay.Pass(moment->first, reports);
+    absl::Status status = replayed.replay.Pass(moment->first, reports);
     work_ += replayed.replay.step();
     if (!status.ok()) {
       if (moment->first == own_place && reports.size() == 1) return status;

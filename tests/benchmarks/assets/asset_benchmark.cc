@@ -235,6 +235,7 @@ class Bench {
 }  // namespace fettle
 
 int main(int argc, char** argv) {
+  setlinebuf(stdout);
   const std::set<std::string> parts(argv + 1, argv + argc);
   if (parts.empty() || parts.contains("rates")) fettle::Bench().TimeRates();
   if (parts.empty() || parts.contains("history")) fettle::Bench().TimeHistory();
