@@ -44,6 +44,9 @@ class Storm {
     }
   }
 
+  // After a failure there may be no daemon left to answer the writers.
+  ~Storm() { abandoned_ = true; }
+
   // Once some more writes have been acknowledged, and then at any moment.
   void Kill(int replica, const std::function<void()>& meanwhile = [] {}) {
     const int enough = replies_ + 2 * kWriters;
@@ -106,7 +109,7 @@ class Storm {
       if (!with_repeat) batch.clear_requests();
       for (int count = seed % 2 == 0 ? 1 : 5; count > 0; --count)
         *batch.add_requests() = NthEvent(next_++);
-      while (!Send(batch, random())) {
+      while (!abandoned_ && !Send(batch, random())) {
         ++unanswered_;
         std::this_thread::sleep_for(std::chrono::milliseconds(10));
       }
@@ -149,6 +152,7 @@ class Storm {
   std::atomic<int> next_ = 0;
   std::atomic<int> replies_ = 0;
   std::atomic<int> unanswered_ = 0;
+  std::atomic<bool> abandoned_ = false;
   std::mutex mutex_;
   std::vector<std::optional<Client>> clients_;
   std::map<std::string, int> acknowledged_;  // Each event's sequence number, by id.
