@@ -22,7 +22,7 @@ class Optimist {
  public:
   struct Options {
     int account = 0;            // Of the budget, for its memory.
-    double usual_bytes = 20e6;  // Past this the graph is pruned, unless the solve is a long one.
+    double usual_bytes = 12e6;  // Past this the graph is pruned, unless the solve is a long one.
   };
 
   // The model must outlive it.
