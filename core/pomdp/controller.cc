@@ -5,6 +5,7 @@
 #include <numeric>
 #include <utility>
 
+#include "core/pomdp/change.h"
 #include "core/pomdp/lookahead.h"
 #include "core/pomdp/work.h"
 
@@ -66,13 +67,16 @@ class ControllerFinder {
 
   Controller Evaluate(double tolerance) {
     const double later = model_.discount / (1 - model_.discount);
-    for (const double last_work = 2 * work_;;) {
+    // The first leap is from a level whose rounding may be larger than the result, so one more
+    // follows.
+    int leaps = 0;
+    for (const double last_work = 2 * work_; leaps < 2;) {
       const std::vector<Alpha> stepped = Step();
       if (budget_.Spent()) return {{}, work_};
-      const auto [least, greatest] = Change(stepped);
-      const bool done = later * (greatest - least) <= tolerance || work_ > last_work;
-      if (done && greatest > kLargestCost) return {{}, work_};
-      Controller controller = {{}, work_};
+      const auto [least, greatest, size] = Compare(stepped);
+      const bool leap = leaps > 0 || later * (greatest - least) <= tolerance || work_ > last_work;
+      if (leap && greatest > kLargestCost) return {{}, work_};
+      const double ahead = later * (greatest + model_.step_rounding() * size);
       for (std::size_t n = 0; n < nodes_.size(); ++n) {
         for (int state = 0; state < model_.parts[nodes_[n].plan.part].states; ++state) {
           double& value = nodes_[n].values[state];
@@ -80,15 +84,16 @@ class ControllerFinder {
           if (next > kLargestCost || value > kLargestCost) {
             value = kBarred;
           } else {
-            value = done ? next + later * greatest : value + kDamping * (next - value);
+            value = leap ? next + ahead : value + kDamping * (next - value);
           }
         }
-        if (done)
-          controller.nodes.push_back(
-              {&visits_[nodes_[n].visit], {nodes_[n].plan, false, nodes_[n].values}});
       }
-      if (done) return controller;
+      if (leap) ++leaps;
     }
+    Controller controller = {{}, work_};
+    for (const Node& node : nodes_)
+      controller.nodes.push_back({&visits_[node.visit], {node.plan, false, node.values}});
+    return controller;
   }
 
  private:
@@ -120,19 +125,16 @@ class ControllerFinder {
     return alphas;
   }
 
-  // The least and the greatest, among the costs that were not barred.
-  std::pair<double, double> Change(const std::vector<Alpha>& stepped) const {
-    double least = kBarred;
-    double greatest = -kBarred;
+  // Among the costs that were not barred.
+  Change Compare(const std::vector<Alpha>& stepped) const {
+    Change change;
     for (std::size_t n = 0; n < nodes_.size(); ++n) {
       for (int state = 0; state < model_.parts[nodes_[n].plan.part].states; ++state) {
-        if (nodes_[n].values[state] > kLargestCost) continue;
-        const double change = stepped[n].values[state] - nodes_[n].values[state];
-        least = std::min(least, change);
-        greatest = std::max(greatest, change);
+        if (nodes_[n].values[state] < kLargestCost)
+          change.Add(nodes_[n].values[state], stepped[n].values[state]);
       }
     }
-    return {least, greatest};
+    return change;
   }
 
   const PointModel& model_;

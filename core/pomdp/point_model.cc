@@ -1,6 +1,7 @@
 #include "core/pomdp/point_model.h"
 
 #include <functional>
+#include <limits>
 #include <utility>
 
 namespace fettle {
@@ -46,6 +47,11 @@ std::size_t PointPart::bytes() const {
 double PointModel::effective_horizon() const {
   const double endless = 1 / (1 - discount);
   return horizon ? std::min<double>(endless, *horizon) : endless;
+}
+
+double PointModel::step_rounding() const {
+  const int largest = std::ranges::max_element(parts, {}, &PointPart::states)->states;
+  return std::numeric_limits<double>::epsilon() * (64 + 8.0 * largest);
 }
 
 std::size_t PointModel::bytes() const {

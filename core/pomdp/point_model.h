@@ -21,8 +21,8 @@ namespace fettle {
 using SparseBelief = std::vector<Entry>;
 
 // The cost of a plan that may take an action where it is not allowed. It is finite, so that a
-// chance of 0 times it is 0, and any real chance of it is still past `kLargestCost`.
-inline constexpr double kBarred = 1e200;
+// chance of 0 times it is 0, and any chance of it above 1e-270 is still past `kLargestCost`.
+inline constexpr double kBarred = 1e300;
 inline constexpr double kLargestCost = 1e30;
 
 inline float ToFloatCost(double cost) { return static_cast<float>(std::min(cost, kLargestCost)); }
@@ -183,6 +183,8 @@ struct PointModel {
   }
   // The number of steps that count, in effect.
   double effective_horizon() const;
+  // The most that rounding can change a cost in one step, as a share of the costs that it sums.
+  double step_rounding() const;
   std::size_t bytes() const;
 };
 

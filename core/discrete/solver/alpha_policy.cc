@@ -36,7 +36,10 @@ class AlphaPolicy final : public DiscretePolicy {
     std::ranges::stable_sort(advice.options, {}, &DiscreteAdvice::Option::value);
     DiscreteAdvice::Option& best = advice.options.front();
     best.value = ExactCost(pieces, belief.step, best);
-    advice.guaranteed = IsGuaranteed(belief, best);
+    // Floats can miss a tiny chance of a state that bars the plan which they chose.
+    if (best.value > WorstCost(belief.step) + 1) FallBack(pieces, belief.step, advice.options);
+    advice.guaranteed = best.value <= WorstCost(belief.step) + 1 && IsGuaranteed(belief, best);
+    best.value = std::min(best.value, WorstCost(belief.step) + 1);
 
     std::vector<double> floors(parted_->choices.size());
     for (const PointStart& piece : pieces)
@@ -49,7 +52,8 @@ class AlphaPolicy final : public DiscretePolicy {
     if (advice.guaranteed) best.value += parted_->RoundingError(best.value);
     const double first = best.value;
     for (DiscreteAdvice::Option& option : advice.options)
-      option.value = parted_->InOwnTerms(std::max(option.value, first));
+      option.value = parted_->InOwnTerms(
+          std::clamp(option.value, first, std::max(first, WorstCost(belief.step))));
     return advice;
   }
 
@@ -131,6 +135,22 @@ class AlphaPolicy final : public DiscretePolicy {
       cost += piece.chance * Expect(piece.belief, alpha.values.get());
     }
     return cost;
+  }
+
+  // Puts first the choice of the best alpha by doubles, with that alpha's cost.
+  void FallBack(const std::vector<PointStart>& pieces, int step,
+                std::vector<DiscreteAdvice::Option>& options) const {
+    if (pieces.size() > 1) return;
+    const AlphaSet& alphas = stages_->At(step, pieces[0].part).alphas;
+    for (int a = 0; a < alphas.size(); ++a) {
+      const double cost = Expect(pieces[0].belief, alphas[a].values.get());
+      const auto own = std::ranges::find_if(options, [&](const DiscreteAdvice::Option& option) {
+        return PointChoice{option.action, option.inspection} == alphas[a].choice;
+      });
+      if (cost >= options[0].value || own == options.end()) continue;
+      own->value = cost;
+      std::rotate(options.begin(), own, own + 1);
+    }
   }
 
   // Whether knowing the part tells nothing, at least from the next step on.

@@ -5,12 +5,11 @@
 #include <cstdint>
 #include <utility>
 
+#include "core/pomdp/change.h"
 #include "core/pomdp/work.h"
 
 namespace fettle {
 namespace {
-
-constexpr double kNegligible = 1e-12;
 
 // What the allocator adds to a block, roughly.
 constexpr std::size_t kBlockOverhead = 16;
@@ -53,8 +52,9 @@ std::size_t BeliefGraph::InitialBytes(const PartedModel& model) {
 }
 
 std::size_t BeliefGraph::bytes() const {
-  return InitialBytes(model_) + 2 * BytesOf(costs_) + 128 * by_key_.size() + node_bytes() +
-         2 * largest_table_bytes_;
+  const std::size_t for_level = model_.IsFarSighted() ? corners_.bytes() : 0;
+  return InitialBytes(model_) + for_level + 2 * BytesOf(costs_) + 128 * by_key_.size() +
+         node_bytes() + 2 * largest_table_bytes_;
 }
 
 Situation BeliefGraph::SituationOf(int id) const {
@@ -180,29 +180,28 @@ double BeliefGraph::RaiseLevel(double most_work, double tolerance, Budget& budge
   std::vector<double> known_costs = costs_;
   const std::vector<double> known_values = values_;
   double work = 0;
-  double least = 0;
+  Change change;
   for (bool last = false; !budget.Spent();) {
-    least = kBarred;
-    double greatest = -kBarred;
+    change = {};
     for (std::size_t count = 0; const int id : opened_) {
       if (++count % 256 == 0 && budget.Spent()) break;
       std::ranges::fill(costs(id), -kBarred);
       work += Reckon(id, costs(id));
-      const double change = std::ranges::min(costs(id)) - values_[id];
-      least = std::min(least, change);
-      greatest = std::max(greatest, change);
+      change.Add(values_[id], std::ranges::min(costs(id)));
     }
     if (last) break;
-    last = steps * (greatest - least) <= tolerance || work >= most_work;
+    last = steps * (change.greatest - change.least) <= tolerance || work >= most_work;
     for (const int id : opened_)
-      values_[id] += last ? steps * least : kDamping * (std::ranges::min(costs(id)) - values_[id]);
+      values_[id] +=
+          last ? steps * change.least : kDamping * (std::ranges::min(costs(id)) - values_[id]);
   }
   std::swap(known_corners, corners_);
   std::swap(known_costs, costs_);
   values_ = known_values;
   if (budget.Spent()) return work;
   // Twice the steps, since the weights of a branch sum to the discount only but for rounding.
-  const double excess = -2 * steps * std::min(least, 0.0);
+  const double excess =
+      -2 * steps * std::min(change.least - model_.points.step_rounding() * change.size, 0.0);
   const std::size_t choices = model_.choices.size();
   for (const int id : opened_) {
     const std::span<double> guessed =
@@ -215,11 +214,11 @@ double BeliefGraph::RaiseLevel(double most_work, double tolerance, Budget& budge
 }
 
 // The same belief, reached by different sums, nearly always keeps its key.
-std::size_t BeliefGraph::Key(int stage, std::span<const Chance> belief) {
+std::size_t BeliefGraph::Key(int stage, std::span<const Chance> belief) const {
   constexpr int kDroppedBits = 14;
   std::uint64_t key = stage;
   for (const Chance& state : belief) {
-    if (state.weight < kNegligible) continue;
+    if (state.weight < model_.negligible) continue;
     const std::uint64_t digits =
         (std::bit_cast<std::uint64_t>(state.weight) + (1 << (kDroppedBits - 1))) >> kDroppedBits;
     key =
@@ -229,8 +228,9 @@ std::size_t BeliefGraph::Key(int stage, std::span<const Chance> belief) {
 }
 
 int BeliefGraph::Find(const Situation& situation, std::span<const Chance> belief) const {
-  const Chance& likeliest = *std::ranges::max_element(belief, {}, &Chance::weight);
-  if (likeliest.weight > 1 - kNegligible) return corners_.CornerOf(situation, likeliest.index);
+  const auto counts = [&](const Chance& state) { return state.weight >= model_.negligible; };
+  if (std::ranges::count_if(belief, counts) == 1)
+    return corners_.CornerOf(situation, std::ranges::find_if(belief, counts)->index);
   const int stage = index_(situation.step, situation.part);
   const auto found = by_key_.find(Key(stage, belief));
   if (found == by_key_.end()) return -1;
@@ -238,8 +238,8 @@ int BeliefGraph::Find(const Situation& situation, std::span<const Chance> belief
   return index_(other.step, other.part) == stage ? found->second : -1;
 }
 
-std::vector<Chance> BeliefGraph::Trimmed(std::vector<Chance> belief) {
-  std::erase_if(belief, [](const Chance& state) { return state.weight < kNegligible; });
+std::vector<Chance> BeliefGraph::Trimmed(std::vector<Chance> belief) const {
+  std::erase_if(belief, [&](const Chance& state) { return state.weight < model_.negligible; });
   double total = 0;
   for (const Chance& state : belief) total += state.weight;
   for (Chance& state : belief) state.weight /= total;

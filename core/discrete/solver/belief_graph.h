@@ -78,6 +78,7 @@ class BeliefGraph {
 
   const PartedModel& model() const { return model_; }
   const CertainCosts& corners() const { return corners_; }
+  CertainCosts TakeCorners() && { return std::move(corners_); }
   int size() const { return static_cast<int>(values_.size()); }
   bool IsCorner(int id) const { return id < corners_.corners(); }
 
@@ -145,7 +146,7 @@ class BeliefGraph {
   int Add(const Situation& situation, std::vector<Chance> belief, std::vector<Chance> origin);
 
   // Drops the negligible states of a node's belief, so that it fits into more mixtures.
-  static std::vector<Chance> Trimmed(std::vector<Chance> belief);
+  std::vector<Chance> Trimmed(std::vector<Chance> belief) const;
 
   // Bounds the cost at a belief by the node that `Find` gives for it.
   void Link(const Situation& situation, std::span<const Chance> belief, int id, Edge& edge) const;
@@ -170,7 +171,7 @@ class BeliefGraph {
  private:
   void Install(int id, Node node);
   void Rank(int id);
-  static std::size_t Key(int stage, std::span<const Chance> belief);
+  std::size_t Key(int stage, std::span<const Chance> belief) const;
 
   const PartedModel& model_;
   StageIndex index_;

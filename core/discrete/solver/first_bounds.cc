@@ -6,6 +6,7 @@
 #include <numeric>
 #include <utility>
 
+#include "core/pomdp/change.h"
 #include "core/pomdp/work.h"
 
 namespace fettle {
@@ -48,20 +49,20 @@ Values BoundEndless(const PartedModel& model, const Step& step, double step_work
   Values next(model.states());
   for (double work = 0;; work += step_work) {
     step(work == 0 ? nullptr : &next, values);
-    double least = kBarred;
-    double greatest = -kBarred;
-    for (int state = 0; state < model.states(); ++state) {
-      least = std::min(least, values[state] - next[state]);
-      greatest = std::max(greatest, values[state] - next[state]);
-    }
+    Change change;
+    for (int state = 0; state < model.states(); ++state) change.Add(next[state], values[state]);
+    const double rounding = model.points.step_rounding() * change.size;
+    const double ahead =
+        later * (from_below ? change.least - rounding : change.greatest + rounding);
     double size = 0;
     for (const PointStart& start : model.points.starts) {
       const double at_start = Expect(start.belief, &values[model.first_of_part[start.part]]);
-      size += start.chance * std::abs(at_start + later * (from_below ? least : greatest));
+      size += start.chance * std::abs(at_start + ahead);
     }
     const double wanted = (work < kCheapSteps ? kFine : kRough) * size;
-    if (later * (greatest - least) <= wanted + 1e-14 || work > kDearSteps || budget.Spent()) {
-      for (double& value : values) value += later * (from_below ? least : greatest);
+    if (later * (change.greatest - change.least - rounding) <= wanted + model.closed_gap ||
+        work > kDearSteps || budget.Spent()) {
+      for (double& value : values) value += ahead;
       return values;
     }
     std::swap(values, next);
@@ -226,7 +227,7 @@ Stages BlindPlans(const PartedModel& model, const CertainCosts& certain, Budget&
 }
 
 std::size_t BlindPlansBytes(const PartedModel& model) {
-  constexpr std::size_t kBytesPerStage = 1024;
+  constexpr std::size_t kBytesPerStage = 2048;
   const std::size_t per_state = sizeof(float) * kBlock + sizeof(double) * BlindPlanCount(model);
   return (per_state * model.states() + kBytesPerStage * model.points.parts.size()) *
          (model.points.horizon.value_or(0) + std::size_t{1});

@@ -51,9 +51,9 @@ Optimist::Optimist(const PartedModel& model, CertainCosts corners, const Options
     const Situation situation = {.part = start.part};
     int id = graph_.Find(situation, start.belief);
     if (id < 0) {
-      std::vector<Chance> origin = BeliefGraph::Trimmed(start.belief);
+      std::vector<Chance> origin = graph_.Trimmed(start.belief);
       for (Chance& state : origin) state.index = graph_.corners().CornerOf(situation, state.index);
-      id = graph_.Add(situation, BeliefGraph::Trimmed(start.belief), std::move(origin));
+      id = graph_.Add(situation, graph_.Trimmed(start.belief), std::move(origin));
     }
     Edge edge;
     graph_.Link(situation, start.belief, id, edge);

@@ -42,6 +42,7 @@ class Optimist {
   double value() const { return graph_.Evaluate(start_); }
 
   const BeliefGraph& graph() const { return graph_; }
+  CertainCosts TakeCorners() && { return std::move(graph_).TakeCorners(); }
   double work() const { return own_work_ + refining_work_ + guidance_.work(); }
   std::int64_t backups() const { return backups_; }
 

@@ -13,9 +13,9 @@
 namespace fettle {
 namespace {
 
-// Dropping so small a chance while choosing costs nothing that floats could see. It also keeps
-// their products clear of the slow subnormal numbers.
-constexpr float kNegligible = 1e-14F;
+// Dropping so small a chance costs nothing that floats could see. It also keeps their products
+// clear of the slow subnormal numbers.
+constexpr float kNegligible = 1e-13F;
 
 constexpr std::size_t kTypicalStates = 24;
 
@@ -26,7 +26,7 @@ class PartBuilder {
 
   PointPart Run() && {
     part_.states = static_cast<int>(members_.size());
-    part_.negligible.assign(WholeBlocks(part_.states), kNegligible);
+    part_.negligible.assign(WholeBlocks(part_.states), static_cast<float>(parted_.negligible));
     for (const DiscreteAction& action : model_.actions) AddAction(action);
     for (const DiscreteInspection& inspection : model_.inspections) AddSensor(inspection);
     return std::move(part_);
@@ -145,20 +145,33 @@ class PartBuilder {
 void MeasureCosts(const DiscreteModel& model, PartedModel& parted) {
   double least = std::numeric_limits<double>::infinity();
   double greatest = -least;
+  std::vector<double> cheapest(model.states, least);
   for (const PointChoice& choice : parted.choices) {
     const DiscreteAction& action = model.actions[choice.action];
     const std::vector<double>& extra = model.inspections[choice.inspection].costs;
     for (int state = 0; state < model.states; ++state) {
       if (!action.AllowedIn(state)) continue;
       const double cost = action.costs[state] + (extra.empty() ? 0 : extra[state]);
-      least = std::min(least, cost);
+      cheapest[state] = std::min(cheapest[state], cost);
       greatest = std::max(greatest, cost);
     }
   }
+  least = std::ranges::min(cheapest);
   const double size = std::max(-least, greatest);
   parted.cost_unit = std::isnormal(size) ? std::exp2(std::ilogb(size)) : 1;
   parted.least_cost = least / parted.cost_unit;
   parted.greatest_cost = greatest / parted.cost_unit;
+  const double unavoidable = std::max(-least, std::ranges::max(cheapest)) / parted.cost_unit;
+  parted.closed_gap = PartedModel::kClosedGap * std::max(unavoidable, PartedModel::kClosedGap);
+}
+
+bool HasHiddenBans(const DiscreteModel& model, const Partition& partition) {
+  for (const DiscreteAction& action : model.actions) {
+    for (int state = 0; state < model.states; ++state) {
+      if (action.AllowedIn(state) != action.AllowedIn(partition.atom_of[state])) return true;
+    }
+  }
+  return false;
 }
 
 }  // namespace
@@ -173,11 +186,10 @@ double PartedModel::StepsLeft(int step) const {
 // Each step rounds sums of a few terms for each state of a part, which is an error relative to the
 // gross sum of gains and losses. That exceeds the net by twice the smaller of the two.
 double PartedModel::RoundingError(double cost) const {
-  const int largest = std::ranges::max_element(points.parts, {}, &PointPart::states)->states;
   const double steps = points.effective_horizon();
   const double gross =
       std::abs(cost) + 2 * steps * std::max(0.0, std::min(-least_cost, greatest_cost));
-  return std::numeric_limits<double>::epsilon() * (64 + 8.0 * largest) * steps * gross;
+  return points.step_rounding() * steps * gross;
 }
 
 std::pair<double, double> PartedModel::BoundsInOwnTerms(double least, double most) const {
@@ -224,6 +236,7 @@ std::shared_ptr<const PartedModel> MakePartedModel(std::shared_ptr<const Discret
       parted->choices.push_back({action, inspection});
   }
   MeasureCosts(source, *parted);
+  parted->negligible = HasHiddenBans(source, parted->partition) ? 0 : kNegligible;
   for (int part = 0, first = 0; part < parted->partition.members.size(); ++part) {
     parted->first_of_part.push_back(first);
     first += points.parts.emplace_back(PartBuilder(*parted, part).Run()).states;

@@ -25,6 +25,11 @@ struct PartedModel {
   double cost_unit = 1;  // Its costs are multiples of this, a power of two, and at most about 1.
   double least_cost = 0;
   double greatest_cost = 0;
+  // That share of the largest cost that a state cannot avoid. A prohibitive cost, which a model may
+  // give an action to rule it out, says nothing of how exact the answer should be.
+  double closed_gap = 0;
+  // A chance that a belief may lose. It is 0 where any chance of a state can forbid an action.
+  double negligible = 0;
   std::vector<PointChoice> choices;  // By action, then by inspection.
   std::vector<int> first_of_part;    // Where each part starts, with the states listed part by part.
 

@@ -54,7 +54,7 @@ Race::Race(const PartedModel& model, CertainCosts corners, Stages first_plans, d
       engine_(model.points, std::move(first_plans),
               {.gap = kFirstPlanGap,
                .seed = seed,
-               .least_scale = PartedModel::kClosedGap,
+               .least_scale = model.closed_gap,
                .usual_alphas = std::numeric_limits<int>::max(),
                .spare_witnesses = 3,
                .other_bytes = model.bytes(),

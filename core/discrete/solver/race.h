@@ -36,6 +36,8 @@ class Race {
   std::shared_ptr<const Stages> plans() { return engine_.Snapshot(); }
   const BeliefGraph& graph() const { return optimist_.graph(); }
 
+  CertainCosts TakeCorners() && { return std::move(optimist_).TakeCorners(); }
+
  private:
   struct Side {
     void Record(double new_gain, double new_work);

@@ -139,7 +139,7 @@ void Refiner::Propose(Branch& branch) {
     Refinement::Proposal& proposal = result_.proposals.emplace_back(
         Refinement::Proposal{i,
                              outcome,
-                             BeliefGraph::Trimmed(outcome.belief),
+                             graph_->Trimmed(outcome.belief),
                              {},
                              guidance_->CeilingAt(outcome.situation, outcome.belief)});
     proposal.origin = OriginOf(proposal, edge);

@@ -41,11 +41,12 @@ void ReadBounds(const PartedModel& model, const Race& race, DiscreteSolution& so
 std::optional<StopReason> Finished(const PartedModel& model, const Race& race, double gap) {
   const double width = race.most() - race.least();
   const double rounding = model.RoundingError(race.most()) + model.RoundingError(race.least());
-  const double closed = PartedModel::kClosedGap * std::max(-model.least_cost, model.greatest_cost);
-  if (width + rounding <= gap * std::abs(race.most()) || width <= closed)
+  if (width + rounding <= gap * std::abs(race.most()) || width <= model.closed_gap)
     return StopReason::kConverged;
-  if (width <= rounding || race.stuck()) return StopReason::kResolutionLimit;
-  return std::nullopt;
+  if (width > rounding && !race.stuck()) return std::nullopt;
+  const double largest = std::max(-model.least_cost, model.greatest_cost);
+  return width <= PartedModel::kClosedGap * largest ? StopReason::kConverged
+                                                    : StopReason::kResolutionLimit;
 }
 
 }  // namespace
@@ -92,12 +93,13 @@ absl::StatusOr<DiscreteSolution> Solve(std::shared_ptr<const DiscreteModel> mode
     ReadBounds(*parted, race, solution);
   }
 
-  const BeliefGraph& graph = race.graph();
-  solution.policy = NewAlphaPolicy(parted, race.plans(), graph.corners(), race.least());
   solution.stop_reason =
       Finished(*parted, race, gap).value_or(limit.value_or(StopReason::kResolutionLimit));
-  solution.resolution =
-      fmt::format("{} alpha-vectors, {} beliefs", race.plans()->alphas(), graph.opened().size());
+  solution.resolution = fmt::format("{} alpha-vectors, {} beliefs", race.plans()->alphas(),
+                                    race.graph().opened().size());
+  const double least = race.least();
+  std::shared_ptr<const Stages> plans = race.plans();
+  solution.policy = NewAlphaPolicy(parted, std::move(plans), std::move(race).TakeCorners(), least);
   solution.seconds = budget.elapsed_seconds();
   return solution;
 }

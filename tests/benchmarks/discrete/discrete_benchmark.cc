@@ -92,7 +92,8 @@ std::optional<double> ZmdpSeconds(const Peers& peers, const Path& path, const Bo
                    {"benchmark", "-t", std::to_string(limit), "-p", "1e-9",
                     "--evaluationFirstEpochWallclockSeconds", "1e6", "--evaluationTrialsPerEpoch",
                     "1", "--boundsOutputFile", folder / "bounds", "--evaluationOutputFile",
-                    folder / "values", "--simulationTraceOutputFile", folder / "trace", path})
+                    folder / "values", "--scoresOutputFile", folder / "scores",
+                    "--simulationTraceOutputFile", folder / "trace", path})
       .Wait();
   std::ifstream bounds(folder / "bounds");
   if (!bounds) throw std::runtime_error("zmdp wrote no bounds");

@@ -122,6 +122,50 @@ TEST(DiscreteSolver, AgreesWithValueIterationWhereTheStateIsSeen) {
   }
 }
 
+// Each action is free in one of two states, which is seen from the second step on. So only the
+// first step costs anything, though a plan that does not look pays for ever.
+DiscreteModel GuessOnce(double discount) {
+  const ChanceRows anew = ToRows({{0.5, 0.5}, {0.5, 0.5}});
+  return {.states = 2,
+          .discount = discount,
+          .start = {{0, 0.5}, {1, 0.5}},
+          .actions = {{"one", anew, {0, 3.7}, {0}}, {"other", anew, {3.7, 0}, {0}}},
+          .inspections = {{.result_count = 2, .shows = ToRows({{1, 0}, {0, 1}})}}};
+}
+
+TEST(DiscreteSolver, PaysForTheRoundingOfAFarHigherFirstLevel) {
+  for (const double discount : {0.999, 0.999999, 0.999999999})
+    ExpectProof(GuessOnce(discount), 1.85, 1e-3);
+}
+
+TEST(DiscreteSolver, AProhibitiveCostDoesNotCloseTheGap) {
+  DiscreteModel model = GuessOnce(0.9);
+  model.actions.push_back({"never", model.actions[0].to, {1e15, 1e15}, {0}});
+  ExpectProof(model, 1.85, 1e-4);
+}
+
+TEST(DiscreteSolver, ATinyChanceOfAStateStillForbidsAnAction) {
+  for (const double chance : {1e-13, 1e-16, 1e-60, 1e-200}) {
+    SCOPED_TRACE(chance);
+    // Running is free, but may leave a flaw with which it is not allowed, and which nothing shows.
+    const DiscreteModel model = {.states = 2,
+                                 .discount = 0.5,
+                                 .start = {{0, 1}},
+                                 .actions = {{"run", ToRows({{1, chance}, {0, 0}}), {0, 0}, {0}},
+                                             {"renew", ToRows({{1, 0}, {1, 0}}), {3, 3}, {0}}},
+                                 .inspections = {{.shows = ToRows({{1}, {1}})}}};
+    const DiscreteSolution solution = MustSolve(model, 1e-4, {}, {.memory_bytes = 1'000'000});
+    EXPECT_LE(solution.lower, 2);
+    EXPECT_GE(solution.upper, 2);
+    if (chance > 1e-17) {
+      EXPECT_EQ(solution.stop_reason, StopReason::kConverged);
+    }
+    const DiscreteAdvice advice = solution.policy->Query({{{0, 1}, {1, chance}}}).value();
+    EXPECT_EQ(advice.options[0].action, 1);
+    EXPECT_THAT(advice.options[0].value, ::testing::AllOf(::testing::Ge(4), ::testing::Le(6.001)));
+  }
+}
+
 TEST(DiscreteSolver, GivesTheSameResultOnAnyNumberOfThreads) {
   WorkerPool pool({.threads = 3});
   const DiscreteModel model = RandomModel(Random(5), kManyAges, 0.9, {});
