@@ -13,6 +13,7 @@ namespace fettle::store {
 namespace {
 
 constexpr Clock::duration kLongestLinger = std::chrono::milliseconds(5);
+constexpr Clock::duration kLingerPerCaller = std::chrono::microseconds(100);
 
 // Gathers what is to happen once the group has been committed.
 class GroupTransaction final : public WriteTransaction {
@@ -127,10 +128,14 @@ void Writer::Run() {
   std::unique_lock lock(mutex_);
   const auto has_enough = [&] { return closed_ || queue_.size() >= enough_; };
   while (true) {
-    // Those just answered tend to write again. Waiting for half of all the callers, for no longer
-    // than a sync takes, keeps groups large. A lone caller never waits.
-    enough_ = (group.size() + queue_.size()) / 2;
-    enough_queued_.wait_for(lock, std::min(last_sync_, kLongestLinger), has_enough);
+    // Those just answered tend to write again. Waiting for three quarters of all the callers keeps
+    // groups large, which spares the processor as well as the disk. The wait is as long as a sync,
+    // or as those callers need to come round, and a lone caller never waits.
+    const std::size_t callers = group.size() + queue_.size();
+    enough_ = 3 * callers / 4;
+    const Clock::duration linger =
+        std::max<Clock::duration>(last_sync_, callers * kLingerPerCaller);
+    enough_queued_.wait_for(lock, std::min(linger, kLongestLinger), has_enough);
     enough_ = 1;
     enough_queued_.wait(lock, has_enough);
     if (queue_.empty()) return;
