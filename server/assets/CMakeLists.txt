@@ -12,7 +12,7 @@ add_dependencies(fettle_generated fettle_assets_generated)
 # Its objects join the server's library, whose registry it uses and whose daemon uses it.
 add_library(fettle_assets OBJECT
   advice.cc advisers.cc asset_log.cc asset_service.cc checks.cc editor.cc reads.cc recording.cc
-  replay.cc rows.cc watch.cc writes.cc ${stored}.cc)
+  replay.cc rows.cc sameness.cc watch.cc writes.cc ${stored}.cc)
 add_dependencies(fettle_assets fettle_generated)
 target_include_directories(fettle_assets SYSTEM PUBLIC ${generated})
 target_link_libraries(fettle_assets PRIVATE fettle_base fettle_grpc absl::time)

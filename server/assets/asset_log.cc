@@ -7,28 +7,16 @@
 #include <algorithm>
 
 #include "core/base/errors.h"
+#include "server/assets/sameness.h"
 
 namespace fettle::server {
 namespace {
 
 using google::protobuf::util::MessageDifferencer;
 
-// What the writer sent, without the reply.
-v1::Event ContentOf(const v1::Event& event) {
-  v1::Event content;
-  content.set_kind(event.kind());
-  *content.mutable_report() = event.report();
-  *content.mutable_annotations() = event.annotations();
-  *content.mutable_labels() = event.labels();
-  *content.mutable_removed_labels() = event.removed_labels();
-  if (event.kind() == v1::Event::KIND_MOVED || event.kind() == v1::Event::KIND_CREATED) {
-    content.set_policy(event.policy());
-  }
-  return content;
-}
-
-bool SameStart(const v1::Asset& asset, const v1::CreateAssetRequest& request) {
-  return MessageDifferencer::Equals(asset.first_belief(), request.first_belief()) &&
+bool SameStart(const ModelEntry& model, const v1::Asset& asset,
+               const v1::CreateAssetRequest& request) {
+  return SameBelief(model, asset.first_belief(), request.first_belief()) &&
          asset.has_start_time() == request.has_start_time() &&
          asset.start_time() == request.start_time();
 }
@@ -38,7 +26,7 @@ absl::Status Prefixed(const std::string& prefix, const absl::Status& status) {
   return absl::FailedPreconditionError(prefix + ": " + std::string(status.message()));
 }
 
-absl::Status CheckSameTerms(const v1::Asset& asset, const ModelEntry& from, const ModelEntry& to) {
+absl::Status CompareTerms(const v1::Asset& asset, const ModelEntry& from, const ModelEntry& to) {
   const v1::ModelOutline& old = from.record.outline();
   const v1::ModelOutline& next = to.record.outline();
   if (!asset.has_start_time() && old.has_step_length() && next.has_step_length() &&
@@ -91,10 +79,13 @@ absl::StatusOr<bool> AssetLog::Create(const v1::CreateAssetRequest& request, v1:
     if (request.has_start_time()) *record.mutable_start_time() = request.start_time();
     *record.mutable_create_time() = event.receive_time();
     head_.add_policies(request.policy());
-  } else if (const absl::Status repeat = FindRepeat(event).status();
-             absl::IsAlreadyExists(repeat) || !SameStart(record, request)) {
-    return absl::AlreadyExistsError(
-        fmt::format("{} exists, and was created with other content", record.name()));
+  } else {
+    FETTLE_ASSIGN_OR_RETURN(const Adviser* adviser, advisers_.Find(record.policy()));
+    if (absl::IsAlreadyExists(FindRepeat(event).status()) ||
+        !SameStart(*adviser->model, record, request)) {
+      return absl::AlreadyExistsError(
+          fmt::format("{} exists, and was created with other content", record.name()));
+    }
   }
   FETTLE_ASSIGN_OR_RETURN(Advice advice, AdviseOnLatest());
   if (!exists()) {
@@ -118,8 +109,9 @@ absl::StatusOr<v1::Event> AssetLog::Label(const v1::LabelAssetRequest& request) 
   for (const auto& [key, value] : request.labels()) labels[key] = value;
   FETTLE_RETURN_IF_ERROR(CheckLabels(labels));
   FETTLE_ASSIGN_OR_RETURN(Advice advice, AdviseOnLatest());
-  *head_.mutable_record()->mutable_labels() = labels;
   Entry& entry = entries_[request.event_id()];
+  *entry.note.add_held()->mutable_labels() = head_.record().labels();
+  *head_.mutable_record()->mutable_labels() = labels;
   std::move(advice).MoveTo(entry.event = std::move(event));
   Append(entry);
   return entry.event;
@@ -145,9 +137,9 @@ absl::StatusOr<bool> AssetLog::Move(const v1::MoveAssetsRequest& request,
   }
 
   const std::string refused = fmt::format("{} cannot move to {}", record.name(), request.policy());
-  const absl::Status terms = CheckSameTerms(record, *from->model, *to->model);
-  if (!terms.ok()) return Prefixed(refused, terms);
   const bool same_model = from->model->record.name() == to->model->record.name();
+  const absl::Status terms = same_model ? absl::OkStatus() : CheckSameTerms(*to->model);
+  if (!terms.ok()) return Prefixed(refused, terms);
   const std::int64_t first_place = same_model ? loaded_from_ : 0;
   FETTLE_RETURN_IF_ERROR(LoadFrom(first_place));
   absl::StatusOr<Replayed> replayed = ReplayFrom(first_place, *to->model, kNowhere);
@@ -240,7 +232,8 @@ absl::StatusOr<std::optional<v1::Event>> AssetLog::FindRepeat(const v1::Event& e
     return absl::AlreadyExistsError(
         fmt::format("'{}' is the id of a report that is awaited", event.event_id()));
   }
-  if (!MessageDifferencer::Equals(ContentOf(earlier->event), ContentOf(event))) {
+  FETTLE_ASSIGN_OR_RETURN(const Adviser* adviser, advisers_.Find(head_.record().policy()));
+  if (!SameContent(*adviser->model, earlier->event, event)) {
     return absl::AlreadyExistsError(
         fmt::format("{} already has an event '{}' with other content; to change it, send a new "
                     "event that corrects it",
@@ -257,6 +250,7 @@ absl::StatusOr<std::optional<v1::Event>> AssetLog::FindRepeat(const v1::Event& e
 void AssetLog::Append(Entry& entry) {
   head_.mutable_record()->set_event_count(entry.event.sequence());
   *head_.mutable_record()->mutable_update_time() = entry.event.receive_time();
+  *entry.note.add_held()->mutable_labels() = head_.record().labels();
   added_.push_back(&entry);
 }
 
@@ -267,6 +261,16 @@ absl::StatusOr<Advice> AssetLog::AdviseOnLatest() {
   Advice advice = AdviseNow(head_, *adviser, replay, receipt_.time);
   work_ += replay.step() - first_step;
   return advice;
+}
+
+absl::Status AssetLog::CheckSameTerms(const ModelEntry& to) {
+  absl::Status status;
+  // It goes on after an error, so that all the policies that are not at hand are fetched at once.
+  for (const std::string& policy : head_.policies()) {
+    const absl::StatusOr<const Adviser*> used = advisers_.Find(policy);
+    status.Update(used.ok() ? CompareTerms(head_.record(), *(*used)->model, to) : used.status());
+  }
+  return status;
 }
 
 absl::StatusOr<AssetLog::Replayed> AssetLog::ReplayFrom(std::int64_t place, const ModelEntry& model,

@@ -60,6 +60,13 @@ class AssetLog {
     std::vector<std::pair<Entry*, Checkpoint>> checkpoints;
   };
 
+  // A retraction that a correction undoes.
+  struct Undoing {
+    std::string retracted_id;
+    Entry* retracted = nullptr;  // Null until it arrives.
+    std::string correction_id;
+  };
+
   // Null if there is none.
   absl::StatusOr<Entry*> Find(const std::string& event_id);
   absl::Status LoadFrom(std::int64_t place);
@@ -70,12 +77,18 @@ class AssetLog {
   absl::StatusOr<std::optional<v1::Event>> FindRepeat(const v1::Event& event);
   void Append(Entry& entry);
   absl::StatusOr<Advice> AdviseOnLatest();
+  // Refuses a model whose units or steps differ from those of any that the log has used.
+  absl::Status CheckSameTerms(const ModelEntry& to);
 
   absl::StatusOr<std::int64_t> PlaceOf(const v1::Report& report, const Calendar& calendar) const;
   // The stored event that `event` puts out of force, if any.
   absl::StatusOr<Entry*> FindAmended(const v1::Event& event);
   absl::Status CheckNoCycle(const v1::Event& event);
+  // If `event` is the later to arrive of a retraction and its correction.
+  absl::StatusOr<std::optional<Undoing>> FindUndoing(const v1::Event& event, const Entry* amended);
   void NoteAmendments(Entry& entry, Entry* amended);
+  // That of an event, which is null if it has not arrived, for writing.
+  Amendment& AmendmentOf(const std::string& event_id, Entry* entry);
   // Warns of what the new entry has brought about, and returns whether that is a surprise.
   bool Remark(const Replayed& replayed, Entry& entry) const;
 

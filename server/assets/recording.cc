@@ -65,6 +65,7 @@ absl::StatusOr<v1::Event> AssetLog::Record(const v1::RecordEventRequest& request
     FETTLE_ASSIGN_OR_RETURN(place, PlaceOf(report, calendar));
   }
   FETTLE_ASSIGN_OR_RETURN(Entry* const amended, FindAmended(event));
+  FETTLE_ASSIGN_OR_RETURN(const std::optional<Undoing> undoing, FindUndoing(event, amended));
   const std::int64_t amended_place = amended != nullptr ? amended->place : kNowhere;
   std::int64_t first_place = std::numeric_limits<std::int64_t>::max();
   for (const std::int64_t touched : {place, amended_place}) {
@@ -90,6 +91,9 @@ absl::StatusOr<v1::Event> AssetLog::Record(const v1::RecordEventRequest& request
 
   const bool surprise = Remark(*replayed, entry);
   NoteAmendments(entry, amended);
+  if (undoing) {
+    AmendmentOf(undoing->retracted_id, undoing->retracted).set_undone_by(undoing->correction_id);
+  }
   Keep(*replayed);
   AdviseNow(head_, *adviser, replayed->replay, receipt_.time, most_idle).MoveTo(entry.event);
   entry.event.set_surprise(surprise);
@@ -159,6 +163,41 @@ absl::Status AssetLog::CheckNoCycle(const v1::Event& event) {
   return absl::OkStatus();
 }
 
+// An event may be retracted twice, but a correction of each retraction would bring it back twice.
+absl::StatusOr<std::optional<AssetLog::Undoing>> AssetLog::FindUndoing(const v1::Event& event,
+                                                                       const Entry* amended) {
+  const auto& awaited = head_.awaited();
+  Undoing undoing;
+  if (event.report().has_retracts() && awaited.contains(event.event_id())) {
+    undoing.retracted_id = event.report().retracts();
+    undoing.correction_id = awaited.at(event.event_id()).event_id();
+  } else if (amended != nullptr && amended->event.report().has_retracts()) {
+    undoing.retracted_id = amended->event.report().retracts();
+    undoing.correction_id = event.event_id();
+  } else {
+    return std::nullopt;
+  }
+  FETTLE_ASSIGN_OR_RETURN(undoing.retracted, Find(undoing.retracted_id));
+  std::string earlier;
+  if (undoing.retracted != nullptr) {
+    earlier = undoing.retracted->note.amended_by().undone_by();
+  } else if (awaited.contains(undoing.retracted_id)) {
+    earlier = awaited.at(undoing.retracted_id).undone_by();
+  }
+  if (earlier.empty()) return undoing;
+  return absl::FailedPreconditionError(fmt::format(
+      "the retraction of '{}' is already undone by '{}', and '{}' would count beside it; {}",
+      undoing.retracted_id, earlier, undoing.correction_id,
+      event.report().has_retracts() ? "retract one of those two"
+                                    : fmt::format("correct '{}' instead", earlier)));
+}
+
+Amendment& AssetLog::AmendmentOf(const std::string& event_id, Entry* entry) {
+  if (entry == nullptr) return (*head_.mutable_awaited())[event_id];
+  entry->changed = true;
+  return *entry->note.mutable_amended_by();
+}
+
 void AssetLog::NoteAmendments(Entry& entry, Entry* amended) {
   auto& awaited = *head_.mutable_awaited();
   if (const auto own = awaited.find(entry.event.event_id()); own != awaited.end()) {
@@ -167,14 +206,11 @@ void AssetLog::NoteAmendments(Entry& entry, Entry* amended) {
   }
   const v1::Report& report = entry.event.report();
   if (TargetOf(report).empty()) return;
-  Amendment& amendment =
-      amended != nullptr ? *amended->note.mutable_amended_by() : awaited[TargetOf(report)];
+  Amendment& amendment = AmendmentOf(TargetOf(report), amended);
   if (!amendment.event_id().empty()) return;
   amendment.set_event_id(entry.event.event_id());
   amendment.set_retracts(report.has_retracts());
-  if (amended == nullptr) return;
-  amended->note.clear_checkpoint();
-  amended->changed = true;
+  if (amended != nullptr) amended->note.clear_checkpoint();
 }
 
 bool AssetLog::Remark(const Replayed& replayed, Entry& entry) const {
@@ -189,7 +225,9 @@ bool AssetLog::Remark(const Replayed& replayed, Entry& entry) const {
                                      calendar.Describe(checkpoint.place())));
     }
     surprise |= checkpoint.surprise() && (own || !old.surprise());
-    if (checkpoint.extra_moves() > old.extra_moves() && !holder->event.report().action().empty()) {
+    const v1::Report& report = holder->event.report();
+    const bool acts = !report.action().empty() || !report.control().empty();
+    if (checkpoint.extra_moves() > old.extra_moves() && acts) {
       event.add_warnings(fmt::format(
           "The action at {} comes with others within one step, so it counts as a move of its own "
           "that takes no time.",

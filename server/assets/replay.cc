@@ -7,12 +7,13 @@
 
 #include "core/base/errors.h"
 #include "server/assets/checks.h"
+#include "server/assets/sameness.h"
 
 namespace fettle::server {
 namespace {
 
 constexpr int kMaxStep = 2'000'000'000;
-constexpr int kMaxExtraMoves = 2;
+constexpr int kMaxDeedsInAStep = 4;
 constexpr std::size_t kMaxReadingsAtAPlace = 10'000;
 
 template <typename Map>
@@ -25,6 +26,8 @@ bool SameMap(const Map& a, const Map& b) {
 // The reports of one place as one happening. It views them.
 class Merger {
  public:
+  explicit Merger(const ModelEntry& model) : model_(model) {}
+
   absl::Status Add(const Told& told) {
     const v1::Report& report = *told.report;
     if (!report.action().empty()) {
@@ -37,11 +40,9 @@ class Merger {
       happening_.controls = &report.control();
     }
     if (report.known_case() != v1::Report::KNOWN_NOT_SET) {
-      const bool same = report.has_point()
-                            ? happening_.point &&
-                                  SameMap(happening_.point->variables(), report.point().variables())
-                            : happening_.state == report.state();
+      const bool same = known_ != nullptr && SameState(model_, *known_, report);
       FETTLE_RETURN_IF_ERROR(Claim(witness_, told, "states", same));
+      known_ = &report;
       happening_.state = report.state();
       happening_.point = report.has_point() ? &report.point() : nullptr;
     }
@@ -85,7 +86,9 @@ class Merger {
         "readings", fmt::format("past the limit of {} at one step or time", kMaxReadingsAtAPlace));
   }
 
+  const ModelEntry& model_;
   Happening happening_;
+  const v1::Report* known_ = nullptr;  // One that gives the state.
   std::vector<Sighting> readings_;
   Labels observed_;
   std::string_view actor_;  // Each the first event that gave such a thing.
@@ -171,15 +174,18 @@ absl::StatusOr<Replay> Replay::From(const v1::Asset& asset, const ModelEntry& mo
   replay.step_ = checkpoint->belief().step();
   replay.state_.set_place(checkpoint->place());
   replay.state_.set_action(checkpoint->action());
+  *replay.state_.mutable_controls() = checkpoint->controls();
+  replay.state_.set_deeds(checkpoint->deeds());
   replay.state_.set_extra_moves(checkpoint->extra_moves());
   replay.state_.set_surprise(checkpoint->surprise());
   return replay;
 }
 
 absl::Status Replay::Pass(std::int64_t place, std::span<const Told> reports) {
-  Merger merger;
+  Merger merger(*model_);
   for (const Told& told : reports) FETTLE_RETURN_IF_ERROR(merger.Add(told));
   Happening happening = merger.happening();
+  if (calendar_.StepAt(place) != calendar_.StepAt(state_.place())) state_.clear_deeds();
   state_.set_place(place);
   state_.set_surprise(false);
   if (calendar_.dated()) {
@@ -199,21 +205,32 @@ absl::Status Replay::PassDated(std::int64_t place, Happening happening) {
   const std::int64_t step = calendar_.StepAt(place);
   FETTLE_RETURN_IF_ERROR(IdleUntil(step - 1));
   const bool newly_failed = happening.failed && place > 0 && !Written().failed();
-  happening.moves =
-      step_ < step || !happening.action.empty() || happening.controls != nullptr || newly_failed;
-  const bool repeats_last_move = happening.action == state_.action() && !newly_failed;
+  const bool deed = !happening.action.empty() || happening.controls != nullptr || newly_failed;
+  if (deed) FETTLE_RETURN_IF_ERROR(CountDeed(happening, newly_failed));
+  happening.moves = step_ < step || deed;
   FETTLE_RETURN_IF_ERROR(Apply(happening));
-  return step_ > step + 1 ? TakeBackStep(repeats_last_move) : absl::OkStatus();
+  return step_ > step + 1 ? TakeBackStep() : absl::OkStatus();
 }
 
-// Running further ahead of the calendar would skip the wear of the steps to come.
-absl::Status Replay::TakeBackStep(bool repeats_last_move) {
-  state_.set_extra_moves(state_.extra_moves() + 1);
-  if (repeats_last_move || state_.extra_moves() > kMaxExtraMoves) {
+// It goes by the calendar and not by the moves made, so that a late reading is never refused.
+absl::Status Replay::CountDeed(const Happening& happening, bool newly_failed) {
+  google::protobuf::Map<std::string, double> controls;
+  if (happening.controls != nullptr) controls = *happening.controls;
+  const bool repeats = state_.deeds() > 0 && !newly_failed && happening.action == state_.action() &&
+                       SameMap(controls, state_.controls());
+  if (repeats || state_.deeds() >= kMaxDeedsInAStep) {
     return absl::FailedPreconditionError(
         "the actions come faster than the model's steps, each of which has one; report an action "
         "once a step, or use a model with a shorter step_length");
   }
+  state_.set_deeds(state_.deeds() + 1);
+  state_.mutable_controls()->swap(controls);
+  return absl::OkStatus();
+}
+
+// Running further ahead of the calendar would skip the wear of the steps to come.
+absl::Status Replay::TakeBackStep() {
+  state_.set_extra_moves(state_.extra_moves() + 1);
   v1::Belief belief = Written();
   belief.set_step(--step_);
   FETTLE_ASSIGN_OR_RETURN(tracker_, model_->compiled->Resume(belief));

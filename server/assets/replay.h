@@ -77,7 +77,8 @@ class Replay {
       : model_(&model), calendar_(calendar), tracker_(std::move(tracker)) {}
 
   absl::Status PassDated(std::int64_t place, Happening happening);
-  absl::Status TakeBackStep(bool repeats_last_move);
+  absl::Status CountDeed(const Happening& happening, bool newly_failed);
+  absl::Status TakeBackStep();
   absl::Status Apply(Happening happening);
   v1::Belief Written() const;
 

@@ -1,5 +1,6 @@
 // `Assets::Watch`, which reads on from a change number whenever a commit is announced.
 
+#include <algorithm>
 #include <chrono>
 #include <condition_variable>
 #include <mutex>
@@ -50,13 +51,10 @@ class Follower {
     for (const Change& change : changes) {
       if (bytes > full_bytes_) break;
       last = change.number;
-      FETTLE_ASSIGN_OR_RETURN(const bool wanted, MayWant(snapshot, change));
-      if (!wanted) continue;
+      if (!only_.empty() && !change.asset.empty() && change.asset != only_) continue;
       FETTLE_ASSIGN_OR_RETURN(EventRow row, ReadChange(snapshot, change.number));
-      const bool others_deletion =
-          change.asset.empty() && (!HasAll(row.event.labels(), request_.labels()) ||
-                                   (!only_.empty() && row.event.asset() != request_.name()));
-      if (!others_deletion) bytes += (*news.add_events() = std::move(row).ToReply()).ByteSizeLong();
+      FETTLE_ASSIGN_OR_RETURN(const bool wanted, Wants(snapshot, change, row));
+      if (wanted) bytes += (*news.add_events() = std::move(row).ToReply()).ByteSizeLong();
     }
     return last;
   }
@@ -65,10 +63,17 @@ class Follower {
   void set_seen(std::int64_t number) { seen_ = number; }
 
  private:
-  absl::StatusOr<bool> MayWant(ReadTransaction& snapshot, const Change& change) const {
-    if (change.asset.empty()) return true;
-    if (!only_.empty() && change.asset != only_) return false;
+  // By the labels of the event's own moment, so that it is no matter when the watch reads it.
+  absl::StatusOr<bool> Wants(ReadTransaction& snapshot, const Change& change,
+                             const EventRow& row) const {
+    if (!only_.empty() && row.event.asset() != request_.name()) return false;
     if (request_.labels().empty()) return true;
+    if (change.asset.empty()) return HasAll(row.event.labels(), request_.labels());
+    if (!row.note.held().empty()) {
+      return std::ranges::any_of(row.note.held(), [&](const LabelSet& held) {
+        return HasAll(held.labels(), request_.labels());
+      });
+    }
     FETTLE_ASSIGN_OR_RETURN(const StoredAsset head, ReadHead(snapshot, change.asset));
     return HasAll(head.record().labels(), request_.labels());
   }

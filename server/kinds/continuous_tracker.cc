@@ -24,6 +24,9 @@ class ContinuousTracker final : public Tracker {
     Evidence evidence;
     if (happening.moves) {
       FETTLE_ASSIGN_OR_RETURN(evidence.action, ActionOf(happening));
+      if (happening.failed && evidence.action != idle_ && !CanFail(*evidence.action)) {
+        return FailureAfterRepair(happening.action);
+      }
     }
     findings_.clear();
     for (const Sighting& sighting : happening.readings) {
@@ -53,6 +56,23 @@ class ContinuousTracker final : public Tracker {
     if (happening.action.empty()) return idle_ ? absl::StatusOr<int>(*idle_) : NoIdleAction();
     const absl::StatusOr<int> action = FindName("action", happening.action, model_.action_names);
     return action.ok() ? action : WithinField("action", action.status());
+  }
+
+  // A normal's tail reaches everywhere, so it asks whether a failure would be no surprise from some
+  // state: each variable at either end of its range, or in the middle.
+  bool CanFail(int action) const {
+    const Range& range = model_.range;
+    int states = 1;
+    for (int i = 0; i < range.size; ++i) states *= 3;
+    const Evidence failure = {.action = action, .failed = true};
+    for (int state = 0; state < states; ++state) {
+      Gaussian from{.size = range.size};
+      for (int i = 0, rest = state; i < range.size; ++i, rest /= 3) {
+        from.mean[i] = range.max[i] - range.width(i) * (rest % 3) / 2;
+      }
+      if (!Weigh(model_, {.mixture = {from}}, failure).surprise) return true;
+    }
+    return false;
   }
 
   // A failure is announced once, so silence says nothing until something has mended it.

@@ -24,6 +24,15 @@ absl::Status WithinReading(std::size_t index, const absl::Status& error) {
   return WithinField(fmt::format("readings[{}]", index), error);
 }
 
+absl::Status FailureAfterRepair(std::string_view action) {
+  return FieldError(
+      "failed",
+      fmt::format("a failure counts as seen after the action, and '{0}' cannot lead to one; if the "
+                  "asset failed first, send two events, with '{0}' at a later step or time than "
+                  "the failure",
+                  action));
+}
+
 absl::Status CheckControls(const Happening& happening, std::span<const std::string> names) {
   if (happening.controls == nullptr) return absl::OkStatus();
   for (const auto& [name, value] : *happening.controls) {

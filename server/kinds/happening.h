@@ -22,6 +22,9 @@ absl::Status RefuseUnused(const Happening& happening, std::string_view kind, Par
 
 absl::Status WithinReading(std::size_t index, const absl::Status& error);
 
+// For a failure that is reported with an action that cannot lead to one.
+absl::Status FailureAfterRepair(std::string_view action);
+
 // Refuses a control that is not finite, or not among `names`. One past its range is on record too.
 absl::Status CheckControls(const Happening& happening, std::span<const std::string> names);
 

@@ -24,7 +24,8 @@ absl::StatusOr<std::optional<int>> FindIdle(std::string_view named,
 absl::Status NoIdleAction() {
   return FieldError("action",
                     "is needed for every step, since the model names no `idle` action and has no "
-                    "single action without a cost");
+                    "single action without a cost; name one in the model, or with --idle ACTION "
+                    "(`ModelOverrides.idle`) when it is loaded or solved");
 }
 
 }  // namespace fettle::server

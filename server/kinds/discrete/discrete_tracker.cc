@@ -1,6 +1,7 @@
 #include "server/kinds/discrete/discrete_tracker.h"
 
 #include <algorithm>
+#include <map>
 #include <utility>
 #include <vector>
 
@@ -36,6 +37,10 @@ class DiscreteTracker final : public Tracker {
 
   absl::StatusOr<bool> Apply(const Happening& happening) override {
     FETTLE_ASSIGN_OR_RETURN(Step step, Read(happening));
+    const bool fails = happening.failed || (step.state && model_.FailedIn(*step.state));
+    if (fails && step.action && step.action != idle_ && !CanFail(*step.action)) {
+      return FailureAfterRepair(happening.action);
+    }
     surprise_ = false;
     const bool moved = step.action && Move(*step.action);
     // A failure is announced once, so silence is news only after a move that could have ended one.
@@ -95,18 +100,46 @@ class DiscreteTracker final : public Tracker {
     return step;
   }
 
-  // Returns whether the model could say where the action leads. What was done may be what the model
-  // forbids, and is on record all the same.
+  bool Allows(int state, int action) const { return !model_.actions[action].to[state].empty(); }
+
+  // What was done may be what the model forbids, and is on record all the same. It is then taken to
+  // have had no effect: the row is that of the idle action. Empty: the state stays as it is.
+  std::span<const Chance> RowOf(int state, int action) const {
+    const bool idles = !Allows(state, action) && idle_ && !model_.FailedIn(state);
+    return model_.actions[idles ? *idle_ : action].to[state];
+  }
+
+  bool CanFail(int action) const {
+    const auto failed = [&](const Chance& next) {
+      return next.weight > 0 && model_.FailedIn(next.index);
+    };
+    for (int state = 0; state < model_.states; ++state) {
+      if (std::ranges::any_of(RowOf(state, action), failed)) return true;
+    }
+    return false;
+  }
+
+  // Returns false for an asset that has failed, and that the action leaves as it is.
   bool Move(int action) {
     ++belief_.step;
-    std::vector<Chance> predicted = Predict(model_, belief_.chances, action);
-    if (predicted.empty()) {
-      const bool failed = model_.FailedIn(belief_.chances.front().index);
-      surprise_ = !failed || action != idle_;
-      if (!failed && action != idle_) predicted = Predict(model_, Anywhere(model_), action);
+    const auto allows = [&](const Chance& chance) { return Allows(chance.index, action); };
+    if (std::ranges::all_of(belief_.chances, allows)) {
+      belief_.chances = Predict(model_, belief_.chances, action);
+      return true;
     }
-    if (predicted.empty()) return false;
-    belief_.chances = std::move(predicted);
+    const bool failed = model_.FailedIn(belief_.chances.front().index);
+    surprise_ = !failed || action != idle_;
+    if (failed && std::ranges::none_of(belief_.chances, allows)) return false;
+
+    std::map<int, double> moved;
+    for (const Chance& from : std::exchange(belief_.chances, {})) {
+      const std::span<const Chance> row = RowOf(from.index, action);
+      if (row.empty()) moved[from.index] += from.weight;
+      for (const Chance& next : row) moved[next.index] += from.weight * next.weight;
+    }
+    for (const auto& [state, chance] : moved) {
+      if (chance > 0) belief_.chances.push_back({state, chance});
+    }
     return true;
   }
 

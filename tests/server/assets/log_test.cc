@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <future>
+#include <map>
 
 #include "tests/server/assets/plant.h"
 #include "tests/support/postgres.h"
@@ -193,6 +194,147 @@ TEST_F(Log, TimeDecidesTheOrderEvenWithinAStep) {
   EXPECT_THAT(Record("dated", "e", Day("time", -1)), IsRefused("before the asset's start"));
   EXPECT_THAT(Record("dated", "e", Day("time", 1e5)), IsRefused("ahead of the daemon's clock"));
   EXPECT_THAT(Record("dated", "e", "step: 1"), IsRefused("needs a time"));
+}
+
+TEST_F(Log, AFailureAndItsRepairCannotShareAMove) {
+  const std::string announcing = Solve(WearModelWith("cost: 50}", "cost: 50, then: renew}"));
+  const auto refused = IsRefused("'renew' at a later step or time");
+  ValueOf(Create("b", announcing));
+  ValueOf(Record("b", "broke", "step: 6 failed: true"));
+  EXPECT_THAT(Record("b", "mended", "step: 6 action: 'renew'"), refused);
+  EXPECT_THAT(ValueOf(Record("b", "mended", "step: 7 action: 'renew'")).belief().failed(), false);
+  EXPECT_THAT(Record("b", "again", "step: 7 failed: true"), refused);
+  ValueOf(Create("c", announcing, Day("start_time", 0)));
+  EXPECT_THAT(Record("c", "e", Day("time", 180) + "failed: true action: 'renew'"), refused);
+}
+
+TEST_F(Log, TheSameActionTwiceInAStepIsRefusedWhetherOrNotAReadingCameFirst) {
+  const auto too_fast = FailsWith(kFailedPrecondition, "faster than");
+  ValueOf(Record("dated", "first", Day("time", 88) + "action: 'renew'"));
+  EXPECT_THAT(Record("dated", "second", Day("time", 89) + "action: 'renew'"), too_fast);
+  ValueOf(Record("dated", "late", Day("time", 87) + Gauge(0.4)));
+  EXPECT_THAT(Record("dated", "second", Day("time", 89) + "action: 'renew'"), too_fast);
+  ValueOf(Record("dated", "next", Day("time", 110) + "action: 'renew'"));
+}
+
+constexpr char kDatedSystem[] = R"(name: drift
+step_length: 30d
+stochastic_system:
+  discount: 0.5
+  variables:
+    - {name: x, min: -5, max: 5, cells: 4}
+    - {name: y, min: -5, max: 5, cells: 4}
+  controls:
+    - {name: u, min: 0, max: 1}
+  start: {x: 1, y: 1}
+  next:
+    x: {mean: 0.5 * x + u, sd: 1}
+    y: {mean: 0.5 * y, sd: 1}
+  cost: x^2
+  exit_cost: 50
+)";
+
+TEST_F(Log, OtherControlsAreAnotherActionAndAStepTakesFour) {
+  ValueOf(Create("b", Solve(kDatedSystem), Day("start_time", 0)));
+  const auto set = [&](int day, double u) {
+    return Record("b", std::to_string(day),
+                  Day("time", day) + "control {key: 'u' value: " + std::to_string(u) + "}");
+  };
+  const auto too_fast = FailsWith(kFailedPrecondition, "faster than");
+  ValueOf(set(88, 0.1));
+  EXPECT_THAT(set(89, 0.1), too_fast);
+  ValueOf(set(89, 0.2));
+  EXPECT_THAT(ValueOf(set(90, 0.3)).warnings(), Contains(HasSubstr("takes no time")));
+  ValueOf(set(91, 0.4));
+  EXPECT_THAT(set(92, 0.5), too_fast);
+  ValueOf(Record("b", "late", Day("time", 87) + "state: 'x=1,y=1'"));
+  EXPECT_THAT(set(92, 0.5), too_fast);
+}
+
+TEST_F(Log, EqualValuesAreTheSameHoweverTheyAreWritten) {
+  const auto seen = [](const std::string& inspection, const std::string& text) {
+    return "step: 1 readings {inspection: '" + inspection + "' result: '" + text + "'}";
+  };
+  ValueOf(Record("a", "e", seen("gauge", "0.4")));
+  EXPECT_TRUE(ValueOf(Record("a", "e", seen("gauge", "0.40"))).repeated());
+  EXPECT_TRUE(ValueOf(Record("a", "e", "step: 1" + Gauge(0.4))).repeated());
+  ValueOf(Record("a", "grade", seen("look", "1")));
+  EXPECT_THAT(Record("a", "grade", seen("look", "1.0")), FailsWith(kAlreadyExists, "other"));
+
+  const std::string system = Solve(kDatedSystem);
+  ValueOf(Create("b", system, "first_belief {state: 'x=1,y=2'}"));
+  ValueOf(Create("b", system, "first_belief {state: 'y=2,x=1.0'}"));
+  EXPECT_THAT(Create("b", system, "first_belief {state: 'y=1,x=2'}"),
+              FailsWith(kAlreadyExists, "other"));
+  ValueOf(Record("b", "e", "step: 1 state: 'x=1,y=1'"));
+  EXPECT_TRUE(ValueOf(Record("b", "e", "step: 1 state: 'y=1.0,x=1'")).repeated());
+  EXPECT_THAT(Record("b", "e", "step: 1"), FailsWith(kAlreadyExists, "other"));
+  ValueOf(Record("b", "f", "step: 1 state: 'y=1, x=1.0'"));
+  ValueOf(Record("b", "g",
+                 "step: 1 point {variables {key: 'x' value: 1} variables {key: 'y' value: 1}}"));
+  EXPECT_THAT(Record("b", "h", "step: 1 state: 'x=1,y=2'"),
+              FailsWith(kFailedPrecondition, "different states"));
+}
+
+TEST_F(Log, AnEventRetractedTwiceComesBackOnlyOnce) {
+  const std::map<char, std::string> reports = {{'e', "step: 1" + Gauge(0.3)},
+                                               {'r', "retracts: 'e'"},
+                                               {'s', "retracts: 'e'"},
+                                               {'R', "step: 1 corrects: 'r'" + Gauge(0.3)},
+                                               {'S', "step: 1 corrects: 's'" + Gauge(0.3)}};
+  for (const std::string order : {"ersRS", "ersSR", "rsRSe", "erRsS", "RrseS"}) {
+    ValueOf(Create(order, policy));
+    for (const char id : order) {
+      const absl::StatusOr<v1::Event> reply = Record(order, {id}, reports.at(id));
+      if (id == order[order.find_last_of("RS")]) {
+        EXPECT_THAT(reply, FailsWith(kFailedPrecondition, "already undone")) << order;
+      } else {
+        EXPECT_TRUE(reply.ok()) << order << id;
+      }
+    }
+    EXPECT_THAT(Show(order), Believes(Kalman().Run().See(0.3))) << order;
+  }
+  for (const char id : {'e', 'r', 'R', 'S'}) ValueOf(Record("a", {id}, reports.at(id)));
+  EXPECT_THAT(Record("a", "s", reports.at('s')), FailsWith(kFailedPrecondition, "retract one"));
+}
+
+TEST_F(Log, AModelThatStatesNoUnitsIsNoBridgeToOthers) {
+  const std::string a = "name: 'assets/a'";
+  ValueOf(Record("a", "e", "step: 1" + Gauge(0.2)));
+  ValueOf(Move(Solve(WearModelWith(", unit: mm", "")), a));
+  EXPECT_THAT(Move(Solve(WearModelWith("unit: mm", "unit: in")), a),
+              FailsWith(kFailedPrecondition, "in mm"));
+  ValueOf(Move(Solve(WearModelWith("step_length: 30d\n", "")), a));
+  EXPECT_THAT(Move(Solve(WearModelWith("30d", "365d")), a),
+              FailsWith(kFailedPrecondition, "step_length"));
+  EXPECT_TRUE(ValueOf(Move(policy, a)).outcomes(0).moved());
+}
+
+TEST_F(Log, AResumedWatchGoesByTheLabelsOfEachEventsMoment) {
+  const auto move_to = [&](const std::string& site) {
+    ValueOf(client.LabelAsset(Parsed<v1::LabelAssetRequest>(
+        "name: 'assets/a' event_id: '" + site + "' labels {key: 'site' value: '" + site + "'}")));
+  };
+  ValueOf(Record("a", "e1", "step: 1"));
+  move_to("south");
+  ValueOf(Record("a", "e2", "step: 2"));
+  move_to("east");
+  ValueOf(Record("a", "e3", "step: 3"));
+  const auto heard = [&](const std::string& site) {
+    std::vector<std::string> ids;
+    const auto request = Parsed<v1::WatchAssetsRequest>(
+        "resume_token: '0' labels {key: 'site' value: '" + site + "'}");
+    int responses = 0;
+    const auto hear = [&](const v1::WatchAssetsResponse& news) {
+      for (const v1::Event& event : news.events()) ids.push_back(event.event_id());
+      return ++responses < 2;
+    };
+    EXPECT_TRUE(client.WatchAssets(request, hear).ok());
+    return ids;
+  };
+  EXPECT_THAT(heard("north"), ElementsAre("", "e1", "south"));
+  EXPECT_THAT(heard("south"), ElementsAre("south", "e2", "east"));
+  EXPECT_THAT(heard("east"), ElementsAre("east", "e3"));
 }
 
 TEST_F(Log, ABatchReportsEachOutcomeAndGoesOnAfterARefusal) {

@@ -141,6 +141,7 @@ TEST(Tracker, IdlesByTheOnlyFreeActionOrTheNamedOne) {
   EXPECT_EQ(Compiled(shaft)->Outline().idle(), "run");
   pomdp.mutable_actions(0)->set_cost("0 * drift");
   EXPECT_THAT(Followed(shaft).Try({.moves = true}), IsRefused("no `idle` action"));
+  EXPECT_THAT(Followed(shaft).Try({.moves = true}), IsRefused("--idle"));
   pomdp.set_idle("renew");
   EXPECT_EQ(Compiled(shaft)->Outline().idle(), "renew");
   pomdp.set_idle("rest");
@@ -171,9 +172,51 @@ TEST(Tracker, RecordsWhatADiscreteModelForbids) {
 
   rail.Surprises({.state = "cracked"});
   EXPECT_TRUE(rail.Surprises({.moves = true, .action = "grind"}));
-  EXPECT_NEAR(rail.Now().chances().at("sound"), 0.95, 1e-14);
+  EXPECT_EQ(rail.Now().chances().at("cracked"), 1);
   EXPECT_EQ(rail.Now().belief().step(), 5);
   EXPECT_THAT(rail.Try({.failed = true, .state = "worn"}), IsRefused("state"));
+}
+
+TEST(Tracker, KeepsTheChanceOfRatingsThatForbidWhatWasDone) {
+  v1::Model definition = ExampleDefinition("rail.yaml");
+  v1::Belief first;
+  *first.mutable_chances()->mutable_by_name() = [] {
+    google::protobuf::Map<std::string, double> chances;
+    chances["worn"] = 0.2;
+    chances["cracked"] = 0.8;
+    return chances;
+  }();
+  // Left to run, a quarter of the cracked rails break, and this one has not.
+  for (const auto& [idle, cracked] : {std::pair("run", 0.6 / 0.8), std::pair("grind", 0.8)}) {
+    definition.mutable_discrete_pomdp()->set_idle(idle);
+    Followed rail(definition);
+    rail.tracker = ValueOf(rail.model->Track(first));
+    EXPECT_TRUE(rail.Surprises({.moves = true, .action = "grind"}));
+    EXPECT_NEAR(rail.Now().chances().at("cracked"), cracked, 1e-14);
+    EXPECT_NEAR(rail.Now().chances().at("sound"), 0.9 * (1 - cracked), 1e-14);
+  }
+}
+
+TEST(Tracker, RefusesAFailureAfterAnActionThatCannotLeadToOne) {
+  const Happening both = {.moves = true, .action = "renew", .failed = true};
+  const auto refused = IsRefused("'renew' at a later step or time");
+  const Followed rail(ExampleDefinition("rail.yaml"));
+  EXPECT_THAT(rail.Try(both), refused);
+  EXPECT_THAT(rail.Try({.moves = true, .action = "renew", .state = "broken"}), refused);
+  EXPECT_EQ(rail.Now().belief().step(), 0);
+  rail.Surprises({.moves = true, .action = "grind", .failed = true});
+  EXPECT_TRUE(rail.Now().belief().failed());
+
+  v1::Model definition = Announcing();
+  EXPECT_THAT(Followed(definition).Try(both), refused);
+  auto& renewed =
+      (*definition.mutable_continuous_pomdp()->mutable_actions(1)->mutable_next())["wear"];
+  for (const char* mean : {"0.8", "wear - 0.05"}) {
+    renewed.set_mean(mean);
+    const Followed shaft(definition);
+    shaft.Surprises(both);
+    EXPECT_TRUE(shaft.Now().belief().failed());
+  }
 }
 
 TEST(Tracker, ReadsAnObservationByTheActionBeforeIt) {
