@@ -30,7 +30,7 @@ struct Task {
   std::vector<double> final_costs;  // Paid where the run ends, or at the horizon.
   Enclosure range = {};             // Holds every value under every strategy.
   double scale = 1;                 // The size of the largest cost of one step.
-  double absolute_gap = 0;  // Bounds this close will do, whatever the value.
+  double absolute_gap = 0;          // Bounds this close will do, whatever the value.
 };
 
 // The size of the smallest number in the enclosure.
