@@ -19,7 +19,7 @@ struct Visit : Situation {
 
 Visit StartVisit(const PointStart& start);
 
-// What would be best if the state were always seen, by stage and state.
+// What would be best if much more of the state were seen, by stage and state.
 struct Guide {
   std::vector<std::vector<PointChoice>> choices;
   std::vector<std::vector<double>> costs;  // No plan costs less.

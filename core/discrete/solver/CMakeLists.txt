@@ -5,6 +5,7 @@ add_library(fettle_discrete_solver STATIC
   first_bounds.cc
   graph_pruning.cc
   guidance.cc
+  informed_bound.cc
   listed_transition.cc
   mixture_search.cc
   node_tables.cc

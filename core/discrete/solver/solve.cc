@@ -9,6 +9,7 @@
 
 #include "core/base/errors.h"
 #include "core/discrete/solver/alpha_policy.h"
+#include "core/discrete/solver/informed_bound.h"
 #include "core/discrete/solver/race.h"
 
 namespace fettle {
@@ -70,6 +71,7 @@ absl::StatusOr<DiscreteSolution> Solve(std::shared_ptr<const DiscreteModel> mode
 
   AllowShare(kFirstBoundShare, budget);
   CertainCosts if_seen = SolveFullyObserved(*parted, budget);
+  InformCosts(*parted, if_seen, budget);
   AllowShare(kFirstBoundShare, budget);
   const double gap = options.gap.value_or(kDefaultGap);
   Stages first_plans = BlindPlans(*parted, if_seen, budget);
