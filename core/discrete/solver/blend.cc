@@ -32,6 +32,7 @@ void Blender::Add(const BeliefGraph& graph, const Situation& situation,
 }
 
 Blend Blender::Finish(const BeliefGraph& graph, double least_weight) {
+  // NOLINTNEXTLINE(modernize-loop-convert): the list may grow on the way.
   for (std::size_t slot = 0, slots = sums_.size(); slot < slots; ++slot) {
     const auto [id, weight] = sums_[slot];
     if (graph.IsCorner(id)) continue;

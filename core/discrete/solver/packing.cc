@@ -113,8 +113,8 @@ void Packing::ForgetUnused() {
   int end = static_cast<int>(column_variables_.size());
   for (int gap = 0; gap < end; ++gap) {
     if (IsRoom(column_variables_[gap])) continue;
-    while (--end > gap && !IsRoom(column_variables_[end])) {
-    }
+    --end;
+    while (end > gap && !IsRoom(column_variables_[end])) --end;
     if (end == gap) break;
     column_variables_[gap] = column_variables_[end];
     for (int row = 0; row <= tableau_.rows; ++row) tableau_[row][gap] = tableau_[row][end];
