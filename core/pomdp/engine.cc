@@ -180,7 +180,8 @@ Visit PointEngine::Anywhere(int stage) const {
 
 std::vector<Visit> PointEngine::SampleWalk(int number, Budget& budget) const {
   Random random(options_.seed, number);
-  const double longest = std::min<double>(kFirstWalkLength + effort_.backups / 16, kMaxWalkLength);
+  const double longest =
+      std::min<double>(kFirstWalkLength + effort_.backups / 16.0, kMaxWalkLength);
   const int length = model_.horizon.value_or(
       static_cast<int>(std::clamp<double>(kWalkHorizons * model_.effective_horizon(), 8, longest)));
   if (number >= kFocusedWalks && number % kWalkCycle == 0 && options_.draw_visit) {
