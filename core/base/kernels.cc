@@ -20,11 +20,12 @@ using Tag = hn::CappedTag<float, kBlock>;
 using Vec = hn::Vec<Tag>;
 
 // Calls `take(column, sum)` for each of `kCount` vectors of the sum, from `column` on. Several sums
-// at once hide the latency of the additions, so few vectors are each summed in several strands.
-template <int kCount, typename Take>
+// at once hide the latency of the additions, so few vectors are each summed in several strands,
+// unless the sum must be `kInOrder`.
+template <bool kInOrder, int kCount, typename Take>
 HWY_INLINE void SumVectors(const Rows& rows, std::span<const Entry> entries, int column,
                            const Take& take) {
-  constexpr int kStrands = kCount <= 2 ? 4 : kCount <= 4 ? 2 : 1;
+  constexpr int kStrands = kInOrder || kCount > 4 ? 1 : kCount > 2 ? 2 : 4;
   const Tag tag;
   const int lanes = static_cast<int>(hn::Lanes(tag));
   Vec sums[kStrands][kCount];
@@ -52,22 +53,22 @@ HWY_INLINE void SumVectors(const Rows& rows, std::span<const Entry> entries, int
   }
 }
 
-template <int kCount = 8, typename Take>
+template <bool kInOrder, int kCount = 8, typename Take>
 HWY_INLINE void SumFrom(const Rows& rows, std::span<const Entry> entries, int column,
                         const Take& take) {
   const int lanes = static_cast<int>(hn::Lanes(Tag()));
   const int end = WholeBlocks(rows.columns);
   for (; column + kCount * lanes <= end; column += kCount * lanes) {
-    SumVectors<kCount>(rows, entries, column, take);
+    SumVectors<kInOrder, kCount>(rows, entries, column, take);
   }
   if constexpr (kCount > 1) {
-    if (column < end) SumFrom<kCount - 1>(rows, entries, column, take);
+    if (column < end) SumFrom<kInOrder, kCount - 1>(rows, entries, column, take);
   }
 }
 
 void SumRowsKernel(const Rows& rows, std::span<const Entry> entries, bool add, float* sum) {
   const Tag tag;
-  SumFrom(rows, entries, 0, [&](int column, Vec part) HWY_ATTR {
+  SumFrom</*kInOrder=*/true>(rows, entries, 0, [&](int column, Vec part) HWY_ATTR {
     hn::Store(add ? hn::Add(part, hn::Load(tag, sum + column)) : part, tag, sum + column);
   });
 }
@@ -102,7 +103,7 @@ Least LeastOfSumKernel(const Rows& rows, std::span<const Entry> entries, const f
   const Tag tag;
   Vec least = hn::Set(tag, std::numeric_limits<float>::infinity());
   Vec first_column = hn::Zero(tag);  // As floats, which are exact at these sizes.
-  SumFrom(rows, entries, 0, [&](int column, Vec part) HWY_ATTR {
+  SumFrom</*kInOrder=*/false>(rows, entries, 0, [&](int column, Vec part) HWY_ATTR {
     const Vec value = hn::Add(part, hn::Load(tag, penalty + column));
     const auto better = hn::Lt(value, least);
     least = hn::IfThenElse(better, value, least);
