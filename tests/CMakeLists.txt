@@ -1,6 +1,9 @@
 find_package(GTest CONFIG REQUIRED)
 include(GoogleTest)
 
+# `FETTLE_WERROR` is for the source alone.
+add_compile_options(-Wno-error)
+
 # fettle_test(NAME SOURCES ... LIBRARIES ...): one test program, whose cases CTest runs one by one.
 function(fettle_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
