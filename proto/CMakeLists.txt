@@ -1,5 +1,17 @@
-set(data_protos belief continuous_pomdp discrete_pomdp interval_mdp simulation solve stochastic_system)
-set(service_protos asset job model policy)
+set(data_protos
+  belief
+  continuous_pomdp
+  discrete_pomdp
+  interval_mdp
+  rules
+  simulation
+  solve
+  stochastic_system)
+set(service_protos
+  asset
+  job
+  model
+  policy)
 
 set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
 file(MAKE_DIRECTORY ${generated})

@@ -14,7 +14,7 @@ add_library(fettle_continuous_model STATIC
   simulate.cc
   state_function.cc)
 target_link_libraries(fettle_continuous_model
-  PUBLIC fettle_base fettle_expression fettle_gaussian
+  PUBLIC fettle_base fettle_expression fettle_gaussian fettle_rules
   PRIVATE absl::inlined_vector)
 
 add_subdirectory(lattice)

@@ -185,9 +185,14 @@ UpdatedBelief UpdateBelief(const ContinuousModel& model, const Belief& belief,
 UpdatedBelief Weigh(const ContinuousModel& model, const Belief& belief, const Evidence& evidence) {
   Filter filter(model, belief.mixture, evidence.action);
   if (evidence.failed) filter.HearOfFailure(*evidence.failed);
-  for (const Finding& finding : evidence.findings) filter.Inspect(finding);
+  Counters counters = belief.counters;
+  if (evidence.action) counters = model.rules.AfterMove(counters, *evidence.action);
+  for (const Finding& finding : evidence.findings) {
+    filter.Inspect(finding);
+    counters = model.rules.AfterInspection(counters, finding.inspection);
+  }
   return {{filter.Finish(), belief.step + (evidence.action ? 1 : 0),
-           evidence.failed.value_or(belief.failed)},
+           evidence.failed.value_or(belief.failed), counters},
           filter.surprised()};
 }
 
@@ -201,6 +206,13 @@ absl::Status ValidateReport(const ContinuousModel& model, const StepReport& repo
 
 Mixture Predict(const ContinuousModel& model, const Mixture& mixture, int action) {
   return Filter(model, mixture, action).Finish();
+}
+
+double FailureChance(const ContinuousModel& model, const Mixture& mixture, int action) {
+  double chance = 0;
+  for (const Gaussian& component : Predict(model, mixture, action))
+    chance += component.weight * FailureChance(*model.failure, component);
+  return chance;
 }
 
 }  // namespace fettle

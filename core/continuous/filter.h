@@ -60,4 +60,7 @@ absl::Status ValidateReport(const ContinuousModel& model, const StepReport& repo
 // The distribution after the move, before anything is seen.
 Mixture Predict(const ContinuousModel& model, const Mixture& mixture, int action);
 
+// The chance of being failed after the move. The model must have a failure.
+double FailureChance(const ContinuousModel& model, const Mixture& mixture, int action);
+
 }  // namespace fettle

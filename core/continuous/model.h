@@ -13,6 +13,7 @@
 #include "core/continuous/spec.h"
 #include "core/continuous/state_function.h"
 #include "core/gaussian/gaussian.h"
+#include "core/rules/rules.h"
 
 namespace fettle {
 
@@ -76,6 +77,9 @@ struct Belief {
   Mixture mixture;      // The weights sum to 1.
   int step = 0;         // How many moves lie behind.
   bool failed = false;  // A failure has announced itself, so the next action is forced.
+  Counters counters;
+
+  Standing standing() const { return {step, counters, failed}; }
 };
 
 // Shared as `shared_ptr<const ContinuousModel>`, and then thread-safe.
@@ -92,6 +96,8 @@ struct ContinuousModel {
   std::vector<std::string> variable_names;
   std::vector<std::string> action_names;
   std::vector<std::string> inspection_names;
+  std::optional<int> idle;  // The action of a step for which none is named.
+  Rules rules;
 
   int size() const { return range.size; }
   bool announces_failure() const { return failure && failure->forced_action; }

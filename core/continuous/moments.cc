@@ -15,27 +15,29 @@ constexpr double kInDoubt = 3.5;
 constexpr double kCurvedShare = 3e-3;
 constexpr int kMaxSplits = 4;
 
-double WeighFailure(const Failure& failure, const Gaussian& gaussian, int splits_left) {
+// The expectation of `amount` where the asset has failed, and of 0 elsewhere.
+double WeighFailure(const Failure& failure, const StateFunction& amount, const Gaussian& gaussian,
+                    int splits_left) {
   Lineariser linearise(gaussian);
   const Linearisation margin = linearise(failure.margin);
   const double sd = std::sqrt(linearise.Variance(margin));
-  if (sd == 0) return failure.Holds(gaussian.mean) ? linearise(failure.cost).mean : 0;
+  if (sd == 0) return failure.Holds(gaussian.mean) ? linearise(amount).mean : 0;
   const double limit = -margin.mean / sd;
   if (!(limit < kOutOfReach)) return 0;
   // A curved limit, such as the larger of two wears, is followed piece by piece.
   if (splits_left > 0 && std::abs(limit) < kInDoubt && margin.residual > kCurvedShare * sd * sd) {
     double cost = 0;
     for (const Gaussian& part : Split(gaussian, linearise.CurvedAxis(margin))) {
-      cost += part.weight / gaussian.weight * WeighFailure(failure, part, splits_left - 1);
+      cost += part.weight / gaussian.weight * WeighFailure(failure, amount, part, splits_left - 1);
     }
     return cost;
   }
-  if (const auto cost = failure.cost.constant()) return *cost * NormalCdf(-limit);
+  if (const auto cost = amount.constant()) return *cost * NormalCdf(-limit);
   const TruncatedNormal tail = Truncate(limit, std::numeric_limits<double>::infinity());
   Gaussian failed = gaussian;
   ShiftAlong(Scaled(CovarianceWith(gaussian, margin.slope), 1 / sd), tail.mean, tail.variance - 1,
              failed);
-  return std::exp(tail.log_mass) * Lineariser(failed)(failure.cost).mean;
+  return std::exp(tail.log_mass) * Lineariser(failed)(amount).mean;
 }
 
 }  // namespace
@@ -62,8 +64,13 @@ Gaussian AsGaussian(const Landing& landing, int size) {
   return gaussian;
 }
 
+double FailureChance(const Failure& failure, const Gaussian& gaussian) {
+  static const StateFunction one(Expression(1.0), Range());
+  return WeighFailure(failure, one, gaussian, kMaxSplits);
+}
+
 double ExpectedFailureCost(const Failure& failure, const Gaussian& gaussian) {
-  return WeighFailure(failure, gaussian, kMaxSplits);
+  return WeighFailure(failure, failure.cost, gaussian, kMaxSplits);
 }
 
 double ExpectedFailureCost(const ContinuousModel& model, const Belief& belief) {

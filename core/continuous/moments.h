@@ -38,6 +38,9 @@ class Lineariser {
 
 Gaussian AsGaussian(const Landing& landing, int size);
 
+// The chance of having failed, whatever the weight. Exact if `margin` is affine.
+double FailureChance(const Failure& failure, const Gaussian& gaussian);
+
 // The expected failure cost, whatever the weight. Exact if `margin` and `cost` are affine.
 double ExpectedFailureCost(const Failure& failure, const Gaussian& gaussian);
 

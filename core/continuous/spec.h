@@ -8,6 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "core/rules/spec.h"
+
 namespace fettle {
 
 struct ContinuousSpec {
@@ -68,6 +70,8 @@ struct ContinuousSpec {
   std::optional<Failure> failure;
   std::vector<Action> actions;
   std::vector<Inspection> inspections;  // Left out: one that sees nothing, named "none".
+  std::string idle;
+  RulesSpec rules;
 };
 
 }  // namespace fettle

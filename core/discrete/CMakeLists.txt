@@ -10,5 +10,5 @@ add_library(fettle_discrete STATIC
   seen_start.cc
   simulate.cc)
 target_link_libraries(fettle_discrete
-  PUBLIC fettle_base absl::flat_hash_map
+  PUBLIC fettle_base fettle_rules absl::flat_hash_map
   PRIVATE fettle_expression)

@@ -189,6 +189,8 @@ class Compiler {
     if (spec.when.empty() || std::ranges::min(failed) == 1) {
       return FieldError("when", "must list some of the ratings, but not all");
     }
+    model_.failed.assign(failed.begin(), failed.end());
+    for (const int is_failed : failed) model_.failure_costs.push_back(is_failed * cost);
     if (spec.then.empty()) return absl::OkStatus();
     const absl::StatusOr<int> action = FindName("action", spec.then, actions);
     FETTLE_RETURN_IF_ERROR(WithinField("then", action.status()));

@@ -133,8 +133,18 @@ std::vector<Chance> Believe(const DiscreteModel& model, std::span<const Chance> 
 DiscreteUpdate TakeIn(const DiscreteModel& model, const DiscreteBelief& predicted,
                       std::optional<int> action, DiscreteNews news) {
   if (!news.observed) news.observed = SureObserved(model, predicted.chances);
-  return {{Believe(model, predicted.chances, action, news), predicted.step},
+  const Counters counters = news.inspection
+                                ? model.rules.AfterInspection(predicted.counters, *news.inspection)
+                                : predicted.counters;
+  return {{Believe(model, predicted.chances, action, news), predicted.step, counters},
           IsSurprise(model, predicted.chances, news)};
+}
+
+double FailureChance(const DiscreteModel& model, std::span<const Chance> belief, int action) {
+  double chance = 0;
+  for (const Chance& next : Predict(model, belief, action))
+    chance += model.failed[next.index] ? next.weight : 0;
+  return chance;
 }
 
 std::vector<Chance> Anywhere(const DiscreteModel& model) {
@@ -146,7 +156,8 @@ std::vector<Chance> Anywhere(const DiscreteModel& model) {
 absl::StatusOr<DiscreteUpdate> UpdateBelief(const DiscreteModel& model,
                                             const DiscreteBelief& belief, int action,
                                             const DiscreteNews& news) {
-  const DiscreteBelief predicted = {Predict(model, belief.chances, action), belief.step + 1};
+  const DiscreteBelief predicted = {Predict(model, belief.chances, action), belief.step + 1,
+                                    model.rules.AfterMove(belief.counters, action)};
   if (!predicted.chances.empty()) return TakeIn(model, predicted, action, news);
   const int state = belief.chances.front().index;
   if (model.forced_action && model.FailedIn(state)) {

@@ -52,6 +52,9 @@ std::vector<Chance> Believe(const DiscreteModel& model, std::span<const Chance> 
 DiscreteUpdate TakeIn(const DiscreteModel& model, const DiscreteBelief& predicted,
                       std::optional<int> action, DiscreteNews news);
 
+// The chance of being failed after the move. The model must have ratings that count as failed.
+double FailureChance(const DiscreteModel& model, std::span<const Chance> belief, int action);
+
 // A weight of 1 for every state.
 std::vector<Chance> Anywhere(const DiscreteModel& model);
 

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "core/base/sparse_rows.h"
+#include "core/rules/rules.h"
 
 namespace fettle {
 
@@ -62,6 +63,11 @@ struct DiscreteModel {
 
   std::vector<DiscreteVariable> variables;  // The observed ones first. Empty unless it is factored.
   std::optional<int> forced_action;  // Set if failure announces itself, as an `observed` of 1.
+  std::vector<double>
+      failure_costs;         // By state, as part of each action's costs. Empty if none fail.
+  std::vector<bool> failed;  // By state, announced or not. Empty if none fail.
+  std::optional<int> idle;   // The action of a step for which none is named.
+  Rules rules;
 
   int ObservedIn(int state) const { return observed.empty() ? 0 : observed[state]; }
   bool FailedIn(int state) const { return forced_action && observed[state] == 1; }
@@ -76,6 +82,7 @@ struct DiscreteModel {
 struct DiscreteBelief {
   std::vector<Chance> chances;  // Like a row of the model.
   int step = 0;
+  Counters counters;
 };
 
 }  // namespace fettle

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "core/discrete/model.h"
+#include "core/rules/spec.h"
 
 namespace fettle {
 
@@ -81,6 +82,8 @@ struct DiscreteSpec {
   std::vector<Action> actions;
   std::vector<Inspection> inspections;  // Left out: one that sees nothing, named "none".
   std::optional<DiscreteTableSpec> table;
+  std::string idle;
+  RulesSpec rules;
 };
 
 }  // namespace fettle

@@ -19,6 +19,8 @@
 
 namespace fettle::server {
 
+class Decider;
+
 // Files, and what their format could not hold.
 using Exported = v1::ExportModelResponse;
 
@@ -50,6 +52,10 @@ class CompiledPolicy {
 
   // For `CompiledModel::Restore`, in this release and all later ones. Refuses past 2 GB.
   virtual absl::StatusOr<std::string> Save() const = 0;
+
+  // For forecasts, comparisons and plans. Null if the kind has none. It lives as long as the
+  // policy.
+  virtual const Decider* decider() const { return nullptr; }
 
   // Refuses, unless the kind has a format for its policies.
   virtual absl::StatusOr<Exported> Export(const ExportOptions& options) const;
