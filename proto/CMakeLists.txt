@@ -1,7 +1,9 @@
 set(data_protos
   belief
+  compare
   continuous_pomdp
   discrete_pomdp
+  estimate
   interval_mdp
   rules
   simulation
@@ -9,6 +11,7 @@ set(data_protos
   stochastic_system)
 set(service_protos
   asset
+  forecast
   job
   model
   policy)

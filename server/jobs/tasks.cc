@@ -84,6 +84,7 @@ absl::StatusOr<Work> PrepareTask(const v1::Task& task, Registry& registry,
       return PrepareSimulate(task.simulate(), registry);
     case v1::Task::kAbstract:
       return PrepareAbstract(task.abstract(), registry, memory_bytes);
+    case v1::Task::kCompare:
     case v1::Task::KIND_NOT_SET:
       break;
   }
