@@ -4,7 +4,9 @@ set(data_protos
   continuous_pomdp
   discrete_pomdp
   estimate
+  fleet
   interval_mdp
+  records
   rules
   simulation
   solve
@@ -14,7 +16,9 @@ set(service_protos
   forecast
   job
   model
-  policy)
+  plan
+  policy
+  records_service)
 
 set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
 file(MAKE_DIRECTORY ${generated})

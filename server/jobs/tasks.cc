@@ -85,6 +85,8 @@ absl::StatusOr<Work> PrepareTask(const v1::Task& task, Registry& registry,
     case v1::Task::kAbstract:
       return PrepareAbstract(task.abstract(), registry, memory_bytes);
     case v1::Task::kCompare:
+    case v1::Task::kFleet:
+    case v1::Task::kImportAssets:
     case v1::Task::KIND_NOT_SET:
       break;
   }
