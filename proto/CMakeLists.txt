@@ -4,6 +4,7 @@ set(data_protos
   continuous_pomdp
   discrete_pomdp
   estimate
+  fit
   fleet
   interval_mdp
   records
