@@ -75,10 +75,11 @@ struct Daemon::Parts {
               .memory_bytes = limits.job_bytes,
               .prepare_thread = options.jobs_yield ? YieldToOtherThreads : nullptr}),
         registry(*database, BytesOr(options.registry_megabytes, memory / 4)),
-        jobs(
-            {.max_running = options.max_running_jobs, .max_queued = options.max_queued_jobs}, pool,
-            *database,
-            [this](const v1::Task& task) { return PrepareTask(task, registry, limits.job_bytes); }),
+        jobs({.max_running = options.max_running_jobs, .max_queued = options.max_queued_jobs}, pool,
+             *database,
+             [this](const v1::Task& task) {
+               return PrepareTask(task, {*database, registry, limits.job_bytes});
+             }),
         batches(pool.threads() - 1) {}
 
   // Each under its name in the API.

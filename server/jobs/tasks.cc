@@ -75,8 +75,9 @@ absl::StatusOr<Work> PrepareAbstract(const v1::Task::Abstract& task, Registry& r
 
 }  // namespace
 
-absl::StatusOr<Work> PrepareTask(const v1::Task& task, Registry& registry,
-                                 std::size_t memory_bytes) {
+absl::StatusOr<Work> PrepareTask(const v1::Task& task, const TaskResources& resources) {
+  Registry& registry = resources.registry;
+  const std::size_t memory_bytes = resources.memory_bytes;
   switch (task.kind_case()) {
     case v1::Task::kSolve:
       return PrepareSolve(task.solve(), registry, memory_bytes);
