@@ -8,6 +8,7 @@ set(data_protos
   fleet
   interval_mdp
   records
+  report
   rules
   simulation
   solve
