@@ -63,8 +63,10 @@ struct DiscreteModel {
 
   std::vector<DiscreteVariable> variables;  // The observed ones first. Empty unless it is factored.
   std::optional<int> forced_action;  // Set if failure announces itself, as an `observed` of 1.
-  std::vector<double>
-      failure_costs;         // By state, as part of each action's costs. Empty if none fail.
+  // By state: the part of each action's costs that is the state's own, and the part of that which
+  // is failure's. Empty for a table, and the second also where nothing fails.
+  std::vector<double> state_costs;
+  std::vector<double> failure_costs;
   std::vector<bool> failed;  // By state, announced or not. Empty if none fail.
   std::optional<int> idle;   // The action of a step for which none is named.
   Rules rules;

@@ -105,6 +105,9 @@ class CompiledModel {
   // In another tool's format, and refuses unless the kind has one. YAML is not the kind's concern.
   virtual absl::StatusOr<Exported> Export(const ExportOptions& options) const;
 
+  // As a policy's, for forecasts with no action.
+  virtual const Decider* decider() const { return nullptr; }
+
   // Both refuse, unless the model is a stochastic system.
   virtual absl::Status ValidateAbstract(const v1::AbstractOptions& options) const;
   virtual absl::StatusOr<AbstractedModel> Abstract(const v1::AbstractOptions& options,
