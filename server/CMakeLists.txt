@@ -35,6 +35,7 @@ add_library(fettle_server STATIC
   jobs/job_keeper.cc
   jobs/job_runner.cc
   jobs/job_table.cc
+  jobs/solving.cc
   jobs/tasks.cc
   kinds/continuous_belief.cc
   kinds/continuous_kind.cc

@@ -5,32 +5,21 @@
 #include <utility>
 
 #include "core/base/errors.h"
-#include "server/kinds/solver_messages.h"
+#include "server/jobs/solving.h"
 
 namespace fettle::server {
 namespace {
 
 using Outcome = absl::StatusOr<v1::TaskResult>;
 
-// No job can have more than the daemon has, and one that knows so can refuse or stop in good time.
-template <typename Options>
-Options Within(std::size_t memory_bytes, Options options) {
-  const double megabytes = memory_bytes / kBytesPerMegabyte;
-  if (!options.has_memory_limit() || options.memory_limit() > megabytes) {
-    options.set_memory_limit(megabytes);
-  }
-  return options;
-}
-
 absl::StatusOr<Work> PrepareSolve(const v1::Task::Solve& task, Registry& registry,
                                   std::size_t memory_bytes) {
   FETTLE_ASSIGN_OR_RETURN(const auto model, registry.FindModel(task.model()));
-  const v1::SolveOptions options = Within(memory_bytes, task.options());
-  FETTLE_RETURN_IF_ERROR(model->compiled->ValidateSolve(options));
-  return [model, options, asked = task.options(), &registry](const std::string& id,
-                                                             const JobContext& job) -> Outcome {
-    FETTLE_ASSIGN_OR_RETURN(Solution solution, model->compiled->Solve(options, job));
-    const PolicyEntry policy = MakePolicyEntry(*model, id, asked, std::move(solution));
+  FETTLE_RETURN_IF_ERROR(model->compiled->ValidateSolve(Within(memory_bytes, task.options())));
+  return [model, options = task.options(), memory_bytes, &registry](
+             const std::string& id, const JobContext& job) -> Outcome {
+    FETTLE_ASSIGN_OR_RETURN(const PolicyEntry policy,
+                            SolveToPolicy(*model, id, options, memory_bytes, job));
     v1::TaskResult result;
     *result.mutable_solve() = policy.record.result();
     FETTLE_RETURN_IF_ERROR(Persist(job.stop, [&] { return registry.AddPolicy(policy); }));
@@ -85,8 +74,10 @@ absl::StatusOr<Work> PrepareTask(const v1::Task& task, const TaskResources& reso
       return PrepareSimulate(task.simulate(), registry);
     case v1::Task::kAbstract:
       return PrepareAbstract(task.abstract(), registry, memory_bytes);
+    case v1::Task::kFit:
     case v1::Task::kCompare:
     case v1::Task::kFleet:
+    case v1::Task::kReport:
     case v1::Task::kImportAssets:
     case v1::Task::KIND_NOT_SET:
       break;
