@@ -40,9 +40,7 @@ absl::StatusOr<v1::Event> Client::LabelAsset(v1::LabelAssetRequest request) cons
 
 absl::StatusOr<v1::MoveAssetsResponse> Client::MoveAssets(v1::MoveAssetsRequest request) const {
   if (request.event_id().empty()) request.set_event_id("move-" + NewRequestId());
-  CallSettings options = options_;
-  options.deadline = options.model_deadline;
-  return ListAll(options, stubs_->assets, &Assets::MoveAssets, std::move(request));
+  return ListAll(Patient(options_), stubs_->assets, &Assets::MoveAssets, std::move(request));
 }
 
 absl::StatusOr<v1::Event> Client::RecordEvent(const v1::RecordEventRequest& request) const {

@@ -1,4 +1,4 @@
-// What the SDK's methods share: stubs, retries and paging.
+// What the SDK's methods share: stubs, retries, paging and streams.
 
 #pragma once
 
@@ -8,9 +8,12 @@
 
 #include "fettle/client.h"
 #include "fettle/v1/asset.grpc.pb.h"
+#include "fettle/v1/forecast.grpc.pb.h"
 #include "fettle/v1/job.grpc.pb.h"
 #include "fettle/v1/model.grpc.pb.h"
+#include "fettle/v1/plan.grpc.pb.h"
 #include "fettle/v1/policy.grpc.pb.h"
+#include "fettle/v1/records_service.grpc.pb.h"
 
 namespace fettle {
 
@@ -18,12 +21,21 @@ using internal::CallSettings;
 
 struct Client::Stubs {
   explicit Stubs(const std::shared_ptr<grpc::ChannelInterface>& channel)
-      : models(channel), policies(channel), jobs(channel), assets(channel) {}
+      : models(channel),
+        policies(channel),
+        jobs(channel),
+        assets(channel),
+        records(channel),
+        forecasts(channel),
+        plans(channel) {}
 
   v1::ModelService::Stub models;
   v1::PolicyService::Stub policies;
   v1::JobService::Stub jobs;
   v1::AssetService::Stub assets;
+  v1::RecordsService::Stub records;
+  v1::ForecastService::Stub forecasts;
+  v1::PlanService::Stub plans;
 };
 
 // Makes attempts until one gives anything but UNAVAILABLE, or the attempts or the time run out.
@@ -31,6 +43,12 @@ absl::Status Retry(const CallSettings& options,
                    const std::function<grpc::Status(grpc::ClientContext&)>& attempt);
 
 std::string NewRequestId();
+
+// For a call that carries a file, or in which the daemon has much to do.
+inline CallSettings Patient(CallSettings options) {
+  options.deadline = options.model_deadline;
+  return options;
+}
 
 template <typename Stub, typename Request, typename Reply>
 using Method = grpc::Status (Stub::*)(grpc::ClientContext*, const Request&, Reply*);
@@ -73,6 +91,50 @@ absl::StatusOr<Page> ListAll(const CallSettings& options, Stub& stub,
     all.MergeFrom(*page);
   } while (!request.page_token().empty());
   return all;
+}
+
+inline constexpr std::size_t kUploadPieceBytes = 1 << 20;
+
+// What `message` holds goes with the first piece. False if the daemon has already answered.
+template <typename Request>
+bool SendPieces(const v1::File& file, Request& message, grpc::ClientWriter<Request>& stream) {
+  std::size_t sent = 0;
+  do {
+    message.mutable_piece()->set_name(file.name());
+    message.mutable_piece()->set_content(file.content().substr(sent, kUploadPieceBytes));
+    if (!stream.Write(message)) return false;
+    message.Clear();
+    sent += kUploadPieceBytes;
+  } while (sent < file.content().size());
+  return true;
+}
+
+// Joins the pieces of the stream that `open` gives.
+template <typename Open>
+absl::StatusOr<v1::ExportModelResponse> Download(const CallSettings& options, const Open& open) {
+  v1::ExportModelResponse whole;
+  absl::Status status = Retry(Patient(options), [&](grpc::ClientContext& context) {
+    whole.Clear();
+    auto& files = *whole.mutable_files()->mutable_files();
+    const auto stream = open(context);
+    for (v1::ExportPiece message; stream->Read(&message);) {
+      whole.mutable_warnings()->MergeFrom(message.warnings());
+      const v1::File& piece = message.piece();
+      if (files.empty() || files.rbegin()->name() != piece.name())
+        files.Add()->set_name(piece.name());
+      files.rbegin()->mutable_content()->append(piece.content());
+    }
+    return stream->Finish();
+  });
+  if (!status.ok()) return status;
+  return whole;
+}
+
+template <typename Part>
+absl::StatusOr<Part> PartOf(absl::StatusOr<v1::TaskResult> result,
+                            Part* (v1::TaskResult::*part)()) {
+  if (!result.ok()) return result.status();
+  return std::move(*((*result).*part)());
 }
 
 template <typename Request>

@@ -11,33 +11,8 @@ using Models = v1::ModelService::Stub;
 using Policies = v1::PolicyService::Stub;
 using Jobs = v1::JobService::Stub;
 
-constexpr std::size_t kUploadPieceBytes = 1 << 20;
-
-// Joins the pieces of the stream that `open` gives.
-template <typename Open>
-absl::StatusOr<v1::ExportModelResponse> Download(CallSettings options, const Open& open) {
-  options.deadline = options.model_deadline;
-  v1::ExportModelResponse whole;
-  absl::Status status = Retry(options, [&](grpc::ClientContext& context) {
-    whole.Clear();
-    auto& files = *whole.mutable_files()->mutable_files();
-    const auto stream = open(context);
-    for (v1::ExportPiece message; stream->Read(&message);) {
-      whole.mutable_warnings()->MergeFrom(message.warnings());
-      const v1::File& piece = message.piece();
-      if (files.empty() || files.rbegin()->name() != piece.name())
-        files.Add()->set_name(piece.name());
-      files.rbegin()->mutable_content()->append(piece.content());
-    }
-    return stream->Finish();
-  });
-  if (!status.ok()) return status;
-  return whole;
-}
-
-// Stops early if the daemon has already answered.
-void SendPieces(const v1::CreateModelRequest& request,
-                grpc::ClientWriter<v1::UploadModelRequest>& stream) {
+void SendModel(const v1::CreateModelRequest& request,
+               grpc::ClientWriter<v1::UploadModelRequest>& stream) {
   v1::UploadModelRequest message;
   *message.mutable_overrides() = request.overrides();
   message.set_validate_only(request.validate_only());
@@ -46,14 +21,7 @@ void SendPieces(const v1::CreateModelRequest& request,
     message.set_total_bytes(message.total_bytes() + file.content().size());
   }
   for (const v1::File& file : request.files().files()) {
-    std::size_t sent = 0;
-    do {
-      message.mutable_piece()->set_name(file.name());
-      message.mutable_piece()->set_content(file.content().substr(sent, kUploadPieceBytes));
-      if (!stream.Write(message)) return;
-      message.Clear();
-      sent += kUploadPieceBytes;
-    } while (sent < file.content().size());
+    if (!SendPieces(file, message, stream)) return;
   }
   stream.WritesDone();
 }
@@ -61,15 +29,14 @@ void SendPieces(const v1::CreateModelRequest& request,
 }  // namespace
 
 absl::StatusOr<v1::StoredModel> Client::CreateModel(const v1::CreateModelRequest& request) const {
-  CallSettings options = options_;
-  options.deadline = options.model_deadline;
+  const CallSettings options = Patient(options_);
   if (request.files().ByteSizeLong() <= kUploadPieceBytes) {
     return Call(options, stubs_->models, &Models::CreateModel, request);
   }
   v1::StoredModel model;
   absl::Status status = Retry(options, [&](grpc::ClientContext& context) {
     const auto stream = stubs_->models.UploadModel(&context, &model);
-    SendPieces(request, *stream);
+    SendModel(request, *stream);
     return stream->Finish();
   });
   if (!status.ok()) return status;
@@ -161,6 +128,11 @@ absl::StatusOr<v1::BatchQueryPolicyResponse> Client::BatchQueryPolicy(
   return Call(options_, stubs_->policies, &Policies::BatchQueryPolicy, request);
 }
 
+absl::StatusOr<v1::Forecast> Client::GetForecast(const v1::GetForecastRequest& request) const {
+  return Call(Patient(options_), stubs_->forecasts, &v1::ForecastService::Stub::GetForecast,
+              request);
+}
+
 absl::StatusOr<v1::Job> Client::CreateJob(const v1::Task& task,
                                           const std::string& request_id) const {
   v1::CreateJobRequest request;
@@ -211,9 +183,7 @@ absl::StatusOr<v1::SolveResult> Client::Solve(const std::string& model,
   v1::Task task;
   task.mutable_solve()->set_model(model);
   *task.mutable_solve()->mutable_options() = options;
-  const absl::StatusOr<v1::TaskResult> result = Run(task, observer);
-  if (!result.ok()) return result.status();
-  return result->solve();
+  return PartOf(Run(task, observer), &v1::TaskResult::mutable_solve);
 }
 
 absl::StatusOr<v1::SimulateResult> Client::Simulate(const std::string& policy,
@@ -222,9 +192,7 @@ absl::StatusOr<v1::SimulateResult> Client::Simulate(const std::string& policy,
   v1::Task task;
   task.mutable_simulate()->set_policy(policy);
   *task.mutable_simulate()->mutable_options() = options;
-  const absl::StatusOr<v1::TaskResult> result = Run(task, observer);
-  if (!result.ok()) return result.status();
-  return result->simulate();
+  return PartOf(Run(task, observer), &v1::TaskResult::mutable_simulate);
 }
 
 absl::StatusOr<v1::AbstractResult> Client::Abstract(const std::string& model,
@@ -233,9 +201,16 @@ absl::StatusOr<v1::AbstractResult> Client::Abstract(const std::string& model,
   v1::Task task;
   task.mutable_abstract()->set_model(model);
   *task.mutable_abstract()->mutable_options() = options;
-  const absl::StatusOr<v1::TaskResult> result = Run(task, observer);
-  if (!result.ok()) return result.status();
-  return result->abstract();
+  return PartOf(Run(task, observer), &v1::TaskResult::mutable_abstract);
+}
+
+absl::StatusOr<v1::CompareResult> Client::Compare(const std::string& policy,
+                                                  const v1::CompareOptions& options,
+                                                  const JobObserver& observer) const {
+  v1::Task task;
+  task.mutable_compare()->set_policy(policy);
+  *task.mutable_compare()->mutable_options() = options;
+  return PartOf(Run(task, observer), &v1::TaskResult::mutable_compare);
 }
 
 absl::StatusOr<v1::TaskResult> Client::Run(const v1::Task& task,

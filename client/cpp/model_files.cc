@@ -3,7 +3,9 @@
 #include <array>
 #include <cerrno>
 #include <fstream>
+#include <list>
 #include <memory>
+#include <random>
 #include <system_error>
 #include <vector>
 
@@ -18,7 +20,7 @@ namespace {
 constexpr std::size_t kMaxFileMegabytes = 256;
 constexpr std::size_t kHugePage = 2 << 20;
 
-absl::Status ReadFile(const std::filesystem::path& path, v1::File& file) {
+absl::Status ReadInto(const std::filesystem::path& path, v1::File& file) {
   file.set_name(path.filename());
   std::string& content = *file.mutable_content();
   std::ifstream stream(path, std::ios::binary);
@@ -68,12 +70,60 @@ std::vector<std::filesystem::path> SiblingsOf(const std::filesystem::path& path)
   return siblings;
 }
 
+// A file that takes its name only once it is whole.
+class Draft {
+ public:
+  explicit Draft(std::filesystem::path path) : path_(std::move(path)) {}
+  ~Draft() {
+    if (std::error_code gone; !draft_.empty()) std::filesystem::remove(draft_, gone);
+  }
+
+  Draft(const Draft&) = delete;
+  Draft& operator=(const Draft&) = delete;
+
+  absl::Status Write(const std::string& content) {
+    std::error_code error;
+    const std::filesystem::file_status old = std::filesystem::status(path_, error);
+    // A link stays a link, and a device or a pipe is written to, never replaced.
+    if (is_regular_file(old)) path_ = std::filesystem::canonical(path_);
+    if (is_regular_file(old) || !exists(old)) {
+      draft_ = path_.parent_path() / absl::StrCat(".fettle-", std::random_device()());
+    }
+    std::ofstream stream(draft_.empty() ? path_ : draft_, std::ios::binary);
+    if (stream && is_regular_file(old)) permissions(draft_, old.permissions(), error);
+    stream << content;
+    stream.close();
+    return stream ? absl::OkStatus() : Fault();
+  }
+
+  absl::Status Publish() {
+    return draft_.empty() || std::rename(draft_.c_str(), path_.c_str()) == 0 ? absl::OkStatus()
+                                                                             : Fault();
+  }
+
+ private:
+  absl::Status Fault() const {
+    return absl::InvalidArgumentError(absl::StrCat("cannot write ", path_.string(), ": ",
+                                                   std::generic_category().message(errno)));
+  }
+
+  std::filesystem::path path_;
+  std::filesystem::path draft_;
+};
+
 }  // namespace
+
+absl::StatusOr<v1::File> ReadFile(const std::filesystem::path& path) {
+  v1::File file;
+  absl::Status status = ReadInto(path, file);
+  if (!status.ok()) return status;
+  return file;
+}
 
 absl::StatusOr<v1::FileSet> ReadModelFiles(const std::filesystem::path& path) {
   v1::FileSet files;
-  absl::Status status = ReadFile(path, *files.add_files());
-  for (const auto& sibling : SiblingsOf(path)) status.Update(ReadFile(sibling, *files.add_files()));
+  absl::Status status = ReadInto(path, *files.add_files());
+  for (const auto& sibling : SiblingsOf(path)) status.Update(ReadInto(sibling, *files.add_files()));
   if (!status.ok()) return status;
   return files;
 }
@@ -88,14 +138,15 @@ absl::Status WriteModelFiles(const v1::FileSet& files, const std::filesystem::pa
       return absl::AlreadyExistsError(absl::StrCat(path_of(file).string(), " exists already"));
     }
   }
+  std::list<Draft> drafts;
+  absl::Status status;
   for (const v1::File& file : files.files()) {
-    if (std::ofstream stream(path_of(file), std::ios::binary);
-        !(stream << file.content()).flush()) {
-      return absl::InvalidArgumentError(absl::StrCat("cannot write ", path_of(file).string(), ": ",
-                                                     std::generic_category().message(errno)));
-    }
+    if (status.ok()) status = drafts.emplace_back(path_of(file)).Write(file.content());
   }
-  return absl::OkStatus();
+  for (Draft& draft : drafts) {
+    if (status.ok()) status = draft.Publish();
+  }
+  return status;
 }
 
 }  // namespace fettle

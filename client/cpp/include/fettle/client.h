@@ -10,9 +10,12 @@
 
 #include "absl/status/statusor.h"
 #include "fettle/v1/asset.pb.h"
+#include "fettle/v1/forecast.pb.h"
 #include "fettle/v1/job.pb.h"
 #include "fettle/v1/model.pb.h"
+#include "fettle/v1/plan.pb.h"
 #include "fettle/v1/policy.pb.h"
+#include "fettle/v1/records_service.pb.h"
 
 namespace grpc {
 class Channel;
@@ -23,7 +26,7 @@ namespace fettle {
 struct ClientOptions {
   // For a call with all its retries. A job may take longer, as long as the daemon keeps reporting.
   std::chrono::milliseconds deadline = std::chrono::seconds(30);
-  // The same for creating a model, which the daemon must read and check, and for an export.
+  // The same for a call that carries a file, and for a forecast or a plan.
   std::chrono::milliseconds model_deadline = std::chrono::minutes(5);
   // Only UNAVAILABLE is retried. Every call is safe to repeat.
   int max_attempts = 5;
@@ -54,6 +57,11 @@ using AssetObserver = std::function<bool(const v1::WatchAssetsResponse&)>;
 
 // Called with the job as it stands, about ten times a second, on the calling thread.
 using JobObserver = std::function<void(const v1::Job&)>;
+
+struct ReportPage {
+  v1::ReportResult result;
+  std::string html;
+};
 
 // Thread-safe. Copies share one connection. Errors carry the daemon's code and message.
 class Client {
@@ -96,6 +104,8 @@ class Client {
   absl::StatusOr<v1::BatchQueryPolicyResponse> BatchQueryPolicy(
       const v1::BatchQueryPolicyRequest& request) const;
 
+  absl::StatusOr<v1::Forecast> GetForecast(const v1::GetForecastRequest& request) const;
+
   // Without a `request_id`, it makes one up for its own retries.
   absl::StatusOr<v1::Job> CreateJob(const v1::Task& task, const std::string& request_id = "") const;
   absl::StatusOr<v1::Job> GetJob(const std::string& name) const;
@@ -115,6 +125,27 @@ class Client {
   absl::StatusOr<v1::AbstractResult> Abstract(const std::string& model,
                                               const v1::AbstractOptions& options = {},
                                               const JobObserver& observer = {}) const;
+  absl::StatusOr<v1::CompareResult> Compare(const std::string& policy,
+                                            const v1::CompareOptions& options = {},
+                                            const JobObserver& observer = {}) const;
+  // These name uploaded records. The last two succeed even if some rows are refused.
+  absl::StatusOr<v1::FitResult> Fit(const v1::FitTask& fit, const JobObserver& observer = {}) const;
+  absl::StatusOr<v1::ImportResult> ImportAssets(const v1::ImportTask& histories,
+                                                const JobObserver& observer = {}) const;
+  absl::StatusOr<v1::FleetResult> CreateFleet(const v1::FleetTask& fleet,
+                                              const JobObserver& observer = {}) const;
+  // Also fetches the page.
+  absl::StatusOr<ReportPage> Report(const v1::ReportTask& report,
+                                    const JobObserver& observer = {}) const;
+  // For a report's job of your own: fetches its page, which the daemon then forgets.
+  absl::StatusOr<ReportPage> TakePage(v1::ReportResult result) const;
+
+  absl::StatusOr<v1::Records> UploadRecords(const v1::File& file) const;
+  absl::StatusOr<v1::Records> UploadRecordsFromFile(const std::filesystem::path& path) const;
+  absl::StatusOr<v1::Records> GetRecords(const std::string& name) const;
+  absl::StatusOr<v1::ExportModelResponse> DownloadRecords(const std::string& name) const;
+  absl::StatusOr<v1::ListRecordsResponse> ListRecords() const;
+  absl::Status DeleteRecords(const std::string& name) const;
 
   absl::StatusOr<v1::Asset> CreateAsset(const v1::CreateAssetRequest& request) const;
   absl::StatusOr<v1::Asset> GetAsset(const std::string& name) const;
@@ -136,6 +167,9 @@ class Client {
   // up only once it has heard nothing for the `deadline`.
   absl::Status WatchAssets(v1::WatchAssetsRequest request, const AssetObserver& observer) const;
 
+  // Joins the pieces of the plan.
+  absl::StatusOr<v1::Plan> PlanWork(const v1::PlanWorkRequest& request = {}) const;
+
  private:
   struct Stubs;
 
@@ -148,12 +182,15 @@ class Client {
 // The result of a job that has ended, or its error.
 absl::StatusOr<v1::TaskResult> ResultOf(const v1::Job& job);
 
+// The name and the bytes of one file, of at most 256 MB.
+absl::StatusOr<v1::File> ReadFile(const std::filesystem::path& path);
+
 // The bytes of the model file at `path`, for `CreateModelRequest.files`, and of those beside it
 // with the same stem that belong to it: its properties, and for a .tra its labels and rewards.
 absl::StatusOr<v1::FileSet> ReadModelFiles(const std::filesystem::path& path);
 
-// Writes an export's files into `folder`. Unless told to `replace`, it refuses with ALREADY_EXISTS,
-// and writes nothing, if one of them is there.
+// Writes an export's files into `folder`, each whole or not at all. Unless told to `replace`, it
+// refuses with ALREADY_EXISTS, and writes nothing, if one of them is there.
 absl::Status WriteModelFiles(const v1::FileSet& files, const std::filesystem::path& folder,
                              bool replace = false);
 
