@@ -2,16 +2,26 @@ find_package(CLI11 CONFIG REQUIRED)
 
 add_executable(fettle
   asset_commands.cc
-  command_line.cc
+  completion.cc
+  decision_commands.cc
   flag_values.cc
+  fleet_commands.cc
+  grammar.cc
   interrupt.cc
   main.cc
+  parser.cc
+  phrases.cc
   planning_commands.cc
   private_daemon.cc
+  records_commands.cc
   render.cc
   render_assets.cc
+  render_decisions.cc
+  render_records.cc
   resource_commands.cc
   session.cc
+  shared_flags.cc
+  subject.cc
   terminal.cc
   warnings.cc)
 target_compile_definitions(fettle PRIVATE FETTLE_VERSION="${PROJECT_VERSION}")
@@ -19,3 +29,10 @@ target_link_libraries(fettle PRIVATE fettle_client absl::strings absl::time CLI1
 # All the work is the daemon's, so optimising this would only slow the build.
 target_compile_options(fettle PRIVATE -O0)
 install(TARGETS fettle COMPONENT programs)
+
+install(FILES completion/fettle.bash RENAME fettle
+  DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions COMPONENT programs)
+install(FILES completion/_fettle
+  DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/vendor-completions COMPONENT programs)
+install(FILES completion/fettle.fish
+  DESTINATION ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d COMPONENT programs)

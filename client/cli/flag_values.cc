@@ -13,11 +13,11 @@
 #include <string>
 #include <vector>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "absl/time/time.h"
-#include "client/cli/failure.h"
 
 namespace fettle::cli {
 namespace {
@@ -143,12 +143,55 @@ void AddReadings(const AssetArguments& flags, v1::Report& report) {
   }
 }
 
+// `Span` has `steps` and a `duration`, with the units of a model file.
+template <typename Span>
+void ReadSpan(const std::string& flag, const std::string& text, Span& span) {
+  constexpr double kDay = 86'400;
+  constexpr double kYear = 365.25 * kDay;
+  if (int steps = 0; absl::SimpleAtoi(text, &steps)) {
+    if (steps < 1) Refuse(flag + ": must be at least 1 step");
+    return span.set_steps(steps);
+  }
+  const std::size_t digits = text.find_last_of("0123456789. ") + 1;
+  const std::string unit = absl::AsciiStrToLower(text.substr(digits));
+  for (const auto& [symbol, word, size] : {std::tuple("s", std::string("second"), 1.0),
+                                           {"min", "minute", 60},
+                                           {"h", "hour", 3'600},
+                                           {"d", "day", kDay},
+                                           {"w", "week", 7 * kDay},
+                                           {"mo", "month", kYear / 12},
+                                           {"y", "year", kYear}}) {
+    if (unit != symbol && unit != word && unit != word + "s") continue;
+    const double seconds = size * Number(flag, text, text.substr(0, digits));
+    if (seconds <= 0 || seconds > 10'000 * kYear)
+      Refuse(flag + ": must be above 0 and at most 10000y");
+    *span.mutable_duration() =
+        google::protobuf::util::TimeUtil::MicrosecondsToDuration(std::llround(seconds * 1e6));
+    return;
+  }
+  Refuse(
+      fmt::format("{}: expected a whole number of steps, or a number and one of s, min, h, d, w, "
+                  "mo and y, not '{}'",
+                  flag, text));
+}
+
+template <typename Options>
+void CopyLimits(const v1::SolveOptions& limits, Options& options) {
+  if (limits.has_time_limit()) options.set_time_limit(limits.time_limit());
+  if (limits.has_memory_limit()) options.set_memory_limit(limits.memory_limit());
+  options.set_threads(limits.threads());
+}
+
 }  // namespace
 
 v1::Belief BeliefOf(const Arguments& arguments) {
   v1::Belief belief = arguments.belief ? ParseBelief(*arguments.belief) : v1::Belief();
   if (arguments.state) belief.set_state(*arguments.state);
   if (arguments.step) belief.set_step(*arguments.step);
+  if (const auto& steps = arguments.steps_since_inspection)
+    belief.set_steps_since_inspection(*steps);
+  if (arguments.ordered) belief.set_ordered(*arguments.ordered);
+  if (arguments.due_in) belief.set_due_in(*arguments.due_in);
   return belief;
 }
 
@@ -196,6 +239,15 @@ google::protobuf::Map<std::string, std::string> PairsOf(const std::string& flag,
   return pairs;
 }
 
+google::protobuf::RepeatedPtrField<std::string> ItemsOf(const std::optional<std::string>& text) {
+  google::protobuf::RepeatedPtrField<std::string> items;
+  if (!text) return items;
+  for (const absl::string_view item : absl::StrSplit(*text, ',')) {
+    items.Add(std::string(absl::StripAsciiWhitespace(item)));
+  }
+  return items;
+}
+
 google::protobuf::Timestamp TimeOf(const std::string& flag, const std::string& text) {
   for (const char* form : {"%E4Y-%m-%d", "%E4Y-%m-%d%ET%H:%M:%E*S %Ez", "%E4Y-%m-%d %H:%M:%E*S %Ez",
                            "%E4Y-%m-%d%ET%H:%M %Ez", "%E4Y-%m-%d %H:%M %Ez"}) {
@@ -211,13 +263,54 @@ google::protobuf::Timestamp TimeOf(const std::string& flag, const std::string& t
 }
 
 v1::AbstractOptions AbstractOptionsOf(const Arguments& arguments) {
-  const v1::SolveOptions& limits = arguments.solve;
   v1::AbstractOptions options;
   ReadCounts("--cells", arguments.cells, *options.mutable_cells());
   ReadCounts("--pieces", arguments.pieces, *options.mutable_pieces());
-  if (limits.has_time_limit()) options.set_time_limit(limits.time_limit());
-  if (limits.has_memory_limit()) options.set_memory_limit(limits.memory_limit());
-  options.set_threads(limits.threads());
+  CopyLimits(arguments.solve, options);
+  return options;
+}
+
+v1::FitTask FitTaskOf(const Arguments& arguments) {
+  v1::FitTask task;
+  *task.mutable_read() = arguments.records.read;
+  *task.mutable_columns() = arguments.records.columns;
+  v1::FitOptions& options = *task.mutable_options() = arguments.records.fit;
+  *options.mutable_ratings() = ItemsOf(arguments.records.ratings);
+  CopyLimits(arguments.solve, options);
+  return task;
+}
+
+v1::ForecastOptions ForecastOptionsOf(const Arguments& arguments) {
+  constexpr double kLongestForecastSeconds = 60;
+  const DecisionArguments& flags = arguments.decision;
+  v1::ForecastOptions options;
+  options.set_no_action(flags.no_action);
+  if (flags.length) ReadSpan("--for", *flags.length, options);
+  for (const std::string& level : ItemsOf(flags.levels)) {
+    options.add_levels(Number("--levels", *flags.levels, level));
+  }
+  if (flags.episodes) options.set_episodes(*flags.episodes);
+  options.set_seed(arguments.solve.seed());
+  if (arguments.solve.has_time_limit()) {
+    options.set_time_limit(std::min(arguments.solve.time_limit(), kLongestForecastSeconds));
+  }
+  return options;
+}
+
+v1::CompareOptions CompareOptionsOf(const Arguments& arguments) {
+  const DecisionArguments& flags = arguments.decision;
+  v1::MaintenanceRule rule = flags.own_rule;
+  if (flags.age) ReadSpan("--age", *flags.age, *rule.mutable_age());
+  if (flags.period) ReadSpan("--every", *flags.period, *rule.mutable_period());
+  if (const auto& first = flags.first_inspection) {
+    ReadSpan("--first", *first, *rule.mutable_first_inspection());
+  }
+  v1::CompareOptions options;
+  if (rule.ByteSizeLong() > 0) *options.mutable_own_rule() = rule;
+  if (flags.episodes) options.set_episodes(*flags.episodes);
+  options.set_seed(arguments.solve.seed());
+  options.set_threads(arguments.solve.threads());
+  if (arguments.solve.has_time_limit()) options.set_time_limit(arguments.solve.time_limit());
   return options;
 }
 

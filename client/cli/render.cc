@@ -8,24 +8,17 @@
 #include <vector>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/str_replace.h"
-#include "absl/time/time.h"
 #include "client/cli/failure.h"
+#include "client/cli/phrases.h"
 #include "client/cli/terminal.h"
 
 namespace fettle::cli {
 namespace {
 
-constexpr int kMostListed = 20;
-
-// "STOP_REASON_TIME_LIMIT" after its prefix, as "time limit".
-std::string Words(const std::string& constant, std::string_view prefix) {
-  const std::string rest = constant.substr(std::min(prefix.size(), constant.size()));
-  return absl::StrReplaceAll(absl::AsciiStrToLower(rest), {{"_", " "}});
+std::string StateOf(const v1::Job& job) {
+  return Words(v1::Job::State_Name(job.state()), "STATE_");
 }
 
-std::string Words(v1::StopReason reason) { return Words(StopReason_Name(reason), "STOP_REASON_"); }
-std::string Words(v1::Job::State state) { return Words(v1::Job::State_Name(state), "STATE_"); }
 std::string Noun(v1::Terms terms) {
   return terms == v1::TERMS_CHANCES ? "chance" : terms == v1::TERMS_REWARDS ? "reward" : "cost";
 }
@@ -34,45 +27,20 @@ std::string Expected(v1::Terms terms) {
   return terms == v1::TERMS_CHANCES ? "Chance" : "Expected " + Noun(terms);
 }
 
-std::string Length(const google::protobuf::Duration& length) {
-  const double seconds = length.seconds() + length.nanos() * 1e-9;
-  for (const auto& [unit, size] : {std::pair("y", 31'557'600), {"d", 86'400}, {"h", 3'600}}) {
-    if (std::fmod(seconds, size) == 0) return fmt::format("{} {}", Number(seconds / size), unit);
-  }
-  return Number(seconds) + " s";
-}
-
 std::string Estimate(double mean, double standard_error, unsigned episodes) {
   return fmt::format("{} ± {:.2g} (standard error, {} episodes)", Number(mean), standard_error,
                      episodes);
 }
 
-std::string Value(double value, bool checked) {
-  return Number(value) + (checked ? "" : " (UNCHECKED)");
-}
-
-std::string WithUnit(const std::string& amount, const std::string& unit) {
-  return unit.empty() ? amount : amount + " " + unit;
-}
-
 std::string TaskName(const v1::Task& task) {
   if (task.has_solve()) return "solve " + task.solve().model();
   if (task.has_abstract()) return "abstract " + task.abstract().model();
+  if (task.has_fit()) return "fit " + task.fit().records();
+  if (task.has_compare()) return "compare " + task.compare().policy();
+  if (task.has_fleet()) return "fleet " + task.fleet().model();
+  if (task.has_import_assets()) return "import " + task.import_assets().records();
+  if (task.has_report()) return "report";
   return "simulate " + task.simulate().policy();
-}
-
-template <typename Map>
-std::map<std::string, double> Sorted(const Map& by_name) {
-  return {by_name.begin(), by_name.end()};
-}
-
-// The first few, where there are many.
-template <typename Names>
-std::string Listed(const Names& names) {
-  const int shown = std::min(names.size(), kMostListed);
-  const std::string rest = fmt::format(" and {} more", names.size() - shown);
-  return fmt::format("{}{}", fmt::join(names.begin(), names.begin() + shown, ", "),
-                     shown < names.size() ? rest : "");
 }
 
 template <typename Result>
@@ -117,9 +85,6 @@ void AddRows(const v1::SimulateResult& result, Table& table) {
 }
 
 void AddRows(const v1::ModelOutline& outline, Table& table) {
-  const auto add_list = [&](std::string heading, const std::vector<std::string>& lines) {
-    for (const std::string& line : lines) table.Add({std::exchange(heading, ""), line});
-  };
   if (!outline.goal().empty()) table.Add({"Goal", outline.goal()});
   table.Add({"Discount", fmt::format("{}", outline.discount())});
   table.Add(
@@ -130,7 +95,7 @@ void AddRows(const v1::ModelOutline& outline, Table& table) {
   for (const auto& [name, value] : Sorted(outline.parameters())) {
     lines.push_back(fmt::format("{} = {}", name, value));
   }
-  add_list("Parameters", std::exchange(lines, {}));
+  table.AddList("Parameters", std::exchange(lines, {}));
   for (const auto& variable : outline.variables()) {
     const std::string range =
         fmt::format("{} to {}", Number(variable.min()), Number(variable.max()));
@@ -141,7 +106,7 @@ void AddRows(const v1::ModelOutline& outline, Table& table) {
     lines.push_back(factor.name() + (factor.observed() ? " (always seen): " : ": ") +
                     Listed(factor.values()));
   }
-  add_list("Variables", std::exchange(lines, {}));
+  table.AddList("Variables", std::exchange(lines, {}));
   if (outline.choice_count() > 0) {
     table.Add({"Size", fmt::format("{} states, {} choices, {} transitions", outline.state_count(),
                                    outline.choice_count(), outline.transition_count())});
@@ -157,7 +122,7 @@ void AddRows(const v1::ModelOutline& outline, Table& table) {
     lines.push_back(control.name() + ": " + WithUnit(range, control.unit()));
   }
   if (lines.empty()) AddNames("Controls", outline.controls(), table);
-  add_list("Controls", std::exchange(lines, {}));
+  table.AddList("Controls", std::exchange(lines, {}));
   if (!outline.control_case().empty()) table.Add({"Control case", outline.control_case()});
   AddNames("Labels", outline.labels(), table);
   for (const auto& inspection : outline.inspections()) {
@@ -165,11 +130,12 @@ void AddRows(const v1::ModelOutline& outline, Table& table) {
     if (shows.empty()) shows = inspection.gives_reading() ? "a reading" : "nothing";
     lines.push_back(fmt::format("{}: shows {}", inspection.name(), shows));
   }
-  add_list("Inspections", lines);
+  table.AddList("Inspections", lines);
   AddNames("Observations", outline.observations(), table);
   if (outline.observation_count() > outline.observations_size()) {
     table.Add({"Observations", std::to_string(outline.observation_count())});
   }
+  table.AddList("Rules", {outline.rules().begin(), outline.rules().end()});
 }
 
 void AddRows(const v1::AbstractResult& result, Table& table) {
@@ -255,15 +221,6 @@ std::string TableOf(const Result& result) {
 
 }  // namespace
 
-std::string Number(double number) {
-  const bool large = std::abs(number) >= 1e5 && std::abs(number) < 1e15;
-  return large ? fmt::format("{:.0f}", number) : fmt::format("{:.5g}", number);
-}
-
-std::string Time(const google::protobuf::Timestamp& time) {
-  return absl::FormatTime("%F %T UTC", absl::FromUnixSeconds(time.seconds()), absl::UTCTimeZone());
-}
-
 std::string ToJson(const google::protobuf::Message& message) {
   google::protobuf::util::JsonPrintOptions options;
   options.always_print_primitive_fields = true;
@@ -288,6 +245,10 @@ std::string Render(const v1::Answer& answer) {
   advice.Add({"Action", answer.action()});
   if (inspects) advice.Add({"Inspection", answer.inspection()});
   AddValue(answer, advice);
+  if (answer.has_failure_chance()) {
+    advice.Add({"Chance of failure", Number(answer.failure_chance(), 2) + " in the next step" +
+                                         (answer.over_cap() ? " (OVER THE CAP)" : "")});
+  }
   advice.Add({"Policy", answer.policy()});
 
   Table alternatives;
@@ -305,9 +266,18 @@ std::string Render(const v1::Answer& answer) {
 }
 
 std::string Render(const v1::UpdatedBelief& updated) {
-  const char* failure = updated.belief().failed() ? ", with a failure announced" : "";
-  return fmt::format("Belief at step {}{}:\n{}", updated.belief().step(), failure,
-                     RenderDistribution(updated));
+  const v1::Belief& belief = updated.belief();
+  Phrases known = {fmt::format("Belief at step {}", belief.step())};
+  if (belief.steps_since_inspection() > 0) {
+    known.push_back(Count(belief.steps_since_inspection(), "step") + " since an inspection");
+  }
+  if (!belief.ordered().empty()) {
+    known.push_back(
+        fmt::format("with {} on order and due {}", Printable(belief.ordered()),
+                    belief.due_in() == 0 ? "next" : "after " + Count(belief.due_in(), "step")));
+  }
+  if (belief.failed()) known.emplace_back("with a failure announced");
+  return Joined(known) + ":\n" + RenderDistribution(updated);
 }
 
 std::string Render(const v1::StoredModel& model) {
@@ -342,13 +312,19 @@ std::string Render(const v1::Job& job) {
   table.Add({"Job", job.name()});
   table.Add({"Task", TaskName(job.task())});
   table.Add({"Created", Time(job.create_time())});
-  table.Add({"State", Words(job.state())});
+  table.Add({"State", StateOf(job)});
   if (job.state() == v1::Job::STATE_RUNNING) table.Add({"Progress", ProgressLabel(job)});
   if (job.has_error()) table.Add({"Error", job.error().message()});
   if (job.result().has_solve()) AddRows(job.result().solve(), table);
   if (job.result().has_simulate()) AddRows(job.result().simulate(), table);
   if (job.result().has_abstract()) AddRows(job.result().abstract(), table);
-  return table.Text();
+  const v1::TaskResult& result = job.result();
+  table.AddIfAny("Page", result.report().file().name());
+  return Joined({table.Text(), result.has_fit() ? Render(result.fit()) : "",
+                 result.has_compare() ? Render(result.compare()) : "",
+                 result.has_fleet() ? Render(result.fleet()) : "",
+                 result.has_import_assets() ? Render(result.import_assets()) : ""},
+                "\n");
 }
 
 std::string Render(const v1::ListModelsResponse& list) {
@@ -375,7 +351,7 @@ std::string Render(const v1::ListJobsResponse& list) {
   Table table;
   table.Add({"NAME", "STATE", "SECONDS", "CREATED", "TASK"});
   for (const v1::Job& job : list.jobs()) {
-    table.Add({job.name(), Words(job.state()), fmt::format("{:.2f}", job.seconds()),
+    table.Add({job.name(), StateOf(job), fmt::format("{:.2f}", job.seconds()),
                Time(job.create_time()), TaskName(job.task())});
   }
   return table.Text();
@@ -391,7 +367,7 @@ double FractionDone(const v1::Job& job) {
 std::string ProgressLabel(const v1::Job& job) {
   const v1::Progress& progress = job.progress();
   std::string label = fmt::format("{:.1f} s, {}", job.seconds(),
-                                  progress.phase().empty() ? Words(job.state()) : progress.phase());
+                                  progress.phase().empty() ? StateOf(job) : progress.phase());
   if (progress.has_value()) label += ", value " + Number(progress.value());
   if (progress.has_lower() && progress.has_upper()) {
     label += fmt::format(", between {} and {}", Number(progress.lower()), Number(progress.upper()));

@@ -4,18 +4,12 @@
 
 #include <string>
 
-#include "fettle/v1/asset.pb.h"
-#include "fettle/v1/job.pb.h"
-#include "fettle/v1/model.pb.h"
-#include "fettle/v1/policy.pb.h"
+#include "fettle/client.h"
 
 namespace fettle::cli {
 
 // One line, with the fields' own names and with zeros.
 std::string ToJson(const google::protobuf::Message& message);
-
-std::string Number(double number);
-std::string Time(const google::protobuf::Timestamp& time);
 
 std::string Render(const v1::SolveResult& result);
 std::string Render(const v1::SimulateResult& result);
@@ -35,6 +29,16 @@ std::string Render(const v1::ListAssetsResponse& list);
 std::string Render(const v1::ListEventsResponse& history);
 std::string Render(const v1::WatchAssetsResponse& news);
 std::string Render(const v1::MoveAssetsResponse& moves);
+std::string Render(const v1::Records& records);
+std::string Render(const v1::ListRecordsResponse& list);
+std::string Render(const v1::FitResult& fit);
+std::string Render(const v1::ImportResult& result);
+std::string Render(const v1::FleetResult& result);
+std::string Render(const v1::Plan& plan);
+std::string Render(const v1::CompareResult& result);
+std::string Render(const v1::ReportResult& result);
+// With a row for `every` so many steps; 0 gives about a dozen rows.
+std::string Render(const v1::Forecast& forecast, int every);
 inline std::string Render(const google::protobuf::Empty& /*nothing*/) { return ""; }
 
 // For a progress bar. A solve's end is not known ahead, so its bar shows the time that it has used.

@@ -6,31 +6,13 @@
 #include <map>
 #include <vector>
 
+#include "client/cli/phrases.h"
 #include "client/cli/render.h"
 #include "client/cli/terminal.h"
 #include "client/cli/warnings.h"
 
 namespace fettle::cli {
 namespace {
-
-using Phrases = std::vector<std::string>;
-
-std::string Joined(const Phrases& phrases, std::string_view between = ", ") {
-  return fmt::format("{}", fmt::join(phrases, between));
-}
-
-// In full, as they were sent.
-template <typename Value>
-std::string Pairs(const google::protobuf::Map<std::string, Value>& by_name) {
-  Phrases pairs;
-  for (const auto& [name, value] : by_name) pairs.push_back(fmt::format("{}={}", name, value));
-  std::ranges::sort(pairs);
-  return Joined(pairs);
-}
-
-void AddIfAny(const std::string& heading, const std::string& text, Table& table) {
-  if (!text.empty()) table.Add({heading, text});
-}
 
 std::string Choice(const v1::Answer& answer) {
   if (answer.policy().empty()) return "none";
@@ -92,11 +74,10 @@ std::string Reported(const v1::Report& report) {
   if (!report.action().empty()) phrases.push_back(report.action());
   if (!report.control().empty()) phrases.push_back(Pairs(report.control()));
   for (const v1::Reading& reading : report.readings()) {
-    Phrases words = {
+    const Phrases words = {
         reading.inspection(),
         reading.has_reading() ? fmt::format("{}", reading.reading()) : reading.result(),
         reading.has_sd() ? fmt::format("(sd {})", reading.sd()) : ""};
-    std::erase(words, "");
     phrases.push_back(Joined(words, " "));
   }
   if (!report.observed().empty()) phrases.push_back(Pairs(report.observed()));
@@ -124,7 +105,7 @@ void AddRows(const v1::Event& event, Table& table) {
   table.Add({fmt::format("Event {}", event.sequence()),
              fmt::format("{}received {} from {}", id, Time(event.receive_time()), event.caller())});
   table.Add({"Says", Deed(event)});
-  AddIfAny("Annotations", Pairs(event.annotations()), table);
+  table.AddIfAny("Annotations", Pairs(event.annotations()));
   if (!event.amended_by().empty()) {
     table.Add({"Out of force", fmt::format("amended by '{}'", event.amended_by())});
   }
@@ -136,7 +117,7 @@ void AddRows(const v1::Event& event, Table& table) {
 std::string Render(const v1::Asset& asset) {
   Table table;
   table.Add({"Asset", asset.name()});
-  AddIfAny("Labels", Pairs(asset.labels()), table);
+  table.AddIfAny("Labels", Pairs(asset.labels()));
   if (asset.has_start_time()) table.Add({"Start", Time(asset.start_time())});
   table.Add({"Events", std::to_string(asset.event_count())});
   table.Add({"Updated", Time(asset.update_time())});
@@ -187,7 +168,6 @@ std::string Render(const v1::WatchAssetsResponse& news) {
     Phrases phrases = {Time(event.receive_time()), event.asset(), event.event_id(), Deed(event)};
     if (event.has_belief()) phrases.push_back("-> " + Choice(event.recommendation()));
     if (event.surprise()) phrases.emplace_back("SURPRISE");
-    std::erase(phrases, "");
     text += Printable(Joined(phrases, "  ")) + "\n";
   }
   return text;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "client/cli/failure.h"
+#include "client/cli/flag_values.h"
 #include "client/cli/interrupt.h"
 #include "client/cli/terminal.h"
 
@@ -47,7 +48,7 @@ const Client& Session::server(const std::string& need) {
 v1::TaskResult Session::Run(const v1::Task& task) {
   const Client& daemon = client();
   const InterruptGuard interrupt;
-  const std::string name = Require(daemon.CreateJob(task)).name();
+  const std::string name = Require(daemon.CreateJob(InUtf8(task))).name();
   // If the cancellation fails, so will the watch.
   const std::stop_callback cancel(interrupt.token(), [&] { daemon.CancelJob(name).IgnoreError(); });
   const v1::Job job = Watch(name);
@@ -55,6 +56,9 @@ v1::TaskResult Session::Run(const v1::Task& task) {
   if (job.state() != v1::Job::STATE_CANCELLED && !interrupt.token().stop_requested()) return result;
   if (result.has_solve()) Print(result.solve());
   if (result.has_simulate()) Print(result.simulate());
+  if (result.has_compare()) Print(result.compare());
+  if (result.has_fleet()) Print(result.fleet());
+  if (result.has_import_assets()) Print(result.import_assets());
   throw Failure(absl::CancelledError(name + " was cancelled"));
 }
 
@@ -72,7 +76,7 @@ void Session::Warn(const Warnings& warnings) {
 }
 
 void Session::Write(const std::string& text) {
-  if (std::fputs(text.c_str(), stdout) < 0 || std::fflush(stdout) != 0) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) < text.size() || std::fflush(stdout) != 0) {
     throw std::system_error(errno, std::generic_category(), "cannot write the answer");
   }
 }

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "client/cli/arguments.h"
+#include "client/cli/phrases.h"
 #include "client/cli/private_daemon.h"
 #include "client/cli/render.h"
 #include "client/cli/warnings.h"
@@ -31,19 +32,26 @@ class Session {
   // Waits for a job to end, with a progress bar.
   v1::Job Watch(const std::string& name);
 
-  // Prints the command's one answer, for a person or as JSON, and then its warnings.
+  // Prints the command's one answer, for a person or as JSON, and then its warnings. A person also
+  // gets the `last_line`.
   template <typename Answer>
-  void Print(const Answer& answer) {
-    Write(arguments_.json ? ToJson(answer) : Render(answer));
+  void Print(const Answer& answer, const std::string& last_line = "") {
+    PrintAs(answer, arguments_.json ? "" : Joined({Render(answer), Lines({last_line})}, "\n"));
+  }
+
+  template <typename Answer>
+  void PrintAs(const Answer& answer, const std::string& text) {
+    Write(arguments_.json ? ToJson(answer) : text);
     Warn(WarningsOf(answer));
   }
+
+  // On standard output, as it is.
+  void Write(const std::string& text);
 
   // Prints on standard error those that have not been printed yet.
   void Warn(const Warnings& warnings);
 
  private:
-  static void Write(const std::string& text);
-
   const Arguments& arguments_;
   std::optional<PrivateDaemon> daemon_;
   std::optional<Client> client_;

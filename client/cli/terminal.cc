@@ -42,6 +42,24 @@ void Table::Add(std::vector<std::string> row) {
   rows_.push_back(std::move(row));
 }
 
+void Table::AddIfAny(const std::string& heading, const std::string& text) {
+  if (!text.empty()) Add({heading, text});
+}
+
+void Table::AddList(std::string heading, const std::vector<std::string>& lines) {
+  for (const std::string& line : lines) Add({std::exchange(heading, ""), line});
+}
+
+void Table::DropEmptyColumns() {
+  for (std::size_t column = rows_.front().size(); column-- > 0;) {
+    const auto fills = [&](const auto& row) { return column < row.size() && !row[column].empty(); };
+    if (std::any_of(rows_.begin() + 1, rows_.end(), fills)) continue;
+    for (auto& row : rows_) {
+      if (column < row.size()) row.erase(row.begin() + column);
+    }
+  }
+}
+
 std::string Table::Text() const {
   std::vector<std::size_t> widths;
   for (const auto& row : rows_) {

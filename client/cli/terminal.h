@@ -15,6 +15,11 @@ std::string Printable(std::string_view text);
 class Table {
  public:
   void Add(std::vector<std::string> row);
+  void AddIfAny(const std::string& heading, const std::string& text);
+  // A row for each line, with the heading in the first.
+  void AddList(std::string heading, const std::vector<std::string>& lines);
+  // Removes the columns that have nothing under their heading.
+  void DropEmptyColumns();
   std::string Text() const;
 
  private:

@@ -45,11 +45,11 @@ Warnings WarningsOf(const v1::UpdatedBelief& updated) {
 Warnings WarningsOf(const v1::Policy& policy) { return WarningsOf(policy.result()); }
 
 Warnings WarningsOf(const v1::Job& job) {
-  return job.result().has_solve() ? WarningsOf(job.result().solve()) : Warnings();
-}
-
-Warnings WarningsOf(const v1::ExportModelResponse& exported) {
-  return {exported.warnings().begin(), exported.warnings().end()};
+  const v1::TaskResult& result = job.result();
+  if (result.has_solve()) return WarningsOf(result.solve());
+  const auto* kind = v1::TaskResult::descriptor()->FindFieldByNumber(result.kind_case());
+  if (kind == nullptr) return {};
+  return WarningsOf(v1::TaskResult::GetReflection()->GetMessage(result, kind));
 }
 
 Warnings WarningsOf(const v1::Asset& asset) { return WarningsOfAdvice(asset); }
@@ -61,6 +61,15 @@ Warnings WarningsOf(const v1::ListAssetsResponse& list) {
       list.assets(), [](const v1::Asset& asset) { return !WarningsOf(asset).empty(); });
   if (count == 0) return {};
   return {std::to_string(count) + " of these assets have warnings, which 'asset show' prints."};
+}
+
+Warnings WarningsOf(const google::protobuf::Message& answer) {
+  const auto* field = answer.GetDescriptor()->FindFieldByName("warnings");
+  Warnings warnings;
+  for (int i = 0; field != nullptr && i < answer.GetReflection()->FieldSize(answer, field); ++i) {
+    warnings.push_back(answer.GetReflection()->GetRepeatedString(answer, field, i));
+  }
+  return warnings;
 }
 
 }  // namespace fettle::cli

@@ -19,10 +19,10 @@ Warnings WarningsOf(const v1::Answer& answer);
 Warnings WarningsOf(const v1::UpdatedBelief& updated);
 Warnings WarningsOf(const v1::Policy& policy);
 Warnings WarningsOf(const v1::Job& job);
-Warnings WarningsOf(const v1::ExportModelResponse& exported);
 Warnings WarningsOf(const v1::Asset& asset);
 Warnings WarningsOf(const v1::Event& event);
 Warnings WarningsOf(const v1::ListAssetsResponse& list);
-inline Warnings WarningsOf(const google::protobuf::Message& /*any other answer*/) { return {}; }
+// Of any other answer: its field `warnings`, if it has one.
+Warnings WarningsOf(const google::protobuf::Message& answer);
 
 }  // namespace fettle::cli
