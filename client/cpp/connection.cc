@@ -21,6 +21,8 @@ namespace {
 grpc::ChannelArguments ChannelArguments(const ClientOptions& options) {
   grpc::ChannelArguments arguments;
   arguments.SetMaxReceiveMessageSize(-1);
+  // The daemon would take in a larger message before it refused it.
+  arguments.SetMaxSendMessageSize(64'000'000);
   // By default gRPC would wait a second or more to reconnect, and every retry would fail at once.
   const int backoff = std::max(100, static_cast<int>(options.first_backoff.count()));
   arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, backoff);

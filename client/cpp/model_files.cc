@@ -1,5 +1,6 @@
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <fstream>
@@ -68,6 +69,19 @@ std::vector<std::filesystem::path> SiblingsOf(const std::filesystem::path& path)
     if (found == (number == 0)) break;
   }
   return siblings;
+}
+
+// A file left by an older model, or the user's own, would be read as a part of the new one.
+absl::Status RefuseStrays(const v1::FileSet& files, const std::filesystem::path& main) {
+  const std::string ending = absl::AsciiStrToLower(main.extension().string());
+  if (ending != ".tra" && ending != ".drn" && ending != ".txt") return absl::OkStatus();
+  for (const std::filesystem::path& sibling : SiblingsOf(main)) {
+    const auto is_it = [&](const v1::File& file) { return file.name() == sibling.filename(); };
+    if (std::ranges::any_of(files.files(), is_it)) continue;
+    return absl::AlreadyExistsError(absl::StrCat(sibling.string(), " would be read as a part of ",
+                                                 main.string(), "; move it, or use another name"));
+  }
+  return absl::OkStatus();
 }
 
 // A file that takes its name only once it is whole.
@@ -140,6 +154,7 @@ absl::Status WriteModelFiles(const v1::FileSet& files, const std::filesystem::pa
   }
   std::list<Draft> drafts;
   absl::Status status;
+  if (!files.files().empty()) status = RefuseStrays(files, path_of(files.files(0)));
   for (const v1::File& file : files.files()) {
     if (status.ok()) status = drafts.emplace_back(path_of(file)).Write(file.content());
   }

@@ -8,6 +8,7 @@ from fettle._arrays import fill
 from fettle._assets import AssetWatch
 from fettle._beliefs import Beliefs, chances, mixture, normals, point
 from fettle._client import Client
+from fettle._decisions import Report
 from fettle._errors import (
     AlreadyExistsError,
     CancelledError,
@@ -22,7 +23,9 @@ from fettle._errors import (
     UnavailableError,
 )
 from fettle._files import Export
-from fettle._results import Answers, Recorded, RefusedEventsError, Updates
+from fettle._keywords import FitOptions, OwnRule
+from fettle._records import RefusedRowsError
+from fettle._results import Answers, Forecast, Recorded, RefusedEventsError, Updates
 from fettle._tables import discrete_pomdp, interval_mdp
 from fettle._transport import Retries
 
@@ -37,11 +40,16 @@ __all__ = [
     "Export",
     "FailedPreconditionError",
     "FettleError",
+    "FitOptions",
+    "Forecast",
     "InvalidArgumentError",
     "NotFoundError",
+    "OwnRule",
     "PermissionDeniedError",
     "Recorded",
     "RefusedEventsError",
+    "RefusedRowsError",
+    "Report",
     "ResourceExhaustedError",
     "Retries",
     "UnauthenticatedError",

@@ -47,7 +47,7 @@ def as_texts(values: ArrayLike) -> NDArray[np.bytes_]:
     """In UTF-8. None and NaN become empty, and a whole number loses its ".0"."""
     array = np.asarray(values, dtype=object if isinstance(values, list | tuple) else None)
     if array.dtype.kind in "Of":
-        texts = [item if type(item) is str else _text(item) for item in array.ravel().tolist()]
+        texts = [item if type(item) is str else as_text(item) for item in array.ravel().tolist()]
         array = np.array(texts, dtype=np.str_).reshape(array.shape)
     if array.dtype.kind != "U":
         return array.astype(np.bytes_)
@@ -57,7 +57,7 @@ def as_texts(values: ArrayLike) -> NDArray[np.bytes_]:
     return codes.astype(np.uint8).view(f"S{array.itemsize // 4}").reshape(array.shape)
 
 
-def _text(item: object) -> str:
+def as_text(item: object) -> str:
     if isinstance(item, float | np.floating):
         return "" if np.isnan(item) else repr(float(item)).removesuffix(".0")
     if isinstance(item, bytes):

@@ -87,7 +87,7 @@ class AssetCalls(Calls):
         self, asset: AssetName, *, as_of: Time | None = None, as_of_step: int | None = None
     ) -> v1.Asset:
         """Gives the belief and the recommendation."""
-        _at_most_one(as_of=as_of, as_of_step=as_of_step)
+        at_most_one(as_of=as_of, as_of_step=as_of_step)
         request = v1.GetAssetRequest(
             name=asset_name(asset), as_of=as_timestamp("as_of", as_of), as_of_step=as_of_step
         )
@@ -144,9 +144,9 @@ class AssetCalls(Calls):
         annotations: Texts = None,
     ) -> v1.Event:
         """Logs what was done and seen. The same `event_id` again changes nothing."""
-        _at_most_one(step=step, time=time)
-        _at_most_one(state=state, point=point)
-        _at_most_one(corrects=corrects, retracts=retracts)
+        at_most_one(step=step, time=time)
+        at_most_one(state=state, point=point)
+        at_most_one(corrects=corrects, retracts=retracts)
         first = v1.Reading(inspection=inspection, sd=sd)
         set_seen(first, reading)
         report = v1.Report(
@@ -192,8 +192,8 @@ class AssetCalls(Calls):
         An event that is refused does not stop the others. Once all are sent, that raises
         `RefusedEventsError`, unless `check` is false.
         """
-        _at_most_one(step=step, time=time)
-        _at_most_one(state=state, point=point)
+        at_most_one(step=step, time=time)
+        at_most_one(state=state, point=point)
         report = Rows(v1.Report).texts("action", action).numbers_by_name("control", control or {})
         if step is not None:
             report.whole("step", step)
@@ -280,7 +280,7 @@ class AssetCalls(Calls):
         return recorded
 
 
-def _at_most_one(**choices: object) -> None:
+def at_most_one(**choices: object) -> None:
     """Protobuf would silently keep only the last."""
     if sum(value is not None for value in choices.values()) > 1:
         raise InvalidArgumentError(f"give {' or '.join(choices)}, not both")

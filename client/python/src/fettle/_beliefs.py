@@ -1,7 +1,7 @@
 """Beliefs and the reports of a step: one at a time, and in columns for a batch."""
 
 from collections.abc import Mapping, Sequence
-from typing import Self
+from typing import Self, TypedDict, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,11 +15,29 @@ BeliefLike = v1.Belief | v1.UpdatedBelief | str | int | None
 """A belief, an update that holds one, a state that is known for sure, or the model's first."""
 
 
-def normals(
-    variables: Mapping[str, tuple[float, float]], *, step: int = 0, failed: bool = False
-) -> v1.Belief:
+class Known(TypedDict, total=False):
+    """What a belief knows for sure. Each is the field of `v1.Belief` with that name."""
+
+    step: int
+    failed: bool
+    steps_since_inspection: int
+    ordered: str
+    due_in: int
+
+
+class KnownColumns(TypedDict, total=False):
+    """The same for many beliefs."""
+
+    step: ArrayLike
+    failed: ArrayLike
+    steps_since_inspection: ArrayLike
+    ordered: ArrayLike
+    due_in: ArrayLike
+
+
+def normals(variables: Mapping[str, tuple[float, float]], **known: Unpack[Known]) -> v1.Belief:
     """For a continuous POMDP: the mean and the sd of each variable."""
-    belief = v1.Belief(normals=v1.IndependentNormals(), step=step, failed=failed)
+    belief = v1.Belief(normals=v1.IndependentNormals(), **known)
     for name, (mean, sd) in variables.items():
         belief.normals.variables[name].mean = mean
         belief.normals.variables[name].sd = sd
@@ -31,9 +49,7 @@ def mixture(
     means: ArrayLike,
     covariances: ArrayLike,
     weights: ArrayLike = 1,
-    *,
-    step: int = 0,
-    failed: bool = False,
+    **known: Unpack[Known],
 ) -> v1.Belief:
     """For a continuous POMDP: one Gaussian with a full covariance, or a stack of them."""
     size = len(variables)
@@ -49,12 +65,12 @@ def mixture(
         for share, centre, spread in zip(shares, centres, spreads, strict=True)
     ]
     distribution = v1.GaussianMixture(variables=variables, components=components)
-    return v1.Belief(mixture=distribution, step=step, failed=failed)
+    return v1.Belief(mixture=distribution, **known)
 
 
-def chances(ratings: Mapping[str, float], *, step: int = 0, failed: bool = False) -> v1.Belief:
+def chances(ratings: Mapping[str, float], **known: Unpack[Known]) -> v1.Belief:
     """For a discrete POMDP: the chance of each rating. One that is left out has none."""
-    return v1.Belief(chances=v1.Chances(by_name=ratings), step=step, failed=failed)
+    return v1.Belief(chances=v1.Chances(by_name=ratings), **known)
 
 
 def point(variables: Mapping[str, float], *, step: int = 0) -> v1.Belief:
@@ -72,9 +88,7 @@ class Beliefs:
     def normals(
         cls,
         variables: Mapping[str, tuple[ArrayLike, ArrayLike]],
-        *,
-        step: ArrayLike = 0,
-        failed: ArrayLike = False,
+        **known: Unpack[KnownColumns],
     ) -> Self:
         """The means and the sds of each variable."""
         rows = Rows(v1.IndependentNormals)
@@ -82,33 +96,37 @@ class Beliefs:
             normal = Rows(v1.IndependentNormals.Normal).numbers("mean", mean).numbers("sd", sd)
             entry = rows.inner("variables").texts("key", name).message("value", normal)
             rows.message("variables", entry)
-        return cls(_at(step, failed).message("normals", rows))
+        return cls(_known(**known).message("normals", rows))
 
     @classmethod
-    def chances(
-        cls, ratings: Mapping[str, ArrayLike], *, step: ArrayLike = 0, failed: ArrayLike = False
-    ) -> Self:
+    def chances(cls, ratings: Mapping[str, ArrayLike], **known: Unpack[KnownColumns]) -> Self:
         """The chances of each rating."""
         rows = Rows(v1.Chances).numbers_by_name("by_name", ratings)
-        return cls(_at(step, failed).message("chances", rows))
+        return cls(_known(**known).message("chances", rows))
 
     @classmethod
     def points(cls, variables: Mapping[str, ArrayLike], *, step: ArrayLike = 0) -> Self:
         """The values of each variable of a stochastic system."""
         rows = Rows(v1.Point).numbers_by_name("variables", variables)
-        return cls(_at(step, False).message("point", rows))
+        return cls(_known(step=step).message("point", rows))
 
     @classmethod
-    def states(cls, states: ArrayLike, *, step: ArrayLike = 0) -> Self:
+    def states(cls, states: ArrayLike, **known: Unpack[KnownColumns]) -> Self:
         """The names or the numbers of states that are known for sure."""
         rows = Rows(v1.Belief).texts("state", states)
         if not rows.filled().all():
             raise InvalidArgumentError(f"states[{rows.filled().argmin()}]: is missing")
-        return cls(rows.whole("step", step))
+        return cls(_known(rows, **known))
 
 
-def _at(step: ArrayLike, failed: ArrayLike) -> Rows:
-    return Rows(v1.Belief).whole("step", step).flags("failed", failed)
+def _known(rows: Rows | None = None, /, **known: ArrayLike) -> Rows:
+    rows = rows or Rows(v1.Belief)
+    for name, column in known.items():
+        if name not in KnownColumns.__annotations__:
+            raise TypeError(f"unexpected keyword argument '{name}'")
+        add = {"failed": rows.flags, "ordered": rows.texts}.get(name, rows.whole)
+        add(name, column)
+    return rows
 
 
 def belief_of(belief: BeliefLike, step: int | None = None) -> v1.Belief:

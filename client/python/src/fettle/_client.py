@@ -8,8 +8,8 @@ from google.protobuf.message import Message
 
 from fettle._assets import AssetCalls
 from fettle._connection import FilePath, is_loopback, open_channel, read_token, tls_credentials
+from fettle._decisions import DecisionCalls
 from fettle._errors import InvalidArgumentError
-from fettle._jobs import JobCalls
 from fettle._models import ModelCalls
 from fettle._policies import PolicyCalls
 from fettle._private_daemon import PrivateDaemon
@@ -18,7 +18,7 @@ from fettle._transport import Reply, Retries, Transport
 _DEFAULT_RETRIES = Retries()
 
 
-class Client(ModelCalls, PolicyCalls, JobCalls, AssetCalls):
+class Client(ModelCalls, PolicyCalls, AssetCalls, DecisionCalls):
     """Calls one daemon. Thread-safe. Close it, or use it in a `with` block."""
 
     def __init__(

@@ -15,6 +15,8 @@ HEALTH_CHECK = "/grpc.health.v1.Health/Check"
 _NEVER = 2**31 - 1
 _OPTIONS = [
     ("grpc.max_receive_message_length", -1),
+    # The daemon would take in a larger message before it refused it.
+    ("grpc.max_send_message_length", 64_000_000),
     # By default gRPC would wait a second or more to reconnect, and every retry would fail at once.
     ("grpc.initial_reconnect_backoff_ms", 100),
     ("grpc.max_reconnect_backoff_ms", 500),

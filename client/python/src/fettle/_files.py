@@ -1,14 +1,21 @@
-"""A model's files on the way to the daemon, and exports on the way back."""
+"""Files on the way to the daemon, and exports on the way back."""
 
+import contextlib
 import itertools
+import shutil
+import uuid
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 from fettle import v1
 from fettle._connection import FilePath
 from fettle._errors import InvalidArgumentError
 
+Upload = TypeVar("Upload", v1.UploadModelRequest, v1.UploadRecordsRequest)
+
+PIECE_BYTES = 1 << 20
 _MAX_FILE_BYTES = 256_000_000  # The daemon takes no more, and a device or a pipe may never end.
 
 
@@ -22,13 +29,49 @@ class Export:
 
     def write(self, folder: FilePath = ".", *, replace: bool = False) -> list[Path]:
         """Writes nothing if any of the files exists, unless `replace` is set."""
-        paths = [Path(folder, Path(name).name) for name in self.files]
-        for path in paths:
-            if path.exists() and not replace:
-                raise FileExistsError(f"{path} exists already")
-        for path, content in zip(paths, self.files.values(), strict=True):
-            path.write_bytes(content)
-        return paths
+        files = {Path(folder, Path(name).name): self.files[name] for name in self.files}
+        for main in list(files)[:1]:
+            # A file left by an older model, or the user's own, would change the new one.
+            is_model = main.suffix.lower() in (".tra", ".drn", ".txt")
+            for stray in set(_siblings(main) if is_model else ()) - files.keys():
+                raise FileExistsError(f"{stray} would be read as a part of {main}")
+        write_whole(files, replace)
+        return list(files)
+
+
+def write_whole(files: Mapping[Path, bytes], replace: bool) -> None:
+    """No file takes its name before all are written."""
+    for path in files:
+        if path.exists() and not replace:
+            raise FileExistsError(f"{path} exists already")
+    drafts: dict[Path, Path] = {}
+    with contextlib.ExitStack() as clean_up:
+        for path, content in files.items():
+            # A link stays a link, and a device or a pipe is written to, never replaced.
+            if path.exists() and not path.is_file():
+                path.write_bytes(content)
+                continue
+            draft = path.resolve().with_name(f".fettle-{uuid.uuid4().hex}")
+            draft.touch()
+            clean_up.callback(draft.unlink, missing_ok=True)
+            if path.exists():
+                shutil.copymode(path, draft)
+            draft.write_bytes(content)
+            drafts[draft] = path.resolve()
+        for draft, path in drafts.items():
+            draft.replace(path)
+
+
+def cut_into_pieces(files: Mapping[str, bytes], first: Upload) -> Iterator[Upload]:
+    """What `first` holds goes with the first piece."""
+    message = type(first)(total_bytes=sum(map(len, files.values())))
+    message.MergeFrom(first)
+    for name, content in files.items():
+        for start in range(0, len(content) or 1, PIECE_BYTES):
+            message.piece.name = name
+            message.piece.content = content[start : start + PIECE_BYTES]
+            yield message
+            message = type(first)()
 
 
 def join_pieces(pieces: Iterable[v1.ExportPiece]) -> Export:
@@ -41,10 +84,10 @@ def join_pieces(pieces: Iterable[v1.ExportPiece]) -> Export:
 
 
 def read_model_files(path: Path) -> dict[str, bytes]:
-    return {file.name: _read(file) for file in (path, *_siblings(path))}
+    return {file.name: read_file(file) for file in (path, *_siblings(path))}
 
 
-def _read(path: Path) -> bytes:
+def read_file(path: Path) -> bytes:
     with path.open("rb") as file:
         content = file.read(_MAX_FILE_BYTES + 1)
     if len(content) > _MAX_FILE_BYTES:

@@ -1,6 +1,6 @@
 """The calls of ModelService."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from numpy.typing import ArrayLike
@@ -8,13 +8,11 @@ from numpy.typing import ArrayLike
 from fettle import _beliefs, v1
 from fettle._beliefs import BeliefLike, Beliefs
 from fettle._connection import FilePath
-from fettle._files import Export, join_pieces, read_model_files
+from fettle._files import PIECE_BYTES, Export, cut_into_pieces, join_pieces, read_model_files
 from fettle._names import ModelName, model_name
 from fettle._results import Updates, send_batches
 from fettle._rows import Rows
 from fettle._transport import Calls
-
-_PIECE_BYTES = 1 << 20
 
 
 class ModelCalls(Calls):
@@ -26,6 +24,7 @@ class ModelCalls(Calls):
         horizon: int | None = None,
         discount: float | None = None,
         idle: str | None = None,
+        without_rules: bool = False,
         validate_only: bool = False,
         memory_limit: float | None = None,
     ) -> v1.StoredModel:
@@ -36,7 +35,11 @@ class ModelCalls(Calls):
         """
         request = v1.CreateModelRequest(
             overrides=v1.ModelOverrides(
-                parameters=parameters, horizon=horizon, discount=discount, idle=idle
+                parameters=parameters,
+                horizon=horizon,
+                discount=discount,
+                idle=idle,
+                without_rules=without_rules,
             ),
             validate_only=validate_only,
             memory_limit=memory_limit,
@@ -51,9 +54,14 @@ class ModelCalls(Calls):
                 name: content.encode() if isinstance(content, str) else content
                 for name, content in given.items()
             }
-            if sum(map(len, files.values())) > _PIECE_BYTES:
+            if sum(map(len, files.values())) > PIECE_BYTES:
+                first = v1.UploadModelRequest(
+                    overrides=request.overrides,
+                    validate_only=validate_only,
+                    memory_limit=memory_limit,
+                )
                 return self._transport.upload(
-                    v1.UploadModelRequest, lambda: _pieces(request, files), v1.StoredModel
+                    v1.UploadModelRequest, lambda: cut_into_pieces(files, first), v1.StoredModel
                 )
             request.files.files.extend(v1.File(name=name, content=files[name]) for name in files)
         return self._transport.call(request, v1.StoredModel, self._transport.retries.model_deadline)
@@ -115,20 +123,3 @@ class ModelCalls(Calls):
             self._transport, request, "updates", rows, v1.BatchUpdateBeliefsResponse
         )
         return Updates(belief for reply in replies for belief in reply.beliefs)
-
-
-def _pieces(
-    whole: v1.CreateModelRequest, files: Mapping[str, bytes]
-) -> Iterator[v1.UploadModelRequest]:
-    message = v1.UploadModelRequest(
-        overrides=whole.overrides,
-        validate_only=whole.validate_only,
-        total_bytes=sum(map(len, files.values())),
-        memory_limit=whole.memory_limit if whole.HasField("memory_limit") else None,
-    )
-    for name, content in files.items():
-        for start in range(0, len(content) or 1, _PIECE_BYTES):
-            message.piece.name = name
-            message.piece.content = content[start : start + _PIECE_BYTES]
-            yield message
-            message = v1.UploadModelRequest()

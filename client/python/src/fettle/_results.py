@@ -1,4 +1,4 @@
-"""The replies to batches: sequences of messages that also give their fields as arrays."""
+"""Batches and forecasts: sequences of messages that also give their fields as arrays."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
@@ -10,7 +10,7 @@ from google.protobuf.message import Message
 from numpy.typing import NDArray
 
 from fettle import v1
-from fettle._arrays import Flags, Numbers
+from fettle._arrays import Flags, Numbers, Whole
 from fettle._errors import FettleError, error_for
 from fettle._rows import Rows
 from fettle._transport import Reply, Transport
@@ -126,16 +126,28 @@ class Answers(_Batch[v1.Answer]):
 
     @cached_property
     def lower(self) -> Numbers:
-        return np.array([each.lower if each.HasField("lower") else np.nan for each in self])
+        return self._optional("lower")
 
     @cached_property
     def upper(self) -> Numbers:
-        return np.array([each.upper if each.HasField("upper") else np.nan for each in self])
+        return self._optional("upper")
+
+    @cached_property
+    def failure_chance(self) -> Numbers:
+        """In the next step, where the model has a cap on it."""
+        return self._optional("failure_chance")
+
+    @cached_property
+    def over_cap(self) -> Flags:
+        return self._flags("over_cap")
 
     @cached_property
     def update(self) -> Updates:
         """The beliefs that were answered, if the queries had reports."""
         return Updates(map(attrgetter("update"), self))
+
+    def _optional(self, field: str) -> Numbers:
+        return np.array([getattr(each, field) if each.HasField(field) else np.nan for each in self])
 
 
 class Recorded(_Summaries[v1.Event]):
@@ -157,6 +169,77 @@ class Recorded(_Summaries[v1.Event]):
     @cached_property
     def recommendation(self) -> Answers:
         return Answers(map(attrgetter("recommendation"), self))
+
+
+class Forecast(_Batch[v1.Forecast.Row]):
+    """The start, and then each step. A figure that the model lacks is NaN.
+
+    `remaining_life` and the other times are medians, and None where that is not reached.
+    """
+
+    def __init__(self, message: v1.Forecast) -> None:
+        super().__init__(message.rows)
+        self.message = message
+        """All of it, with the errors and the quantiles of each time."""
+        self.levels: Numbers = np.array(message.levels)
+        self.warnings = list(message.warnings)
+        self.remaining_life = _median(message.remaining_life)
+        self.next_failure = _median(message.next_failure)
+        self.next_inspection = _median(message.next_inspection)
+        self.next_action = _median(message.next_action)
+
+    @cached_property
+    def step(self) -> Whole:
+        return self._numbers("at.step").astype(np.int64)
+
+    @cached_property
+    def time(self) -> NDArray[np.datetime64]:
+        """In UTC, and NaT if the start has no date."""
+        seconds = [row.at.time.seconds if row.at.HasField("time") else "NaT" for row in self]
+        return np.array(seconds, dtype="datetime64[s]")
+
+    @cached_property
+    def mean(self) -> dict[str, Numbers]:
+        return {
+            name: np.array([row.variables[name].mean.mean for row in self])
+            for name in self._variables
+        }
+
+    @cached_property
+    def quantiles(self) -> dict[str, Numbers]:
+        """For each variable, a row for each step and a column for each of `levels`."""
+        return {
+            name: np.array([list(row.variables[name].quantiles) for row in self])
+            for name in self._variables
+        }
+
+    @cached_property
+    def chances(self) -> dict[str, Numbers]:
+        return {
+            name: np.array([row.chances[name].mean if name in row.chances else 0.0 for row in self])
+            for name in self.message.names
+            if not self._variables
+        }
+
+    @cached_property
+    def failed_by(self) -> Numbers:
+        """The chance of having failed at least once."""
+        return np.array(
+            [row.failed_by.mean if row.HasField("failed_by") else np.nan for row in self]
+        )
+
+    @cached_property
+    def spend(self) -> Numbers:
+        """In each step, not discounted."""
+        return self._numbers("spend.total.mean")
+
+    @property
+    def _variables(self) -> Sequence[str]:
+        return self.message.names if self[0].variables else ()
+
+
+def _median(timing: v1.Forecast.Timing) -> v1.Forecast.Moment | None:
+    return timing.median if timing.HasField("median") else None
 
 
 class RefusedEventsError(FettleError):
