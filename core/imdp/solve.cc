@@ -55,10 +55,12 @@ std::size_t Footprint(const IntervalModel& model, const Objective& objective) {
 OnBounds Reporter(const Objective& objective, const Budget& budget, const OnProgress& on_progress) {
   return [&, round = 0, due = 0.0](const Enclosure& bounds, std::int64_t backups) mutable {
     ++round;
-    if (!on_progress || budget.elapsed_seconds() < due) return;
-    due = budget.elapsed_seconds() + kSecondsBetweenReports;
+    if (!on_progress) return;
+    const double now = budget.elapsed_seconds();
+    if (now < due) return;
+    due = now + std::min(kSecondsBetweenReports, now / 8);
     const double value = objective.InOwnTerms(bounds.upper);
-    Progress progress = {"improving", budget.elapsed_seconds(), value, round, backups};
+    Progress progress = {"improving", now, value, round, backups};
     if (!IsHuge(bounds.lower) && !IsHuge(bounds.upper)) {
       progress.lower = std::min(value, objective.InOwnTerms(bounds.lower));
       progress.upper = std::max(value, objective.InOwnTerms(bounds.lower));
