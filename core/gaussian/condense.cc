@@ -5,6 +5,7 @@
 #include <functional>
 #include <limits>
 #include <span>
+#include <utility>
 #include <vector>
 
 namespace fettle {
@@ -13,7 +14,12 @@ namespace {
 // Added to each variance, as a share of the whole mixture's, so that singular components compare.
 constexpr double kRidge = 1e-6;
 
-// The search is quadratic. Past this many components, the lightest are merged without one.
+// The search is quadratic. So a large mixture first makes its cheapest merges within groups of
+// neighbours: those that cost this share of the tolerance.
+constexpr std::size_t kGroup = 10;
+constexpr double kShareWithinGroups = 0.1;
+
+// Past this many components, the lightest are merged without a search.
 constexpr std::size_t kMaxSearched = 96;
 
 constexpr double kNever = std::numeric_limits<double>::infinity();
@@ -37,6 +43,18 @@ class MergeCosts {
   }
 
   double Spread(const Gaussian& a) const { return Spread(a, a) / 2; }
+
+  // The variable that owes the least of its variance to the components' own.
+  int FindPartingVariable(const Mixture& mixture) const {
+    Vector between{};
+    for (int i = 0; i < mixture.front().size; ++i) {
+      if (inverse_sd_[i] == 0) continue;
+      between[i] = 1;
+      for (const Gaussian& component : mixture)
+        between[i] -= component.weight * component.covariance[i][i] * std::pow(inverse_sd_[i], 2);
+    }
+    return static_cast<int>(std::ranges::max_element(between) - between.begin());
+  }
 
  private:
   // Written out, with the usual sizes known to the compiler: this is the filter's innermost loop.
@@ -84,7 +102,7 @@ void AbsorbLightest(const MergeCosts& costs, Mixture& mixture) {
 // The cost of merging each pair, and each component's cheapest partner among the earlier ones.
 class MergeQueue {
  public:
-  MergeQueue(const MergeCosts& costs, Mixture& mixture)
+  MergeQueue(const MergeCosts& costs, std::span<Gaussian> mixture)
       : costs_(costs),
         mixture_(mixture),
         size_(static_cast<int>(mixture.size())),
@@ -117,12 +135,13 @@ class MergeQueue {
     return true;
   }
 
-  void DropMerged() {
-    int kept = 0;
+  // Moves the components that are left to the front, and counts them.
+  std::size_t DropMerged() {
+    std::size_t kept = 0;
     for (int i = 0; i < size_; ++i) {
       if (!entries_[i].merged) mixture_[kept++] = mixture_[i];
     }
-    mixture_.resize(kept);
+    return kept;
   }
 
  private:
@@ -150,22 +169,43 @@ class MergeQueue {
   }
 
   const MergeCosts& costs_;
-  Mixture& mixture_;
+  std::span<Gaussian> mixture_;
   int size_;
   std::vector<double> pairs_;
   std::array<Entry, kMaxSearched> entries_;
 };
+
+void MergeNeighbours(const MergeCosts& costs, double limit, Mixture& mixture) {
+  const int variable = costs.FindPartingVariable(mixture);
+  std::vector<std::pair<double, std::size_t>> order(mixture.size());
+  for (std::size_t k = 0; k < order.size(); ++k) order[k] = {mixture[k].mean[variable], k};
+  std::ranges::sort(order);
+  Mixture kept;
+  kept.reserve(mixture.size());
+  std::size_t first = 0;  // Of the group.
+  for (std::size_t k = 0; k < order.size(); ++k) {
+    kept.push_back(mixture[order[k].second]);
+    if (kept.size() - first < kGroup && k + 1 < order.size()) continue;
+    MergeQueue queue(costs, std::span(kept).subspan(first));
+    while (queue.MergeCheapest(limit)) {
+    }
+    first += queue.DropMerged();
+    kept.resize(first);
+  }
+  mixture = std::move(kept);
+}
 
 }  // namespace
 
 void Condense(int max_components, double tolerance, Mixture& mixture) {
   if (mixture.size() < 2) return;
   const MergeCosts costs(mixture);
+  if (mixture.size() > 2 * kGroup) MergeNeighbours(costs, kShareWithinGroups * tolerance, mixture);
   if (mixture.size() > kMaxSearched) AbsorbLightest(costs, mixture);
   MergeQueue queue(costs, mixture);
   int count = static_cast<int>(mixture.size());
   while (queue.MergeCheapest(count > max_components ? kDearest : tolerance)) --count;
-  queue.DropMerged();
+  mixture.resize(queue.DropMerged());
 }
 
 }  // namespace fettle
