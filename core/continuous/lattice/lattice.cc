@@ -17,6 +17,9 @@ constexpr double kSmallestChance = 1e-12;
 // In sd. A move's lost tails would shrink the noise at every step, so it is followed further.
 constexpr double kExtraReach = 0.3;
 
+// In the unit of cost.
+constexpr double kOrdinaryStake = 20;
+
 // Floats hold costs up to this many times the usual ones, and their sums.
 constexpr double kLargestNodeCost = 1e25;
 
@@ -118,6 +121,10 @@ class LatticeBuilder {
     const double stake = std::max(1.0, worst / lattice_.cost_unit);
     lattice_.reach =
         std::sqrt(-2 * std::log(std::max(detail_.negligible / stake, kSmallestChance)));
+    // A node's own stake is that of its next step. The nodes that lead to a ruinous one look
+    // harmless by that measure, and a policy that dropped them would never see the ruin coming.
+    detail_.negligible *= std::min(1.0, kOrdinaryStake / stake);
+    lattice_.detail = detail_;
   }
 
   bool AddAction(int action) {
