@@ -5,6 +5,7 @@ add_library(fettle_continuous_model STATIC
   filter.cc
   formula_reader.cc
   gauge_update.cc
+  guided_episode.cc
   model.cc
   moments.cc
   outcome_chances.cc

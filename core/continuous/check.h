@@ -1,4 +1,4 @@
-// Measures what a policy achieves on the model as written, in far fewer episodes than `Simulate`.
+// Measures what a policy achieves on the model as written, by as many guided episodes as it takes.
 //
 // The estimate is unbiased whatever the policy believes of itself: docs/method.md derives it.
 

@@ -36,21 +36,6 @@ Vector DrawState(const Mixture& mixture, Random& random) {
   return state;
 }
 
-// Half of the draws have twice the sd.
-WeightedState DrawStateFromTails(const Mixture& mixture, Random& random) {
-  const Gaussian& component = PickComponent(mixture, random.Uniform());
-  const SquareRoot root = FindSquareRoot(component);
-  const double stretch = 1 + random.Below(2);
-  Vector state = component.mean;
-  double density_ratio = 1;  // Of the wide Gaussian to the true one.
-  for (int k = 0; k < root.rank; ++k) {
-    const double z = stretch * random.Normal();
-    state = Moved(state, z, root.axes[k]);
-    density_ratio *= std::exp(3 * z * z / 8) / 2;
-  }
-  return {state, 2 / (1 + density_ratio)};
-}
-
 Noise DrawNoise(int size, Random& random) {
   Noise noise;
   for (int i = 0; i < size; ++i) noise.move[i] = random.Normal();

@@ -23,14 +23,6 @@ struct Arrival {
 enum class Chances { kExact, kInterpolated };
 
 Vector DrawState(const Mixture& mixture, Random& random);
-// A draw that reaches further into the tails, and the weight that makes averages over such draws
-// unbiased. The weight is at most 2.
-struct WeightedState {
-  Vector state;
-  double weight;
-};
-WeightedState DrawStateFromTails(const Mixture& mixture, Random& random);
-
 Noise DrawNoise(int size, Random& random);
 Arrival Arrive(const ContinuousModel& model, const Landing& landing, int inspection,
                const Noise& noise, Chances chances = Chances::kExact);

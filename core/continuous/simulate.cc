@@ -8,6 +8,7 @@
 #include "core/base/errors.h"
 #include "core/base/tally.h"
 #include "core/continuous/episode.h"
+#include "core/continuous/guided_episode.h"
 
 namespace fettle {
 namespace {
@@ -20,16 +21,10 @@ constexpr int kEpisodesPerTask = 8;
 constexpr double kNegligibleRest = 5e-4;
 constexpr double kNegligibleDiscount = 1e-12;
 
-struct Totals {
-  double cost = 0;
-  double steps = 0;  // Discounted, like the next.
-  double steps_out_of_range = 0;
-};
-
-std::optional<Totals> RunEpisode(const ContinuousModel& model, Pilot& pilot, Random random,
-                                 Budget& budget) {
+std::optional<EpisodeTotals> RunPlainEpisode(const ContinuousModel& model, Pilot& pilot,
+                                             Random random, Budget& budget) {
   Episode episode(model, model.InitialBelief(), random);
-  Totals totals;
+  EpisodeTotals totals;
   double first_value = 0;
   for (double weight = 1; !episode.ended() && weight > kNegligibleDiscount;
        weight *= model.discount) {
@@ -57,18 +52,20 @@ absl::StatusOr<Simulation> Simulate(const ContinuousPolicy& policy, const Simula
   FETTLE_RETURN_IF_ERROR(options.Validate());
   const ContinuousModel& model = policy.model();
   Budget budget(options.limits, std::move(stop));
+  const bool guided = RisksRuin(model, policy.NewPilot()->Choose(model.InitialBelief()).value);
   const auto new_runner = [&] {
     return [&, pilot = policy.NewPilot()](std::int64_t episode) {
-      return RunEpisode(model, *pilot, Random(options.seed, episode), budget);
+      return guided ? RunGuidedEpisode(model, *pilot, options.seed, episode, budget)
+                    : RunPlainEpisode(model, *pilot, Random(options.seed, episode), budget);
     };
   };
   Tally cost;
-  Totals sum;
+  EpisodeTotals sum;
   Simulation simulation;
   while (cost.count() < options.episodes && !budget.Spent()) {
     const auto count = std::min<std::int64_t>(kEpisodesPerReport, options.episodes - cost.count());
-    for (const Totals& totals : RunEpisodes<Totals>(cost.count(), static_cast<int>(count),
-                                                    kEpisodesPerTask, budget, new_runner)) {
+    for (const EpisodeTotals& totals : RunEpisodes<EpisodeTotals>(
+             cost.count(), static_cast<int>(count), kEpisodesPerTask, budget, new_runner)) {
       cost.Add(totals.cost);
       sum.steps += totals.steps;
       sum.steps_out_of_range += totals.steps_out_of_range;

@@ -12,7 +12,8 @@
 
 namespace fettle {
 
-// Plain Monte Carlo. The result depends on the seed, and not on the number of threads.
+// Plain Monte Carlo, unless the model `RisksRuin`: then the episodes are guided ones. The result
+// depends on the seed, and not on the number of threads.
 // `on_progress` gets the result so far, on the calling thread. Stopped before two episodes have
 // ended, it returns CANCELLED or DEADLINE_EXCEEDED.
 absl::StatusOr<Simulation> Simulate(const ContinuousPolicy& policy, const SimulateOptions& options,

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 
+#include "core/base/horizon.h"
 #include "core/base/random.h"
 #include "core/continuous/outcome_chances.h"
 
@@ -100,7 +101,7 @@ double LengthScales::FeltByMove(int action, int other, bool still) const {
   const double step = kDifference * box_.width(axis_);
   const double finest_gauge = still ? FinestGauge(other) : kInfinity;
   const double gauge = finest_gauge < kInfinity ? finest_gauge : kDifference * box_.width(other);
-  const double longest = model_.horizon ? *model_.horizon : 1 / (1 - model_.discount);
+  const double longest = EffectiveHorizon(model_.discount, model_.horizon);
   return Typical([&](const Vector& point) {
     const Landing here = reduction_.Land(reduction_.Lift(point), action);
     const Landing ahead =

@@ -4,10 +4,10 @@
 #pragma once
 
 #include <algorithm>
-#include <cmath>
 #include <span>
 #include <vector>
 
+#include "core/base/horizon.h"
 #include "core/base/kernels.h"
 #include "core/continuous/model.h"
 
@@ -70,11 +70,8 @@ inline bool Allows(const ContinuousModel& model, const Belief& belief, int actio
 inline int CountStages(const ContinuousModel& model) { return model.horizon.value_or(1); }
 inline int StageOf(const ContinuousModel& model, int step) { return model.horizon ? step : 0; }
 
-// The discounted number of steps.
 inline double EffectiveLength(const ContinuousModel& model) {
-  if (!model.horizon) return 1 / (1 - model.discount);
-  if (model.discount == 1) return *model.horizon;
-  return (1 - std::pow(model.discount, *model.horizon)) / (1 - model.discount);
+  return EffectiveHorizon(model.discount, model.horizon);
 }
 
 }  // namespace fettle::mixture

@@ -64,6 +64,29 @@ TEST(Solve, WeighsARareAndVeryDearFailure) {
   ExpectConvergedAt(MustSolve(spec), BestAgeReplacement(0.05, 1e6), 0.01);
 }
 
+// Plain episodes would meet no failure, and report a mean a few per cent too low with no error.
+TEST(Simulate, CountsAFailureTooRareForItsEpisodesToMeet) {
+  ContinuousSpec spec = BlindSpec("0.05");
+  spec.failure->cost = "1e6";
+  const double expected = BestAgeReplacement(0.05, 1e6);
+  const Simulation found = Simulate(*MustSolve(spec).policy, {.episodes = 2000}, {}, {}).value();
+  EXPECT_LT(found.standard_error, 0.01 * expected);
+  EXPECT_NEAR(found.mean, expected, 3 * found.standard_error);
+}
+
+// Each step's chance of failure is a normal tail, and the value is little but the last step's.
+TEST(Solve, ChecksAValueThatIsOneRareEvent) {
+  ContinuousSpec spec = BlindSpec("0.05");
+  spec.horizon = 7;
+  spec.actions[1].cost = "1";
+  double expected = 0;
+  for (int age = 1; age < 7; ++age)
+    expected += std::pow(0.9, age) * 100 * NormalCdf((0.1 * age - 0.95) / (0.05 * std::sqrt(age)));
+  const ContinuousSolution solution = MustSolve(spec);
+  ExpectConvergedAt(solution, expected, 0.015);
+  EXPECT_NEAR(solution.check.value().mean, expected, 3 * solution.check.value().standard_error);
+}
+
 // Renewal theory: the asset fails at its first step past the limit, and is new one step later.
 TEST(Solve, ChargesAnAnnouncedFailureOnceAndForcesItsAction) {
   ContinuousSpec spec = BlindSpec("0.02");
@@ -106,6 +129,7 @@ TEST(Solve, ValuesInformationInRewardsOverAFiniteHorizon) {
 TEST(Solve, ItsValueIsWhatPlainSimulationFinds) {
   ContinuousSpec spec = BridgeSpec();
   spec.discount = 0.85;
+  spec.failure->cost = "200";  // Any dearer, and the episodes would be guided.
   const ContinuousSolution solution = MustSolve(spec);
   const Simulation simulated = Simulate(*solution.policy, {.episodes = 3000}, {}, {}).value();
   ExpectConvergedAt(solution, simulated.mean, 3 * simulated.standard_error / simulated.mean);
