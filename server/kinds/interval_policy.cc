@@ -18,6 +18,7 @@ class IntervalPolicyAdapter final : public CompiledPolicy {
       : policy_(std::move(policy)), question_(std::move(question)) {}
 
   std::size_t bytes() const override { return policy_->bytes(); }
+  CorePolicy core() const override { return policy_.get(); }
 
   absl::Status Query(const v1::Query& query, v1::Answer& answer) const override {
     if (query.has_report()) return FieldError("report", "an interval MDP has no belief to update");

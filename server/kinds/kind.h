@@ -9,6 +9,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <variant>
 
 #include "absl/status/statusor.h"
 #include "fettle/v1/model.pb.h"
@@ -17,9 +18,19 @@
 #include "server/kinds/job_context.h"
 #include "server/kinds/tracker.h"
 
+namespace fettle {
+class ContinuousPolicy;
+class DiscretePolicy;
+class IntervalPolicy;
+class SystemPolicy;
+}  // namespace fettle
+
 namespace fettle::server {
 
 class Decider;
+
+using CorePolicy = std::variant<std::monostate, const ContinuousPolicy*, const DiscretePolicy*,
+                                const IntervalPolicy*, const SystemPolicy*>;
 
 // Files, and what their format could not hold.
 using Exported = v1::ExportModelResponse;
@@ -56,6 +67,9 @@ class CompiledPolicy {
   // For forecasts, comparisons and plans. Null if the kind has none. It lives as long as the
   // policy.
   virtual const Decider* decider() const { return nullptr; }
+
+  // For drawing it. It lives as long as this does.
+  virtual CorePolicy core() const { return {}; }
 
   // Refuses, unless the kind has a format for its policies.
   virtual absl::StatusOr<Exported> Export(const ExportOptions& options) const;

@@ -39,6 +39,7 @@ class SystemPolicyAdapter final : public CompiledPolicy {
       : policy_(std::move(policy)), model_(policy_->model()), states_(model_) {}
 
   std::size_t bytes() const override { return policy_->bytes(); }
+  CorePolicy core() const override { return policy_.get(); }
 
   absl::Status Query(const v1::Query& query, v1::Answer& answer) const override {
     FETTLE_RETURN_IF_ERROR(RefuseIntervalOptions(query));

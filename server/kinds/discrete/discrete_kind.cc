@@ -58,6 +58,7 @@ class DiscretePolicyAdapter final : public CompiledPolicy {
       : policy_(std::move(policy)), beliefs_(std::move(beliefs)) {}
 
   std::size_t bytes() const override { return policy_->bytes(); }
+  CorePolicy core() const override { return policy_.get(); }
 
   absl::Status Query(const v1::Query& query, v1::Answer& answer) const override {
     FETTLE_RETURN_IF_ERROR(RefuseIntervalOptions(query));
