@@ -1,4 +1,5 @@
 add_library(fettle_continuous_model STATIC
+  capped_policy.cc
   check.cc
   compile.cc
   episode.cc
@@ -21,5 +22,5 @@ target_link_libraries(fettle_continuous_model
 add_subdirectory(lattice)
 add_subdirectory(mixture)
 
-add_library(fettle_continuous STATIC solve.cc)
+add_library(fettle_continuous STATIC capped_solve.cc solve.cc)
 target_link_libraries(fettle_continuous PUBLIC fettle_continuous_model PRIVATE fettle_lattice fettle_mixture)

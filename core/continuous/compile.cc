@@ -1,5 +1,7 @@
 // From a spec to a checked model.
 
+#include "core/rules/compile.h"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -120,10 +122,33 @@ class Compiler {
     FETTLE_RETURN_IF_ERROR(ReadEach("inspections", inspections,
                                     [&](const auto& entry) { return ReadInspection(entry); }));
     model_.in_rewards = saw_reward_;
-    return absl::OkStatus();
+    return ReadRules();
   }
 
  private:
+  absl::Status ReadRules() {
+    const auto is_free = [&](int action) { return model_.actions[action].cost.constant() == 0.0; };
+    FETTLE_ASSIGN_OR_RETURN(model_.idle, FindIdle(spec_.idle, model_.action_names, is_free));
+    RuleSubjects subjects = {.parameters = spec_.parameters,
+                             .actions = model_.action_names,
+                             .inspections = model_.inspection_names,
+                             .idle = model_.idle,
+                             .horizon = model_.horizon,
+                             .can_fail = model_.failure.has_value()};
+    if (model_.failure) subjects.forced_action = model_.failure->forced_action;
+    for (const Inspection& inspection : model_.inspections)
+      subjects.sees.push_back(inspection.kind != Inspection::Kind::kBlind);
+    FETTLE_ASSIGN_OR_RETURN(CompiledRules compiled, CompileRules(spec_.rules, subjects));
+    model_.rules = std::move(compiled.rules);
+    for (const std::string& order : compiled.orders) {
+      model_.action_names.push_back(order);
+      model_.actions.push_back(model_.actions[model_.idle.value_or(0)]);
+    }
+    if (model_.actions.size() <= kMaxActions) return absl::OkStatus();
+    return FieldError("actions", fmt::format("with the orders there are {}, and the limit is {}",
+                                             model_.actions.size(), kMaxActions));
+  }
+
   // The `cost` or the `reward` of a part of the model, as a cost.
   template <typename Priced>
   absl::StatusOr<StateFunction> ReadPrice(const Priced& part) {

@@ -40,6 +40,25 @@ double WeighFailure(const Failure& failure, const StateFunction& amount, const G
   return std::exp(tail.log_mass) * Lineariser(failed)(amount).mean;
 }
 
+// The same, at the belief's own step.
+double WeighFailure(const ContinuousModel& model, const StateFunction& amount,
+                    const Belief& belief) {
+  // After a move, silence says that an announced failure has not happened.
+  const bool known = model.announces_failure() && (belief.failed || belief.step > 0);
+  if (known && !belief.failed) return 0;
+  double sum = 0;
+  for (const Gaussian& component : belief.mixture) {
+    sum += component.weight * (known ? Lineariser(component)(amount).mean
+                                     : WeighFailure(*model.failure, amount, component, kMaxSplits));
+  }
+  return sum;
+}
+
+const StateFunction& One() {
+  static const StateFunction one(Expression(1.0), Range());
+  return one;
+}
+
 }  // namespace
 
 const SquareRoot& Lineariser::root() {
@@ -65,8 +84,7 @@ Gaussian AsGaussian(const Landing& landing, int size) {
 }
 
 double FailureChance(const Failure& failure, const Gaussian& gaussian) {
-  static const StateFunction one(Expression(1.0), Range());
-  return WeighFailure(failure, one, gaussian, kMaxSplits);
+  return WeighFailure(failure, One(), gaussian, kMaxSplits);
 }
 
 double ExpectedFailureCost(const Failure& failure, const Gaussian& gaussian) {
@@ -74,15 +92,11 @@ double ExpectedFailureCost(const Failure& failure, const Gaussian& gaussian) {
 }
 
 double ExpectedFailureCost(const ContinuousModel& model, const Belief& belief) {
-  // After a move, silence says that an announced failure has not happened.
-  const bool known = model.announces_failure() && (belief.failed || belief.step > 0);
-  if (!model.failure || (known && !belief.failed)) return 0;
-  double cost = 0;
-  for (const Gaussian& component : belief.mixture) {
-    cost += component.weight * (known ? Lineariser(component)(model.failure->cost).mean
-                                      : ExpectedFailureCost(*model.failure, component));
-  }
-  return cost;
+  return model.failure ? WeighFailure(model, model.failure->cost, belief) : 0;
+}
+
+double FailedChance(const ContinuousModel& model, const Belief& belief) {
+  return model.failure ? WeighFailure(model, One(), belief) : 0;
 }
 
 }  // namespace fettle

@@ -47,4 +47,7 @@ double ExpectedFailureCost(const Failure& failure, const Gaussian& gaussian);
 // The failure cost that falls due at the belief's own step.
 double ExpectedFailureCost(const ContinuousModel& model, const Belief& belief);
 
+// The chance that it does.
+double FailedChance(const ContinuousModel& model, const Belief& belief);
+
 }  // namespace fettle

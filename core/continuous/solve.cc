@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "core/base/errors.h"
+#include "core/continuous/capped_solve.h"
 #include "core/continuous/check.h"
 #include "core/continuous/lattice/lattice_method.h"
 #include "core/continuous/method.h"
@@ -257,6 +258,7 @@ absl::StatusOr<ContinuousSolution> Solve(std::shared_ptr<const ContinuousModel> 
                                          const SolveOptions& options, std::stop_token stop,
                                          const OnProgress& on_progress) {
   FETTLE_RETURN_IF_ERROR(ValidateSolve(*model, options));
+  if (model->rules.max_failure_chance) return SolveUnderCap(model, options, stop, on_progress);
   return Solver(std::move(model), options, std::move(stop), on_progress).Run();
 }
 

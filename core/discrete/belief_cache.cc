@@ -18,8 +18,8 @@ double Rounded(double chance) {
   return std::bit_cast<double>((std::bit_cast<std::uint64_t>(chance) + kDropped / 2) & ~kDropped);
 }
 
-std::size_t HashOf(const DiscreteBelief& belief) {
-  std::uint64_t hash = belief.step;
+std::size_t HashOf(const DiscreteBelief& belief, int node) {
+  std::uint64_t hash = node;
   for (const Chance& chance : belief.chances) {
     hash = (std::rotl(hash, 23) + chance.index + std::bit_cast<std::uint64_t>(chance.weight)) *
            0x9e3779b97f4a7c15;
@@ -44,17 +44,22 @@ const BeliefCache::Node& BeliefCache::Follow(const Edge& edge) {
   if (const auto known = edges_.find(edge); known != edges_.end()) return *known->second;
   const auto [from, observed, result] = edge;
   DiscreteBelief belief;
+  int place = 0;
   if (from == nullptr) {
     belief.chances = Conditioned(model_, model_.start, {.observed = observed});
   } else {
     belief.chances = Believe(model_, from->predicted, from->choice.action,
                              {from->choice.inspection, result, observed});
-    belief.step = model_.horizon ? from->belief.step + 1 : 0;
+    place = schedule_.Next(schedule_.NodeOf(from->belief.step, from->belief.counters),
+                           from->choice.action, from->choice.inspection);
+    const Standing standing = schedule_.StandingOf(place);
+    belief.step = standing.step;
+    belief.counters = standing.counters;
   }
   for (Chance& chance : belief.chances) chance.weight = Rounded(chance.weight);
   std::erase_if(belief.chances, [](const Chance& chance) { return chance.weight == 0; });
 
-  const std::size_t hash = HashOf(belief);
+  const std::size_t hash = HashOf(belief, place);
   if (bytes_ > memory_bytes_) {
     bytes_ = 0;
     nodes_.clear();
@@ -64,6 +69,7 @@ const BeliefCache::Node& BeliefCache::Follow(const Edge& edge) {
   }
   const auto found = by_hash_.find(hash);
   const bool met = found != by_hash_.end() && found->second->belief.step == belief.step &&
+                   found->second->belief.counters == belief.counters &&
                    found->second->belief.chances == belief.chances;
   const Node& node = met ? *found->second : Add(std::move(belief), hash);
   edges_[edge] = &node;
@@ -81,7 +87,7 @@ const BeliefCache::Node& BeliefCache::Add(DiscreteBelief belief, std::size_t has
   }
   node.predicted = Predict(model_, chances, node.choice.action);
   node.predicted.shrink_to_fit();
-  node.absorbing = !model_.horizon && chances.size() == 1 && node.predicted == chances;
+  node.absorbing = schedule_.size() == 1 && chances.size() == 1 && node.predicted == chances;
   bytes_ +=
       sizeof(Node) + kBytesPerEdge + (chances.capacity() + node.predicted.size()) * sizeof(Chance);
   by_hash_[hash] = &node;

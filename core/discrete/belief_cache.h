@@ -12,6 +12,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "core/base/random.h"
 #include "core/discrete/policy.h"
+#include "core/rules/schedule.h"
 
 namespace fettle {
 
@@ -19,7 +20,7 @@ namespace fettle {
 class BeliefCache {
  public:
   struct Node {
-    DiscreteBelief belief;  // Its step is 0 unless there is a horizon.
+    DiscreteBelief belief;  // Its step is the first that the schedule takes for the same.
     DiscretePolicy::Step choice;
     double cost = 0;  // Of that choice, as expected under the belief.
     std::vector<Chance> predicted;
@@ -28,7 +29,10 @@ class BeliefCache {
 
   // Past `memory_bytes` it forgets everything and starts again.
   BeliefCache(const DiscretePolicy& policy, std::size_t memory_bytes)
-      : policy_(policy), model_(policy.model()), memory_bytes_(memory_bytes) {}
+      : policy_(policy),
+        model_(policy.model()),
+        schedule_(model_.rules, model_.horizon),
+        memory_bytes_(memory_bytes) {}
 
   // Each draws what is seen, and gives the belief that follows. That lasts until the next call.
   const Node& Start(Random& random);
@@ -42,6 +46,7 @@ class BeliefCache {
 
   const DiscretePolicy& policy_;
   const DiscreteModel& model_;
+  Schedule schedule_;
   std::size_t memory_bytes_;
   std::size_t bytes_ = 0;
   std::deque<Node> nodes_;

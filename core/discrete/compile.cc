@@ -9,6 +9,8 @@
 #include "core/base/errors.h"
 #include "core/discrete/name_index.h"
 #include "core/expression/parse.h"
+#include "core/rules/compile.h"
+#include "core/rules/schedule.h"
 
 namespace fettle {
 namespace {
@@ -58,7 +60,60 @@ double BytesAdded(const DiscreteSpec& spec) {
 
 bool StatesRatings(const DiscreteSpec& spec) {
   return !spec.ratings.empty() || !spec.initial.empty() || !spec.cost.empty() ||
-         !spec.reward.empty() || spec.failure || !spec.actions.empty() || !spec.inspections.empty();
+         !spec.reward.empty() || spec.failure || !spec.actions.empty() ||
+         !spec.inspections.empty() || spec.rules.inspect || !spec.rules.only_every.empty() ||
+         !spec.rules.lead_time.empty() || !spec.rules.max_failure_chance.empty();
+}
+
+// A rule may leave the planner just one action, which must then be possible wherever the asset is.
+absl::Status RefuseTraps(const DiscreteModel& model) {
+  for (int state = 0; model.rules.keep_time() && state < model.states; ++state) {
+    if (model.FailedIn(state)) continue;
+    bool open = false;
+    for (int action = 0; action < model.actions.size(); ++action) {
+      const bool allowed = model.actions[action].AllowedIn(state);
+      open |= allowed && IsAlwaysOpen(model.rules.actions[action]);
+      if (allowed || model.rules.actions[action].lead_time == 0) continue;
+      return FieldError("rules.lead_time." + model.actions[action].name,
+                        fmt::format("an order may fall due in '{}', so give the action a row there",
+                                    model.state_names[state]));
+    }
+    if (open) continue;
+    return FieldError("rules", fmt::format("leave no action that is possible in '{}' at every step",
+                                           model.state_names[state]));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status AddRules(const DiscreteSpec& spec, DiscreteModel& model) {
+  RuleSubjects subjects = {.parameters = spec.parameters,
+                           .idle = model.idle,
+                           .forced_action = model.forced_action,
+                           .horizon = model.horizon,
+                           .can_fail = !model.failed.empty()};
+  for (const DiscreteAction& action : model.actions) subjects.actions.push_back(action.name);
+  for (const DiscreteInspection& inspection : model.inspections) {
+    subjects.inspections.push_back(inspection.name);
+    subjects.sees.push_back(!inspection.results.empty());
+  }
+  FETTLE_ASSIGN_OR_RETURN(CompiledRules compiled, CompileRules(spec.rules, subjects));
+  model.rules = std::move(compiled.rules);
+  for (const std::string& order : compiled.orders) {
+    model.actions.push_back(model.actions[model.idle.value_or(0)]);
+    model.actions.back().name = order;
+  }
+  return RefuseTraps(model);
+}
+
+absl::Status AddTable(DiscreteTableSpec table, const std::string& idle, DiscreteModel& model) {
+  FETTLE_RETURN_IF_ERROR(WithinField("table", CompileTable(std::move(table), model)));
+  std::vector<std::string> names;
+  for (const DiscreteAction& action : model.actions) names.push_back(action.name);
+  const auto is_free = [&](int action) {
+    return std::ranges::all_of(model.actions[action].costs, [](double cost) { return cost == 0; });
+  };
+  FETTLE_ASSIGN_OR_RETURN(model.idle, FindIdle(idle, names, is_free));
+  return absl::OkStatus();
 }
 
 }  // namespace
@@ -89,10 +144,11 @@ absl::StatusOr<std::shared_ptr<const DiscreteModel>> CompileModel(DiscreteSpec s
     return FieldError("table",
                       "holds the whole model, so only `discount`, `horizon` and `idle` go with it");
   } else {
-    FETTLE_RETURN_IF_ERROR(WithinField("table", CompileTable(*std::move(spec.table), *model)));
+    FETTLE_RETURN_IF_ERROR(AddTable(*std::move(spec.table), spec.idle, *model));
   }
   FETTLE_RETURN_IF_ERROR(RefuseDeadEnds(*model));
   FETTLE_RETURN_IF_ERROR(ValidateTiming(*model));
+  if (!spec.table) FETTLE_RETURN_IF_ERROR(AddRules(spec, *model));
   return model;
 }
 

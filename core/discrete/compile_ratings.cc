@@ -11,6 +11,7 @@
 #include "core/discrete/compile.h"
 #include "core/discrete/name_index.h"
 #include "core/expression/parse.h"
+#include "core/rules/compile.h"
 
 namespace fettle {
 namespace {
@@ -78,6 +79,9 @@ class Compiler {
     FETTLE_RETURN_IF_ERROR(ReadEach("inspections", inspections, &Compiler::ReadInspection));
     FETTLE_RETURN_IF_ERROR(ReadEach("actions", spec_.actions, &Compiler::ReadAction));
     model_.in_rewards = in_rewards_.value_or(false);
+    model_.state_costs = rating_costs_;
+    const auto is_free = [&](int action) { return free_[action]; };
+    FETTLE_ASSIGN_OR_RETURN(model_.idle, FindIdle(spec_.idle, actions, is_free));
     return absl::OkStatus();
   }
 
@@ -225,10 +229,12 @@ class Compiler {
     for (int i = 0; i < model_.inspections.size(); ++i) action.inspections.push_back(i);
     FETTLE_ASSIGN_OR_RETURN(const double cost, ReadPrice(spec));
     for (const double rating_cost : rating_costs_) action.costs.push_back(rating_cost + cost);
+    free_.push_back(cost == 0);
     for (const bool is_reward : {false, true}) {
       const auto read = [&](int rating, const std::string& text) -> absl::Status {
         FETTLE_ASSIGN_OR_RETURN(const double own, ReadAmount(text, is_reward));
         action.costs[rating] = rating_costs_[rating] + own;
+        if (own != 0) free_.back() = false;
         return absl::OkStatus();
       };
       FETTLE_RETURN_IF_ERROR(
@@ -245,6 +251,7 @@ class Compiler {
   std::optional<bool> in_rewards_;
   double step_cost_ = 0;
   std::vector<double> rating_costs_;
+  std::vector<bool> free_;  // By action.
 };
 
 }  // namespace

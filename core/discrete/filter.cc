@@ -140,11 +140,14 @@ DiscreteUpdate TakeIn(const DiscreteModel& model, const DiscreteBelief& predicte
           IsSurprise(model, predicted.chances, news)};
 }
 
-double FailureChance(const DiscreteModel& model, std::span<const Chance> belief, int action) {
+double FailedChance(const DiscreteModel& model, std::span<const Chance> belief) {
   double chance = 0;
-  for (const Chance& next : Predict(model, belief, action))
-    chance += model.failed[next.index] ? next.weight : 0;
+  for (const Chance& state : belief) chance += model.failed[state.index] ? state.weight : 0;
   return chance;
+}
+
+double FailureChance(const DiscreteModel& model, std::span<const Chance> belief, int action) {
+  return FailedChance(model, Predict(model, belief, action));
 }
 
 std::vector<Chance> Anywhere(const DiscreteModel& model) {

@@ -52,7 +52,8 @@ std::vector<Chance> Believe(const DiscreteModel& model, std::span<const Chance> 
 DiscreteUpdate TakeIn(const DiscreteModel& model, const DiscreteBelief& predicted,
                       std::optional<int> action, DiscreteNews news);
 
-// The chance of being failed after the move. The model must have ratings that count as failed.
+// The chance of being failed, now and after the move. Some ratings must count as failed.
+double FailedChance(const DiscreteModel& model, std::span<const Chance> belief);
 double FailureChance(const DiscreteModel& model, std::span<const Chance> belief, int action);
 
 // A weight of 1 for every state.

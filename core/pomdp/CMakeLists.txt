@@ -8,4 +8,4 @@ add_library(fettle_pomdp STATIC
   point_model.cc
   prune.cc
   walk.cc)
-target_link_libraries(fettle_pomdp PUBLIC fettle_base PRIVATE absl::flat_hash_set)
+target_link_libraries(fettle_pomdp PUBLIC fettle_base fettle_rules PRIVATE absl::flat_hash_set)

@@ -23,7 +23,7 @@ std::size_t AlphaSet::growth_bytes() const {
 }
 
 void AlphaSet::SetPenalties(int alpha) {
-  always_[alpha] = alpha < size() ? 0 : kExcluded;
+  always_[alpha] = alpha < size() && !alphas_[alpha].only_after_alarm ? 0 : kExcluded;
   after_alarm_[alpha] = alpha < size() && alphas_[alpha].answers_alarm ? 0 : kExcluded;
 }
 

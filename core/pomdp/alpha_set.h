@@ -16,6 +16,7 @@ struct Alpha {
   PointChoice choice;  // The plan's first step.
   bool answers_alarm = false;
   std::shared_ptr<const double[]> values;  // Shared between copies of a set.
+  bool only_after_alarm = false;  // The rules forbid its action here, unless a failure forces it.
 };
 
 // Floats choose among the alphas, and doubles say what the chosen one costs. A rounding error can

@@ -50,7 +50,8 @@ std::size_t BytesOf(const Visit& visit) {
 }
 
 bool Same(const Visit& one, const Visit& other) {
-  return one.belief == other.belief && one.part == other.part && one.alarmed == other.alarmed;
+  return one.belief == other.belief && one.part == other.part && one.alarmed == other.alarmed &&
+         one.counters == other.counters;
 }
 
 // The actions of the plans that do best at the belief, and a few others.
@@ -88,12 +89,17 @@ PointEngine::PointEngine(const PointModel& model, Stages first_plans, Options op
     starts_.push_back(StartVisit(start));
     starts_.back().leeway = 0;
   }
+  for (int action = 0; action < model.actions(); ++action) {
+    if (!model.parts[0].actions[action].forgets()) continue;
+    for (const int inspection : model.inspections[action])
+      fresh_choices_.push_back({action, inspection});
+  }
   for (int stage = 0; stage < ledgers_.size(); ++stage) Renew(stage);
   UpdateValue();
 }
 
-std::size_t PointEngine::InitialBytes(int states, std::optional<int> horizon) {
-  return (sizeof(float) * kBlock + 2 * sizeof(double)) * states * (horizon.value_or(0) + 1);
+std::size_t PointEngine::InitialBytes(int states, int stages) {
+  return (sizeof(float) * kBlock + 2 * sizeof(double)) * states * stages;
 }
 
 // A gain passed over at each step adds up along the horizon.
@@ -103,8 +109,7 @@ double PointEngine::tolerance() const {
 
 // Admission stays finer than pruning, so that small gains still travel back to the start.
 double PointEngine::LeastGain(const Visit& visit) const {
-  return visit.leeway * tolerance() *
-         std::sqrt(ledgers_[stages_->index(visit.step, visit.part)].coarseness);
+  return visit.leeway * tolerance() * std::sqrt(ledgers_[stages_->index(visit)].coarseness);
 }
 
 // Leaves the stages to any snapshot that shares them.
@@ -186,7 +191,9 @@ std::vector<Visit> PointEngine::SampleWalk(int number, Budget& budget) const {
       static_cast<int>(std::clamp<double>(kWalkHorizons * model_.effective_horizon(), 8, longest)));
   if (number >= kFocusedWalks && number % kWalkCycle == 0 && options_.draw_visit) {
     Visit drawn = options_.draw_visit(random);
-    drawn.step = random.Below(model_.horizon.value_or(1));
+    // The nodes of the step past a horizon come last, and need no plans.
+    const int nodes = model_.horizon ? stages_->index(*model_.horizon, 0) : stages_->size();
+    static_cast<Situation&>(drawn) = stages_->index.SituationOf(random.Below(nodes));
     drawn.leeway = kDrawnLeeway;
     return Walk(model_, *stages_, std::move(drawn), {length / 4 + 2}, random, budget);
   }
@@ -208,10 +215,13 @@ void PointEngine::BackUpWalks(const Walks& walks, double growth_between_prunings
     longest = std::max(longest, walk.size());
     for (const Visit& visit : walk) {
       walk_bytes_ += BytesOf(visit);
-      by_stage[stages_->index(visit.step, visit.part)].push_back(&visit);
+      by_stage[stages_->index(visit)].push_back(&visit);
     }
   }
   budget.Hold(options_.other_bytes + own_bytes_ + walk_bytes_);
+  // Shared plans also reach stages that no walk has visited.
+  for (int stage = 0; model_.rules.inspect_every && stage < ledgers_.size(); ++stage)
+    by_stage.try_emplace(stage);
   const auto prune_grown = [&](double growth) {
     for (const auto& [stage, recent] : by_stage) {
       const double limit = growth * (ledgers_[stage].size_when_pruned + kBlock / 2.0);
@@ -238,10 +248,12 @@ void PointEngine::BackUpWalks(const Walks& walks, double growth_between_prunings
 
 void PointEngine::BackUpTogether(std::span<const Visit* const> visits, Budget& budget) {
   for (const Visit* visit : visits) {
-    const int next = stages_->index(visit->step + 1, 0);
-    const bool urgent =
-        model_.horizon || (visit->action >= 0 && model_.parts[0].actions[visit->action].forgets());
-    if (ledgers_[next].added_since_renewal >= (urgent ? 1 : kBlock / 2)) Renew(next);
+    const bool urgent = stages_->index.schedule().size() > 1 ||
+                        (visit->action >= 0 && model_.parts[0].actions[visit->action].forgets());
+    for (const PointChoice& choice : fresh_choices_) {
+      const int next = stages_->index.After(*visit, choice, 0);
+      if (ledgers_[next].added_since_renewal >= (urgent ? 1 : kBlock / 2)) Renew(next);
+    }
   }
   const int count = static_cast<int>(visits.size());
   std::vector<std::optional<Alpha>> found(count);
@@ -256,17 +268,19 @@ void PointEngine::BackUpTogether(std::span<const Visit* const> visits, Budget& b
   for (int i = 0; i < count; ++i) {
     effort_.work += work[i];
     backup_work_ += (work[i] - backup_work_) / std::min<double>(++effort_.backups, 64);
-    if (found[i] && (effort_.gains == earlier_gains || Gains(*found[i], *visits[i])))
-      Add(*std::move(found[i]), *visits[i], budget);
+    if (!found[i] || (effort_.gains > earlier_gains && !Gains(*found[i], *visits[i]))) continue;
+    if (model_.rules.inspect_every) Share(*found[i], *visits[i], budget);
+    Add(*std::move(found[i]), *visits[i], budget);
   }
 }
 
 std::optional<Alpha> PointEngine::BackUp(const Visit& visit, std::int64_t number,
                                          Lookahead& lookahead) const {
-  const AlphaSet& alphas = stages_->At(visit.step, visit.part).alphas;
+  const AlphaSet& alphas = stages_->At(visit).alphas;
   std::vector<int> actions;
 
-  if (model_.actions() > kFewActions && !visit.alarmed && number % kBackupsPerFull != 0)
+  if (model_.actions() > kFewActions && !visit.alarmed && !model_.rules.keep_time() &&
+      number % kBackupsPerFull != 0)
     actions = LikelyActions(model_, alphas, visit, Random(~options_.seed, number));
   lookahead.Rate(model_, *stages_, visit, visit.belief, actions);
   const Rating& best = lookahead.best();
@@ -278,14 +292,14 @@ std::optional<Alpha> PointEngine::BackUp(const Visit& visit, std::int64_t number
 }
 
 bool PointEngine::Gains(const Alpha& alpha, const Visit& visit) const {
-  const AlphaSet& alphas = stages_->At(visit.step, visit.part).alphas;
+  const AlphaSet& alphas = stages_->At(visit).alphas;
   const Alpha& rival = alphas[alphas.Best(visit.belief, visit.alarmed).column];
   return Expect(visit.belief, alpha.values.get()) <
          Expect(visit.belief, rival.values.get()) - LeastGain(visit);
 }
 
 void PointEngine::Add(Alpha alpha, const Visit& witness, Budget& budget) {
-  const int stage = stages_->index(witness.step, witness.part);
+  const int stage = stages_->index(witness);
   AlphaSet& alphas = (*stages_)[stage].alphas;
   if (!budget.Hold(options_.other_bytes + own_bytes_ + walk_bytes_ + alphas.growth_bytes())) return;
   own_bytes_ -= alphas.bytes();
@@ -296,6 +310,23 @@ void PointEngine::Add(Alpha alpha, const Visit& witness, Budget& budget) {
   ledger.witness_bytes += BytesOf(witness);
   ++ledger.added_since_renewal;
   ++effort_.gains;
+}
+
+// Gives a plan to the nodes that differ only in the time left to inspect, as long as it gains
+// there. A walk would not go to a node before that had good plans.
+void PointEngine::Share(const Alpha& alpha, const Visit& witness, Budget& budget) {
+  const Schedule& schedule = stages_->index.schedule();
+  const int node = stages_->index(witness);
+  Visit there = witness;
+  for (const std::vector<int>& nodes :
+       {schedule.Freer(node),
+        schedule.Tighter(node, alpha.choice.action, alpha.choice.inspection)}) {
+    for (const int other : nodes) {
+      there.counters = schedule.StandingOf(other).counters;
+      if (!Gains(alpha, there)) break;
+      Add(alpha, there, budget);
+    }
+  }
 }
 
 void PointEngine::Renew(int stage) {
@@ -314,8 +345,12 @@ void PointEngine::Prune(int stage, std::span<const Visit* const> recent, Budget&
   }
   visits.insert(visits.end(), recent.begin(), recent.end());
   for (const Visit& witness : std::views::reverse(ledger.witnesses)) visits.push_back(&witness);
-  const Visit anywhere = Anywhere(stage);
-  visits.insert(visits.begin(), &anywhere);
+  std::vector<Visit> anywhere = {Anywhere(stage)};
+  if (model_.rules.keep_time() && anywhere[0].alarmed) {
+    anywhere.push_back(anywhere[0]);
+    anywhere.back().alarmed = false;
+  }
+  for (const Visit& visit : anywhere) visits.insert(visits.begin(), &visit);
 
   const std::vector<const Visit*> chosen =
       Cover(alphas, visits, tolerance() * (3 + ledger.coarseness) / 2, budget);
@@ -328,7 +363,7 @@ void PointEngine::Prune(int stage, std::span<const Visit* const> recent, Budget&
   alphas.KeepOnly(kept);
   const absl::flat_hash_set<const Visit*> needed(chosen.begin(), chosen.end());
   int spares = options_.spare_witnesses * alphas.size();
-  for (const Visit* visit : visits | std::views::drop(1)) {
+  for (const Visit* visit : visits | std::views::drop(anywhere.size())) {
     if (needed.contains(visit) || (visit->leeway > 0 && spares-- > 0))
       ledger.witness_bytes += BytesOf(witnesses.emplace_back(*visit));
   }

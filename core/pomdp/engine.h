@@ -51,7 +51,7 @@ class PointEngine {
   PointEngine(const PointModel& model, Stages first_plans, Options options);
 
   // What the engine needs before its first walk.
-  static std::size_t InitialBytes(int states, std::optional<int> horizon);
+  static std::size_t InitialBytes(int states, int stages);
 
   // Makes this many more walks, unless the budget is spent first.
   void Improve(int walks, Budget& budget);
@@ -99,6 +99,7 @@ class PointEngine {
   std::optional<Alpha> BackUp(const Visit& visit, std::int64_t number, Lookahead& lookahead) const;
   bool Gains(const Alpha& alpha, const Visit& visit) const;
   void Add(Alpha alpha, const Visit& witness, Budget& budget);
+  void Share(const Alpha& alpha, const Visit& witness, Budget& budget);
   void Renew(int stage);
   void Prune(int stage, std::span<const Visit* const> recent, Budget& budget);
   void UpdateValue();
@@ -110,6 +111,7 @@ class PointEngine {
   std::shared_ptr<Stages> stages_;
   std::vector<Ledger> ledgers_;
   std::vector<Visit> starts_;
+  std::vector<PointChoice> fresh_choices_;  // Those whose action forgets.
   Lookahead lookahead_;
   std::size_t own_bytes_ = 0;
   std::size_t walk_bytes_ = 0;

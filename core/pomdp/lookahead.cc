@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "core/pomdp/work.h"
 
@@ -39,6 +40,11 @@ const std::vector<Rating>& Lookahead::Rate(const PointModel& model, const Stages
 
 void Lookahead::RateAction(std::span<const Entry> belief, int action) {
   if (!model_->Allows(situation_.part, action, situation_.alarmed)) return;
+  const Rules& rules = model_->rules;
+  if (rules.keep_time() && !rules.AllowAction(situation_.standing(), action)) return;
+  const auto allowed = [&](int inspection) {
+    return !rules.inspect_every || rules.AllowInspection(situation_.counters, action, inspection);
+  };
   const PointPart& part = model_->parts[situation_.part];
   const PointAction& taken = part.actions[action];
   const std::vector<int>& inspections = model_->inspections[action];
@@ -49,18 +55,23 @@ void Lookahead::RateAction(std::span<const Entry> belief, int action) {
     if (prospects_.size() < used_prospects_) prospects_.resize(used_prospects_);
     for (int m = 0; m < moves; ++m) {
       const PointMove& move = taken.moves[m];
-      Foresee(stages_->At(situation_.step + 1, move.part).alphas, belief, action, move,
-              &prospects_[first + m], moves);
+      const auto next_after = [&](int inspection) {
+        return allowed(inspection)
+                   ? &stages_->After(situation_, {action, inspection}, move.part).alphas
+                   : nullptr;
+      };
+      Foresee(next_after, belief, action, move, &prospects_[first + m], moves);
     }
   }
   const double cost =
       taken.costs.Expect(belief) + (last_step_ ? 0 : taken.arrival_costs.Expect(belief));
   for (const int inspection : inspections) {
+    const int own = std::exchange(first, first + moves);
+    if (!allowed(inspection)) continue;
     Rating& rating = ratings_.emplace_back(
-        Rating{{action, inspection}, cost + part.sensors[inspection].costs.Expect(belief), first});
+        Rating{{action, inspection}, cost + part.sensors[inspection].costs.Expect(belief), own});
     for (const Prospect& prospect : prospects(rating))
       rating.cost += model_->discount * prospect.cost;
-    first += moves;
   }
 }
 
@@ -71,7 +82,7 @@ const Rating& Lookahead::best() const {
 std::span<const Prospect> Lookahead::prospects(const Rating& rating) const {
   const PointAction& action = model_->parts[situation_.part].actions[rating.action];
   const std::vector<Prospect>& all =
-      action.forgets() ? stages_->At(situation_.step + 1, 0).fresh_starts[rating.action]
+      action.forgets() ? stages_->After(situation_, rating, 0).fresh_starts[rating.action]
                        : prospects_;
   return std::span(all).subspan(rating.first_prospect, action.moves.size());
 }
@@ -79,17 +90,20 @@ std::span<const Prospect> Lookahead::prospects(const Rating& rating) const {
 void Lookahead::RenewFreshStarts(const PointModel& model, Stage& stage) {
   model_ = &model;
   const Entry anywhere = {0, 1};
+  const auto next_after = [&](int /*inspection*/) { return &stage.alphas; };
   for (int a = 0; a < model.actions(); ++a) {
     const PointAction& action = model.parts[0].actions[a];
     if (!action.forgets()) continue;
     stage.fresh_starts.resize(model.actions());
     stage.fresh_starts[a].resize(model.inspections[a].size());
-    Foresee(stage.alphas, {&anywhere, 1}, a, action.moves[0], stage.fresh_starts[a].data(), 1);
+    Foresee(next_after, {&anywhere, 1}, a, action.moves[0], stage.fresh_starts[a].data(), 1);
   }
 }
 
-// Fills every `stride`th prospect, one for each of the action's inspections.
-void Lookahead::Foresee(const AlphaSet& next, std::span<const Entry> belief, int action,
+// Fills every `stride`th prospect, one for each of the action's inspections, but for those after
+// which `next_after` gives no alphas.
+template <typename NextAlphas>
+void Lookahead::Foresee(const NextAlphas& next_after, std::span<const Entry> belief, int action,
                         const PointMove& move, Prospect* prospects, int stride) {
   const PointPart& part = model_->parts[move.part];
   const std::vector<int>& inspections = model_->inspections[action];
@@ -99,12 +113,14 @@ void Lookahead::Foresee(const AlphaSet& next, std::span<const Entry> belief, int
   for (std::size_t i = 0; i < inspections.size(); ++i) prospects[i * stride].successors.clear();
   for (std::size_t i = 0; i < inspections.size(); ++i) {
     if (!prospects[i * stride].successors.empty()) continue;
+    const AlphaSet* const next = next_after(inspections[i]);
+    if (next == nullptr) continue;
     const int view = part.sensors[inspections[i]].view;
-    SumClasses(next, part.views[view]);
+    SumClasses(*next, part.views[view]);
     for (std::size_t alike = i; alike < inspections.size(); ++alike) {
       const Sensor& sensor = part.sensors[inspections[alike]];
-      if (sensor.view != view) continue;
-      ScoreOutcomes(next, sensor, prospects[alike * stride]);
+      if (sensor.view != view || (alike > i && next_after(inspections[alike]) != next)) continue;
+      ScoreOutcomes(*next, sensor, prospects[alike * stride]);
       prospects[alike * stride].cost *= chance;
     }
   }
@@ -228,11 +244,11 @@ void Lookahead::MixSuccessors(const PointPart& part, const Sensor& sensor, const
 }
 
 Plan Lookahead::PlanOf(const Rating& rating) {
-  Plan plan = {rating, model_->horizon ? situation_.step : 0, situation_.part};
-  const PointMove* move = model_->parts[plan.part].actions[plan.action].moves.data();
+  Plan plan = {rating, stages_->index(situation_), situation_.part};
+  const PointMove* move = model_->parts[situation_.part].actions[plan.action].moves.data();
   for (const Prospect& prospect : prospects(rating)) {
     const Sensor& sensor = model_->parts[move->part].sensors[plan.inspection];
-    const AlphaSet& next = stages_->At(plan.step + 1, (move++)->part).alphas;
+    const AlphaSet& next = stages_->After(situation_, plan, (move++)->part).alphas;
     std::vector<int>& successors = plan.successors.emplace_back(prospect.successors);
     for (int outcome = 0; outcome < sensor.outcomes(); ++outcome) {
       if (successors[outcome] != kUnreached) continue;
@@ -244,13 +260,14 @@ Plan Lookahead::PlanOf(const Rating& rating) {
 }
 
 Alpha Lookahead::BuildAlpha(const PointModel& model, const Stages& stages, const Plan& plan) {
-  const PointPart& part = model.parts[plan.part];
+  const Situation from = stages.index.SituationOf(plan.stage);
+  const PointPart& part = model.parts[from.part];
   const PointAction& action = part.actions[plan.action];
   auto owner = std::make_shared<double[]>(part.states);
   const std::span<double> values(owner.get(), part.states);
   for (std::size_t m = 0; m < action.moves.size(); ++m) {
     const PointMove& move = action.moves[m];
-    const Stage& next = stages.At(plan.step + 1, move.part);
+    const Stage& next = stages.After(from, plan, move.part);
     if (action.forgets()) {
       std::ranges::fill(values,
                         model.discount * next.fresh_starts[plan.action][plan.inspection].cost);
@@ -264,9 +281,9 @@ Alpha Lookahead::BuildAlpha(const PointModel& model, const Stages& stages, const
   }
   action.costs.AddTo(values);
   part.sensors[plan.inspection].costs.AddTo(values);
-  if (model.horizon != plan.step + 1) action.arrival_costs.AddTo(values);
+  if (model.horizon != from.step + 1) action.arrival_costs.AddTo(values);
   for (double& value : values) value = value > kLargestCost ? kBarred : value;
-  return {plan, plan.action == model.forced_action, std::move(owner)};
+  return MakeAlpha(model, from, plan, std::move(owner));
 }
 
 }  // namespace fettle

@@ -21,8 +21,8 @@ struct Rating : PointChoice {
 
 // A first step, and for each of its moves and outcomes the alpha to follow.
 struct Plan : PointChoice {
-  int step = 0;
-  int part = 0;
+  int stage = 0;
+  int part = 0;  // The stage's.
   std::vector<std::vector<int>> successors;
 
   auto operator<=>(const Plan&) const = default;
@@ -62,7 +62,8 @@ class Lookahead {
   };
 
   void RateAction(std::span<const Entry> belief, int action);
-  void Foresee(const AlphaSet& next, std::span<const Entry> belief, int action,
+  template <typename NextAlphas>
+  void Foresee(const NextAlphas& next_after, std::span<const Entry> belief, int action,
                const PointMove& move, Prospect* prospects, int stride);
   void SumClasses(const AlphaSet& next, const View& view);
   std::span<const Entry> GroupByClass(const View& view);

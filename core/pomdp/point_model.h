@@ -14,6 +14,7 @@
 
 #include "core/base/kernels.h"
 #include "core/base/sparse_rows.h"
+#include "core/rules/rules.h"
 
 namespace fettle {
 
@@ -173,6 +174,7 @@ struct PointModel {
   std::vector<PointStart> starts;
   // If set, each sensor's last outcome is an alarm, after which only this action is allowed.
   std::optional<int> forced_action;
+  Rules rules;  // Those that keep time, in a model of one part. The cap is not heeded.
 
   int actions() const { return static_cast<int>(inspections.size()); }
   bool IsAlarm(const Sensor& sensor, int outcome) const {

@@ -43,7 +43,9 @@ std::vector<const Visit*> Cover(const AlphaSet& alphas, std::span<const Visit* c
     ForEach(count, count * visit_work, budget, [&](int i) { find_need(*visits[i], needs[i]); });
     if (budget.Spent()) return {};
     for (int i = 0; i < count; ++i) {
-      const auto is_chosen = [&](int alpha) { return chosen[alpha] != nullptr; };
+      const auto is_chosen = [&](int alpha) {
+        return chosen[alpha] != nullptr && !alphas[alpha].only_after_alarm;
+      };
       if (std::ranges::none_of(needs[i].serving, is_chosen)) chosen[needs[i].best] = visits[i];
     }
   }

@@ -1,13 +1,16 @@
-// The value functions of a whole policy: one for each part of the states, and for each step where
-// there is a horizon.
+// The value functions of a whole policy: one for each part of the states, and for each node of the
+// schedule, which is a step where there is a horizon.
 
 #pragma once
 
+#include <memory>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "core/pomdp/alpha_set.h"
 #include "core/pomdp/point_model.h"
+#include "core/rules/schedule.h"
 
 namespace fettle {
 
@@ -16,7 +19,17 @@ struct Situation {
   int step = 0;
   int part = 0;
   bool alarmed = false;
+  Counters counters;
+
+  Standing standing() const { return {step, counters, alarmed}; }
 };
+
+inline Alpha MakeAlpha(const PointModel& model, const Situation& at, PointChoice choice,
+                       std::shared_ptr<const double[]> values) {
+  return {
+      choice, choice.action == model.forced_action, std::move(values),
+      model.horizon != at.step && !model.rules.AllowAction({at.step, at.counters}, choice.action)};
+}
 
 // What lies beyond one move and inspection.
 struct Prospect {
@@ -39,15 +52,31 @@ struct Stage {
 class StageIndex {
  public:
   explicit StageIndex(const PointModel& model)
-      : parts_(static_cast<int>(model.parts.size())), steps_(model.horizon.value_or(0) + 1) {}
+      : parts_(static_cast<int>(model.parts.size())), schedule_(model.rules, model.horizon) {}
 
-  int size() const { return parts_ * steps_; }
-  int operator()(int step, int part) const { return steps_ == 1 ? part : step * parts_ + part; }
-  Situation SituationOf(int stage) const { return {stage / parts_, stage % parts_}; }
+  int size() const { return parts_ * schedule_.size(); }
+  int operator()(int step, int part, const Counters& counters = {}) const {
+    return schedule_.size() == 1 ? part : schedule_.NodeOf(step, counters) * parts_ + part;
+  }
+  int operator()(const Situation& at) const { return (*this)(at.step, at.part, at.counters); }
+
+  // The stage to which a choice leads, by a move into `part`.
+  int After(const Situation& from, PointChoice choice, int part) const {
+    return (*this)(
+        from.step + 1, part,
+        fettle::After(schedule_.rules(), from.counters, choice.action, choice.inspection));
+  }
+
+  Situation SituationOf(int stage) const {
+    const Standing standing = schedule_.StandingOf(stage / parts_);
+    return {standing.step, stage % parts_, false, standing.counters};
+  }
+
+  const Schedule& schedule() const { return schedule_; }
 
  private:
   int parts_;
-  int steps_;
+  Schedule schedule_;
 };
 
 class Stages : public std::vector<Stage> {
@@ -58,6 +87,10 @@ class Stages : public std::vector<Stage> {
   }
 
   const Stage& At(int step, int part) const { return (*this)[index(step, part)]; }
+  const Stage& At(const Situation& situation) const { return (*this)[index(situation)]; }
+  const Stage& After(const Situation& from, PointChoice choice, int part) const {
+    return (*this)[index.After(from, choice, part)];
+  }
 
   int alphas() const {
     int total = 0;

@@ -37,6 +37,7 @@ PointChoice Explore(const PointModel& model, const Visit& here, PointChoice choi
                     std::optional<PointChoice> wanted, Random& random) {
   const auto allowed = [&](int action) {
     return model.Allows(here.part, action, here.alarmed) &&
+           model.rules.AllowAction(here.standing(), action) &&
            model.parts[here.part].actions[action].costs.Expect(here.belief) < kLargestCost;
   };
   if (wanted && allowed(wanted->action)) choice = *wanted;
@@ -47,6 +48,8 @@ PointChoice Explore(const PointModel& model, const Visit& here, PointChoice choi
   const std::vector<int>& inspections = model.inspections[choice.action];
   if (random.Uniform() < kRandomInspection ||
       std::ranges::count(inspections, choice.inspection) == 0)
+    choice.inspection = inspections[random.Below(static_cast<int>(inspections.size()))];
+  while (!model.rules.AllowInspection(here.counters, choice.action, choice.inspection))
     choice.inspection = inspections[random.Below(static_cast<int>(inspections.size()))];
   return choice;
 }
@@ -77,10 +80,11 @@ std::vector<Visit> Walk(const PointModel& model, const Stages& stages, Visit sta
   Visit here = std::move(start);
   BeliefMaker predictor;
   BeliefMaker observer;
+  const bool timeless = stages.index.schedule().size() == 1;
   bool alarm_wanted = true;
   int state = DrawIndex(here.belief, random);
   for (int t = 0, still = 0; t < length && model.horizon != here.step && !budget.Spent(); ++t) {
-    const int stage = stages.index(here.step, here.part);
+    const int stage = stages.index(here);
     const AlphaSet& alphas = stages[stage].alphas;
     const Alpha& best = alphas[alphas.Best(here.belief, here.alarmed).column];
     if (route.guide != nullptr &&
@@ -101,10 +105,11 @@ std::vector<Visit> Walk(const PointModel& model, const Stages& stages, Visit sta
     const PointPart& part = model.parts[move.part];
     const Sensor& sensor = part.sensors[choice.inspection];
     const int step = last.step + 1;
+    const Counters counters = After(model.rules, last.counters, choice.action, choice.inspection);
     const auto observe = [&](int outcome) {
       const std::span<const Entry> posterior =
           observer.Observe(part, predicted, choice.inspection, outcome);
-      return Visit{{step, move.part, model.IsAlarm(sensor, outcome)},
+      return Visit{{step, move.part, model.IsAlarm(sensor, outcome), counters},
                    {posterior.begin(), posterior.end()}};
     };
     const Entry sure = {state, 1};
@@ -114,13 +119,13 @@ std::vector<Visit> Walk(const PointModel& model, const Stages& stages, Visit sta
     state = DrawIndex(arrivals, random);
     here = observe(DrawIndex(sensor.by_class[part.views[sensor.view].class_of[state]], random));
     still = here.part == last.part && here.belief == last.belief ? still + 1 : 0;
-    if (here.belief.empty() || (still >= kStandstill && !model.horizon && t >= detour_end)) break;
+    if (here.belief.empty() || (still >= kStandstill && timeless && t >= detour_end)) break;
 
     // A good policy seldom meets an alarm, yet it must know what one costs.
     if (alarm_wanted && model.horizon != step && AlarmIsPossible(model, part, predicted, sensor)) {
       visits.push_back(observe(sensor.outcomes() - 1));
       visits.back().action = *model.forced_action;
-      alarm_wanted = model.horizon.has_value();
+      alarm_wanted = !timeless;
     }
   }
   return visits;

@@ -11,6 +11,7 @@
 #include "core/base/errors.h"
 #include "server/formats/scalars.h"
 #include "server/kinds/happening.h"
+#include "server/kinds/rule_messages.h"
 
 namespace fettle::server {
 namespace {
@@ -133,6 +134,7 @@ absl::StatusOr<Belief> FromProto(const ContinuousModel& model, const v1::Belief&
   }
   Belief result{.step = belief.step(), .failed = belief.failed()};
   FETTLE_ASSIGN_OR_RETURN(result.mixture, DistributionOf(model, belief));
+  FETTLE_ASSIGN_OR_RETURN(result.counters, CountersOf(belief, model.rules, model.action_names));
   FETTLE_RETURN_IF_ERROR(AdmitBelief(model, result));
   return result;
 }
@@ -178,13 +180,17 @@ absl::StatusOr<Finding> FindingOf(const ContinuousModel& model, const Sighting& 
 absl::StatusOr<Belief> FromOwnProto(const ContinuousModel& model, const v1::Belief& belief) {
   FETTLE_ASSIGN_OR_RETURN(Mixture mixture, FromProto(model, belief.mixture()));
   if (mixture.empty()) return FieldError("components", "at least one is needed");
-  return Belief{std::move(mixture), belief.step(), belief.failed() && model.announces_failure()};
+  FETTLE_ASSIGN_OR_RETURN(const Counters counters,
+                          CountersOf(belief, model.rules, model.action_names));
+  return Belief{std::move(mixture), belief.step(), belief.failed() && model.announces_failure(),
+                counters};
 }
 
 void ToProto(const ContinuousModel& model, const Belief& belief, v1::Belief& message) {
   const int size = model.size();
   message.set_step(belief.step);
   message.set_failed(belief.failed);
+  WriteCounters(belief.counters, model.action_names, message);
   v1::GaussianMixture& mixture = *message.mutable_mixture();
   for (const std::string& name : model.variable_names) mixture.add_variables(name);
   for (const Gaussian& gaussian : belief.mixture) {

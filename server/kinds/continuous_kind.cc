@@ -7,13 +7,15 @@
 #include <vector>
 
 #include "core/base/errors.h"
+#include "core/continuous/filter.h"
 #include "core/continuous/lattice/discretise.h"
 #include "core/continuous/solve.h"
+#include "core/rules/compile.h"
 #include "server/kinds/continuous_belief.h"
 #include "server/kinds/continuous_spec.h"
 #include "server/kinds/continuous_tracker.h"
 #include "server/kinds/discrete/discrete_kind.h"
-#include "server/kinds/idle.h"
+#include "server/kinds/rule_messages.h"
 #include "server/kinds/saved/forms.h"
 #include "server/kinds/solver_messages.h"
 
@@ -53,11 +55,7 @@ v1::SolveResult ResultOf(const ContinuousSolution& solution) {
   result.set_value(solution.value);
   result.set_terms(TermsOf(solution.policy->model().in_rewards));
   result.set_value_checked(solution.value_checked);
-  if (solution.check) {
-    result.mutable_check()->set_mean(solution.check->mean);
-    result.mutable_check()->set_standard_error(solution.check->standard_error);
-    result.mutable_check()->set_episodes(ToCount(solution.check->episodes));
-  }
+  if (solution.check) *result.mutable_check() = ToCheck(*solution.check);
   result.set_stop_reason(ToProto(solution.stop_reason));
   result.set_seconds(solution.seconds);
   result.set_method(solution.method);
@@ -93,6 +91,10 @@ class ContinuousPolicyAdapter final : public CompiledPolicy {
       alternative.set_inspection(model.inspection_names[choice.inspection]);
       alternative.set_value(choice.value);
     }
+    if (model.rules.max_failure_chance) {
+      WriteFailureChance(model.rules,
+                         FailureChance(model, now.belief.mixture, choices.front().action), answer);
+    }
     WarnIfOutOfRange(model, now.belief.mixture, answer);
     return absl::OkStatus();
   }
@@ -121,9 +123,9 @@ class ContinuousPolicyAdapter final : public CompiledPolicy {
 
 class ContinuousModelAdapter final : public CompiledModel {
  public:
-  ContinuousModelAdapter(std::shared_ptr<const ContinuousModel> model, std::optional<int> idle,
+  ContinuousModelAdapter(std::shared_ptr<const ContinuousModel> model,
                          const v1::ContinuousPomdp& definition)
-      : model_(std::move(model)), idle_(idle), definition_bytes_(definition.SpaceUsedLong()) {
+      : model_(std::move(model)), definition_bytes_(definition.SpaceUsedLong()) {
     for (const auto& variable : definition.variables()) units_.push_back(variable.unit());
   }
 
@@ -143,7 +145,7 @@ class ContinuousModelAdapter final : public CompiledModel {
       variable.set_max(model_->range.max[i]);
     }
     for (const std::string& name : model_->action_names) outline.add_actions(name);
-    if (idle_) outline.set_idle(model_->action_names[*idle_]);
+    if (model_->idle) outline.set_idle(model_->action_names[*model_->idle]);
     for (int i = 0; i < model_->inspections.size(); ++i) {
       v1::ModelOutline::Inspection& inspection = *outline.add_inspections();
       inspection.set_name(model_->inspection_names[i]);
@@ -151,6 +153,9 @@ class ContinuousModelAdapter final : public CompiledModel {
       for (const std::string& name : model_->inspections[i].result_names)
         inspection.add_results(name);
     }
+    for (const std::string& rule :
+         DescribeRules(model_->rules, model_->action_names, model_->inspection_names))
+      outline.add_rules(rule);
     return outline;
   }
 
@@ -163,12 +168,12 @@ class ContinuousModelAdapter final : public CompiledModel {
 
   absl::StatusOr<std::unique_ptr<Tracker>> Track(const v1::Belief& first) const override {
     FETTLE_ASSIGN_OR_RETURN(Belief belief, FromProto(*model_, first));
-    return NewTracker(*model_, idle_, std::move(belief));
+    return NewTracker(*model_, std::move(belief));
   }
 
   absl::StatusOr<std::unique_ptr<Tracker>> Resume(const v1::Belief& written) const override {
     FETTLE_ASSIGN_OR_RETURN(Belief belief, FromOwnProto(*model_, written));
-    return NewTracker(*model_, idle_, std::move(belief));
+    return NewTracker(*model_, std::move(belief));
   }
 
   absl::StatusOr<std::shared_ptr<const CompiledPolicy>> Restore(
@@ -205,12 +210,12 @@ class ContinuousModelAdapter final : public CompiledModel {
       exported.add_warnings(
           "A failure is paid for by the move that leads to it, even by the last.");
     }
+    WarnOfLostRules(model_->rules, exported);
     return exported;
   }
 
  private:
   std::shared_ptr<const ContinuousModel> model_;
-  std::optional<int> idle_;
   std::size_t definition_bytes_;
   std::vector<std::string> units_;
 };
@@ -220,13 +225,7 @@ class ContinuousModelAdapter final : public CompiledModel {
 absl::StatusOr<std::shared_ptr<const CompiledModel>> CompileContinuous(const v1::Model& model) {
   auto compiled = CompileModel(ToContinuousSpec(model));
   if (!compiled.ok()) return WithinKind("continuous_pomdp", compiled.status());
-  const ContinuousModel& checked = **compiled;
-  const auto idle =
-      FindIdle(model.continuous_pomdp().idle(), checked.action_names,
-               [&](int action) { return checked.actions[action].cost.constant() == 0.0; });
-  if (!idle.ok()) return WithinKind("continuous_pomdp", idle.status());
-  return std::make_shared<ContinuousModelAdapter>(*std::move(compiled), *idle,
-                                                  model.continuous_pomdp());
+  return std::make_shared<ContinuousModelAdapter>(*std::move(compiled), model.continuous_pomdp());
 }
 
 }  // namespace fettle::server

@@ -2,6 +2,8 @@
 
 #include <string>
 
+#include "server/kinds/rule_messages.h"
+
 namespace fettle::server {
 namespace {
 
@@ -63,6 +65,8 @@ ContinuousSpec ToContinuousSpec(const v1::Model& model) {
   for (const Pomdp::Inspection& inspection : pomdp.inspections()) {
     spec.inspections.push_back(ToSpec(inspection));
   }
+  spec.idle = pomdp.idle();
+  spec.rules = server::ToSpec(pomdp.rules());
   return spec;
 }
 

@@ -8,15 +8,14 @@
 #include "core/base/errors.h"
 #include "server/kinds/continuous_belief.h"
 #include "server/kinds/happening.h"
-#include "server/kinds/idle.h"
 
 namespace fettle::server {
 namespace {
 
 class ContinuousTracker final : public Tracker {
  public:
-  ContinuousTracker(const ContinuousModel& model, std::optional<int> idle, Belief belief)
-      : model_(model), idle_(idle), belief_(std::move(belief)) {}
+  ContinuousTracker(const ContinuousModel& model, Belief belief)
+      : model_(model), belief_(std::move(belief)) {}
 
   absl::StatusOr<bool> Apply(const Happening& happening) override {
     FETTLE_RETURN_IF_ERROR(RefuseUnused(happening, "a continuous POMDP", {}));
@@ -24,7 +23,7 @@ class ContinuousTracker final : public Tracker {
     Evidence evidence;
     if (happening.moves) {
       FETTLE_ASSIGN_OR_RETURN(evidence.action, ActionOf(happening));
-      if (happening.failed && evidence.action != idle_ && !CanFail(*evidence.action)) {
+      if (happening.failed && evidence.action != model_.idle && !CanFail(*evidence.action)) {
         return FailureAfterRepair(happening.action);
       }
     }
@@ -53,7 +52,8 @@ class ContinuousTracker final : public Tracker {
 
  private:
   absl::StatusOr<int> ActionOf(const Happening& happening) const {
-    if (happening.action.empty()) return idle_ ? absl::StatusOr<int>(*idle_) : NoIdleAction();
+    if (happening.action.empty())
+      return model_.idle ? absl::StatusOr<int>(*model_.idle) : NoIdleAction();
     const absl::StatusOr<int> action = FindName("action", happening.action, model_.action_names);
     return action.ok() ? action : WithinField("action", action.status());
   }
@@ -78,21 +78,19 @@ class ContinuousTracker final : public Tracker {
   // A failure is announced once, so silence says nothing until something has mended it.
   bool StaysFailed(int action) const {
     if (!belief_.failed || action == model_.failure->forced_action) return false;
-    return action == idle_ ||
+    return action == model_.idle ||
            model_.failure->Holds(Moments(Predict(model_, belief_.mixture, action)).mean);
   }
 
   const ContinuousModel& model_;
-  std::optional<int> idle_;
   Belief belief_;
   std::vector<Finding> findings_;
 };
 
 }  // namespace
 
-std::unique_ptr<Tracker> NewTracker(const ContinuousModel& model, std::optional<int> idle,
-                                    Belief belief) {
-  return std::make_unique<ContinuousTracker>(model, idle, std::move(belief));
+std::unique_ptr<Tracker> NewTracker(const ContinuousModel& model, Belief belief) {
+  return std::make_unique<ContinuousTracker>(model, std::move(belief));
 }
 
 }  // namespace fettle::server

@@ -24,6 +24,13 @@ absl::Status WithinReading(std::size_t index, const absl::Status& error) {
   return WithinField(fmt::format("readings[{}]", index), error);
 }
 
+absl::Status NoIdleAction() {
+  return FieldError("action",
+                    "is needed for every step, since the model names no `idle` action and has no "
+                    "single action without a cost; name one in the model, or with --idle ACTION "
+                    "(`ModelOverrides.idle`) when it is loaded or solved");
+}
+
 absl::Status FailureAfterRepair(std::string_view action) {
   return FieldError(
       "failed",

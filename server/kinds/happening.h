@@ -22,6 +22,9 @@ absl::Status RefuseUnused(const Happening& happening, std::string_view kind, Par
 
 absl::Status WithinReading(std::size_t index, const absl::Status& error);
 
+// Refuses a move that names no action, in a model that has no idle one.
+absl::Status NoIdleAction();
+
 // For a failure that is reported with an action that cannot lead to one.
 absl::Status FailureAfterRepair(std::string_view action);
 

@@ -105,6 +105,14 @@ v1::Progress ToProto(const Simulation& so_far, const SimulateOptions& options) {
   return progress;
 }
 
+v1::SolveResult::Check ToCheck(const Simulation& simulation) {
+  v1::SolveResult::Check check;
+  check.set_mean(simulation.mean);
+  check.set_standard_error(simulation.standard_error);
+  check.set_episodes(ToCount(simulation.episodes));
+  return check;
+}
+
 v1::SimulateResult ToProto(const Simulation& simulation, v1::Terms terms) {
   v1::SimulateResult result;
   result.set_mean(simulation.mean);

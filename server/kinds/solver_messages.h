@@ -39,6 +39,7 @@ absl::Status WithinKind(std::string_view kind, const absl::Status& error);
 v1::StopReason ToProto(StopReason reason);
 v1::Progress ToProto(const Progress& progress);
 v1::Progress ToProto(const Simulation& so_far, const SimulateOptions& options);
+v1::SolveResult::Check ToCheck(const Simulation& simulation);
 v1::SimulateResult ToProto(const Simulation& simulation, v1::Terms terms);
 
 inline v1::Terms TermsOf(bool in_rewards) {

@@ -75,6 +75,10 @@ absl::StatusOr<std::set<std::string>> Override(const v1::ModelOverrides& overrid
   if (overrides.has_idle()) {
     FETTLE_RETURN_IF_ERROR(set("idle", &Reflection::SetString, overrides.idle()));
   }
+  if (const FieldDescriptor* rules = problem.GetDescriptor()->FindFieldByName("rules");
+      rules != nullptr && overrides.without_rules()) {
+    problem.GetReflection()->ClearField(&problem, rules);
+  }
   return paths;
 }
 
@@ -84,8 +88,16 @@ absl::StatusOr<std::shared_ptr<const CompiledModel>> Check(const v1::Model& mode
   if (model.parameters().size() > kMaxParameters) {
     return FieldError("parameters", fmt::format("past the limit of {}", kMaxParameters));
   }
+  std::set<std::string> blanks;
   for (const auto& [name, value] : model.parameters()) {
-    if (!std::isfinite(value)) return FieldError("parameters." + name, "must be finite");
+    if (std::isinf(value)) return FieldError("parameters." + name, "must be finite");
+    if (std::isnan(value)) blanks.insert(name);
+  }
+  if (!blanks.empty()) {
+    return FieldError(
+        "parameters." + *blanks.begin(),
+        fmt::format("is blank, and must be finite; fill in {}, or give each with --set NAME=X",
+                    fmt::join(blanks, ", ")));
   }
   if (model.has_step_length()) {
     const google::protobuf::Duration& length = model.step_length();

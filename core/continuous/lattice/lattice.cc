@@ -43,6 +43,7 @@ class LatticeBuilder {
     part_.states = nodes_;
     point_model_.discount = model_.discount;
     point_model_.horizon = model_.horizon;
+    point_model_.rules = model_.rules;
     if (model_.failure) point_model_.forced_action = model_.failure->forced_action;
     for (int node = 0; node < nodes_; ++node)
       states_.push_back(lattice_.reduction.Lift(lattice_.grid.Point(node)));

@@ -18,7 +18,7 @@ constexpr int kMaxAxes = 4;
 
 // A first lattice is built whatever the limits, so that there is always a policy. It must be quick.
 constexpr double kMaxFirstNodes = 2500;
-constexpr double kMaxFirstStageNodes = 50'000;  // Nodes times the horizon.
+constexpr double kMaxFirstStageNodes = 50'000;  // Nodes times stages.
 constexpr int kFirstLatticeWalks = 64;
 
 constexpr double kMaxNodes = 300'000;
@@ -97,8 +97,7 @@ class LatticeMethod final : public Method {
                 Budget& budget)
       : model_(std::move(model)), options_{options.gap, options.seed}, reduction_(*model_) {
     const Layout wanted = FirstFullLayout(reduction_);
-    const double quick =
-        std::min(kMaxFirstNodes, kMaxFirstStageNodes / model_->horizon.value_or(1));
+    const double quick = std::min(kMaxFirstNodes, kMaxFirstStageNodes / stages());
     const Layout first = wanted.nodes() <= quick ? wanted : Coarsen(wanted, quick / 2);
     if (first.nodes() < wanted.nodes()) pending_ = wanted;
     level_ = std::make_unique<Level>(
@@ -153,6 +152,7 @@ class LatticeMethod final : public Method {
   }
 
  private:
+  int stages() const { return Schedule(model_->rules, model_->horizon).size(); }
   Level& served() const { return fallback_ ? *fallback_ : *level_; }
 
   // Starts afresh: alphas interpolated from a coarser lattice would bring its errors along, and
@@ -160,7 +160,7 @@ class LatticeMethod final : public Method {
   bool MoveTo(const Layout& layout, Budget& budget) {
     const std::size_t held = Snapshot()->bytes();
     Grid grid = PlaceNodes(reduction_, layout);
-    const std::size_t for_alphas = PointEngine::InitialBytes(grid.nodes(), model_->horizon);
+    const std::size_t for_alphas = PointEngine::InitialBytes(grid.nodes(), stages());
     auto lattice = BuildLattice(reduction_, std::move(grid), detail_, &budget,
                                 options_.other_bytes + held + for_alphas);
     if (!lattice) return false;

@@ -14,8 +14,8 @@ struct Rater {
     const std::span<const Entry> projected = lattice.Project(belief.mixture, scratch);
     unit = lattice.cost_unit;
     due_now = ExpectedFailureCost(lattice.reduction.model(), belief);
-    return lookahead.Rate(lattice.point_model, stages,
-                          {.step = belief.step, .alarmed = belief.failed}, projected);
+    situation = {.step = belief.step, .alarmed = belief.failed, .counters = belief.counters};
+    return lookahead.Rate(lattice.point_model, stages, situation, projected);
   }
 
   Choice AsChoice(const Rating& rating) const {
@@ -23,7 +23,7 @@ struct Rater {
   }
 
   Lattice::Scratch scratch;
-
+  Situation situation;
   Lookahead lookahead;
   double unit = 1;
   double due_now = 0;
@@ -38,7 +38,7 @@ class LatticePilot final : public Pilot {
     const Rating& best = rater_.lookahead.best();
     inspection_ = best.inspection;
     prospect_ = rater_.lookahead.prospects(best).data();
-    next_ = &stages_.At(belief.step + 1, 0).alphas;
+    next_ = &stages_.After(rater_.situation, best, 0).alphas;
     return rater_.AsChoice(best);
   }
 

@@ -17,6 +17,8 @@ add_library(fettle_discrete_solver STATIC
   partition.cc
   race.cc
   refiner.cc
+  ruled_policy.cc
+  ruled_solve.cc
   solve.cc)
 target_link_libraries(fettle_discrete_solver
   PUBLIC fettle_discrete

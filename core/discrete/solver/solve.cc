@@ -11,6 +11,7 @@
 #include "core/discrete/solver/alpha_policy.h"
 #include "core/discrete/solver/informed_bound.h"
 #include "core/discrete/solver/race.h"
+#include "core/discrete/solver/ruled_solve.h"
 
 namespace fettle {
 namespace {
@@ -62,6 +63,7 @@ absl::StatusOr<DiscreteSolution> Solve(std::shared_ptr<const DiscreteModel> mode
                                        const SolveOptions& options, std::stop_token stop,
                                        const OnProgress& on_progress) {
   FETTLE_RETURN_IF_ERROR(ValidateSolve(*model, options));
+  if (model->rules.any()) return SolveUnderRules(model, options, stop, on_progress);
   Budget budget(options.limits, std::move(stop));
   FETTLE_RETURN_IF_ERROR(HoldToStart(PartedBytes(*model), budget));
   FETTLE_ASSIGN_OR_RETURN(Partition partition, FindPartition(*model));

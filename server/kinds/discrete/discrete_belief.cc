@@ -12,6 +12,7 @@
 #include "core/base/errors.h"
 #include "core/discrete/chances.h"
 #include "server/kinds/happening.h"
+#include "server/kinds/rule_messages.h"
 
 namespace fettle::server {
 namespace {
@@ -86,11 +87,13 @@ absl::StatusOr<DiscreteBelief> DiscreteBeliefs::BeliefOf(const v1::Belief& sent)
   if (sent.failed() || unsure) {
     chances = Believe(*model_, chances, std::nullopt, {.observed = sent.failed() ? 1 : 0});
   }
-  return DiscreteBelief{std::move(chances), sent.step()};
+  FETTLE_ASSIGN_OR_RETURN(const Counters counters, CountersOf(sent, model_->rules, action_names_));
+  return DiscreteBelief{std::move(chances), sent.step(), counters};
 }
 
 absl::StatusOr<DiscreteBelief> DiscreteBeliefs::OwnBeliefOf(const v1::Belief& written) const {
   DiscreteBelief belief = {.step = written.step()};
+  FETTLE_ASSIGN_OR_RETURN(belief.counters, CountersOf(written, model_->rules, action_names_));
   for (const auto& [name, chance] : written.chances().by_name()) {
     FETTLE_ASSIGN_OR_RETURN(const int state, states_.Find(name));
     belief.chances.push_back({state, chance});
@@ -259,6 +262,7 @@ absl::StatusOr<std::optional<int>> DiscreteBeliefs::ObservedOf(
 
 void DiscreteBeliefs::ToProto(const DiscreteBelief& belief, v1::Belief& message) const {
   message.set_step(belief.step);
+  WriteCounters(belief.counters, action_names_, message);
   message.set_failed(model_->FailedIn(belief.chances.front().index));
   ByName& possible = *message.mutable_chances()->mutable_by_name();
   for (const Chance& chance : belief.chances)

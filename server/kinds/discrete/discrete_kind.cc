@@ -1,5 +1,6 @@
 #include "server/kinds/discrete/discrete_kind.h"
 
+#include <cmath>
 #include <filesystem>
 #include <string>
 #include <utility>
@@ -7,11 +8,13 @@
 #include "core/base/errors.h"
 #include "core/discrete/simulate.h"
 #include "core/discrete/solver/solve.h"
+#include "core/rules/compile.h"
 #include "server/formats/discrete/discrete_files.h"
 #include "server/formats/discrete/writers.h"
 #include "server/kinds/discrete/discrete_belief.h"
 #include "server/kinds/discrete/discrete_spec.h"
 #include "server/kinds/discrete/discrete_tracker.h"
+#include "server/kinds/rule_messages.h"
 #include "server/kinds/saved/forms.h"
 #include "server/kinds/solver_messages.h"
 
@@ -36,13 +39,21 @@ void ListIfFew(const std::vector<std::string>& names,
   if (names.size() <= kMostNamesInOutline) list.Add(names.begin(), names.end());
 }
 
+// An infinite bound is none.
+template <typename Message>
+void WriteBounds(double lower, double upper, Message& message) {
+  if (std::isfinite(lower)) message.set_lower(lower);
+  if (std::isfinite(upper)) message.set_upper(upper);
+}
+
 v1::SolveResult ResultOf(const DiscreteSolution& solution) {
   v1::SolveResult result;
   result.set_value(solution.value);
-  result.set_lower(solution.lower);
-  result.set_upper(solution.upper);
+  WriteBounds(solution.lower, solution.upper, result);
   result.set_terms(TermsOf(solution.policy->model().in_rewards));
-  result.set_value_checked(true);
+  result.set_value_checked(solution.value_checked);
+  if (solution.check) *result.mutable_check() = ToCheck(*solution.check);
+  for (const std::string& warning : solution.warnings) result.add_warnings(warning);
   result.set_stop_reason(ToProto(solution.stop_reason));
   result.set_seconds(solution.seconds);
   result.set_method("point-based search");
@@ -81,8 +92,12 @@ class DiscretePolicyAdapter final : public CompiledPolicy {
     answer.set_action(best.action());
     answer.set_inspection(best.inspection());
     answer.set_value(best.value());
-    answer.set_lower(advice.lower);
-    answer.set_upper(advice.upper);
+    WriteBounds(advice.lower, advice.upper, answer);
+    if (model.rules.max_failure_chance) {
+      WriteFailureChance(model.rules,
+                         FailureChance(model, now.belief.chances, advice.options.front().action),
+                         answer);
+    }
     if (!advice.guaranteed) {
       answer.set_value_checked(false);
       answer.add_warnings(
@@ -110,6 +125,10 @@ class DiscretePolicyAdapter final : public CompiledPolicy {
   }
 
   absl::StatusOr<Exported> Export(const ExportOptions& options) const override {
+    if (policy_->model().rules.any()) {
+      return absl::FailedPreconditionError(
+          "the policy keeps hard rules, for which no format has a place");
+    }
     const std::optional<int> horizon = policy_->model().horizon;
     FETTLE_RETURN_IF_ERROR(CheckStep(options.step, horizon));
     const std::string ending = EndingOf(options.file_name);
@@ -132,8 +151,8 @@ class DiscretePolicyAdapter final : public CompiledPolicy {
 class DiscreteModelAdapter final : public CompiledModel {
  public:
   DiscreteModelAdapter(std::shared_ptr<const DiscreteModel> model,
-                       std::shared_ptr<const DiscreteBeliefs> beliefs, std::optional<int> idle)
-      : model_(std::move(model)), beliefs_(std::move(beliefs)), idle_(idle) {}
+                       std::shared_ptr<const DiscreteBeliefs> beliefs)
+      : model_(std::move(model)), beliefs_(std::move(beliefs)) {}
 
   std::size_t bytes() const override {
     return model_->bytes() + kBytesPerIndexedName * model_->state_names.size();
@@ -153,17 +172,21 @@ class DiscreteModelAdapter final : public CompiledModel {
       ListIfFew(variable.values, *factor.mutable_values());
     }
     for (const DiscreteAction& action : model_->actions) outline.add_actions(action.name);
-    if (idle_) outline.set_idle(model_->actions[*idle_].name);
+    if (model_->idle) outline.set_idle(model_->actions[*model_->idle].name);
     if (HasObservations(*model_)) {
       outline.set_observation_count(model_->inspections.front().result_count);
       ListIfFew(model_->inspections.front().results, *outline.mutable_observations());
       return outline;
     }
+    std::vector<std::string> names;
     for (const DiscreteInspection& own : model_->inspections) {
+      names.push_back(own.name);
       v1::ModelOutline::Inspection& inspection = *outline.add_inspections();
       inspection.set_name(own.name);
       ListIfFew(own.results, *inspection.mutable_results());
     }
+    for (const std::string& rule : DescribeRules(model_->rules, beliefs_->action_names(), names))
+      outline.add_rules(rule);
     return outline;
   }
 
@@ -176,12 +199,12 @@ class DiscreteModelAdapter final : public CompiledModel {
 
   absl::StatusOr<std::unique_ptr<Tracker>> Track(const v1::Belief& first) const override {
     FETTLE_ASSIGN_OR_RETURN(DiscreteBelief belief, beliefs_->BeliefOf(first));
-    return NewTracker(*beliefs_, idle_, std::move(belief));
+    return NewTracker(*beliefs_, std::move(belief));
   }
 
   absl::StatusOr<std::unique_ptr<Tracker>> Resume(const v1::Belief& written) const override {
     FETTLE_ASSIGN_OR_RETURN(DiscreteBelief belief, beliefs_->OwnBeliefOf(written));
-    return NewTracker(*beliefs_, idle_, std::move(belief));
+    return NewTracker(*beliefs_, std::move(belief));
   }
 
   absl::StatusOr<std::shared_ptr<const CompiledPolicy>> Restore(
@@ -208,13 +231,14 @@ class DiscreteModelAdapter final : public CompiledModel {
 
   absl::StatusOr<Exported> Export(const ExportOptions& options) const override {
     FETTLE_RETURN_IF_ERROR(ExpectPomdpName(options));
-    return ExportPomdp(*model_, options);
+    FETTLE_ASSIGN_OR_RETURN(Exported exported, ExportPomdp(*model_, options));
+    WarnOfLostRules(model_->rules, exported);
+    return exported;
   }
 
  private:
   std::shared_ptr<const DiscreteModel> model_;
   std::shared_ptr<const DiscreteBeliefs> beliefs_;
-  std::optional<int> idle_;
 };
 
 }  // namespace
@@ -224,9 +248,7 @@ absl::StatusOr<std::shared_ptr<const CompiledModel>> CompileDiscrete(const v1::M
   FETTLE_ASSIGN_OR_RETURN(std::shared_ptr<const DiscreteModel> compiled,
                           ToDiscreteModel(model, memory_bytes));
   auto beliefs = std::make_shared<const DiscreteBeliefs>(compiled);
-  const absl::StatusOr<std::optional<int>> idle = IdleOf(model, *beliefs);
-  if (!idle.ok()) return WithinKind("discrete_pomdp", idle.status());
-  return std::make_shared<DiscreteModelAdapter>(std::move(compiled), std::move(beliefs), *idle);
+  return std::make_shared<DiscreteModelAdapter>(std::move(compiled), std::move(beliefs));
 }
 
 absl::Status ExpectPomdpName(const ExportOptions& options) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/discrete/compile.h"
+#include "server/kinds/rule_messages.h"
 #include "server/kinds/solver_messages.h"
 
 namespace fettle::server {
@@ -55,8 +56,11 @@ DiscreteTableSpec TableOf(const v1::DiscreteTable& table) {
 }
 
 DiscreteSpec SpecOf(const Pomdp& pomdp) {
-  DiscreteSpec spec = {
-      .initial = Copy(pomdp.initial().chances()), .cost = pomdp.cost(), .reward = pomdp.reward()};
+  DiscreteSpec spec = {.initial = Copy(pomdp.initial().chances()),
+                       .cost = pomdp.cost(),
+                       .reward = pomdp.reward(),
+                       .idle = pomdp.idle(),
+                       .rules = ToSpec(pomdp.rules())};
   if (pomdp.has_discount()) spec.discount = pomdp.discount();
   if (pomdp.has_horizon()) spec.horizon = pomdp.horizon();
   if (pomdp.has_table()) spec.table = TableOf(pomdp.table());

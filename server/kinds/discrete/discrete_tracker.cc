@@ -6,9 +6,7 @@
 #include <vector>
 
 #include "core/base/errors.h"
-#include "core/expression/parse.h"
 #include "server/kinds/happening.h"
-#include "server/kinds/idle.h"
 
 namespace fettle::server {
 namespace {
@@ -16,29 +14,15 @@ namespace {
 // A state that is reported, and had less chance than this, is a surprise.
 constexpr double kRareState = 1e-5;
 
-bool IsFree(const v1::DiscretePomdp::Action& action, const Symbols& symbols) {
-  const auto is_zero = [&](const std::string& text) {
-    if (text.empty()) return true;
-    const absl::StatusOr<Expression> amount = ParseExpression(text, symbols);
-    return amount.ok() && amount->Evaluate(nullptr) == 0;
-  };
-  const auto all_zero = [&](const auto& by_rating) {
-    return std::all_of(by_rating.begin(), by_rating.end(),
-                       [&](const auto& entry) { return is_zero(entry.second); });
-  };
-  return is_zero(action.cost()) && is_zero(action.reward()) && all_zero(action.cost_in()) &&
-         all_zero(action.reward_in());
-}
-
 class DiscreteTracker final : public Tracker {
  public:
-  DiscreteTracker(const DiscreteBeliefs& beliefs, std::optional<int> idle, DiscreteBelief belief)
-      : beliefs_(beliefs), model_(beliefs.model()), idle_(idle), belief_(std::move(belief)) {}
+  DiscreteTracker(const DiscreteBeliefs& beliefs, DiscreteBelief belief)
+      : beliefs_(beliefs), model_(beliefs.model()), belief_(std::move(belief)) {}
 
   absl::StatusOr<bool> Apply(const Happening& happening) override {
     FETTLE_ASSIGN_OR_RETURN(Step step, Read(happening));
     const bool fails = happening.failed || (step.state && model_.FailedIn(*step.state));
-    if (fails && step.action && step.action != idle_ && !CanFail(*step.action)) {
+    if (fails && step.action && step.action != model_.idle && !CanFail(*step.action)) {
       return FailureAfterRepair(happening.action);
     }
     surprise_ = false;
@@ -74,7 +58,7 @@ class DiscreteTracker final : public Tracker {
   absl::StatusOr<Step> Read(const Happening& happening) const {
     FETTLE_RETURN_IF_ERROR(
         RefuseUnused(happening, "a discrete POMDP", {.observed = true, .state = true}));
-    std::optional<int> action = idle_;
+    std::optional<int> action = model_.idle;
     if (!happening.action.empty()) {
       FETTLE_ASSIGN_OR_RETURN(action, beliefs_.ActionOf(happening.action));
     }
@@ -105,8 +89,8 @@ class DiscreteTracker final : public Tracker {
   // What was done may be what the model forbids, and is on record all the same. It is then taken to
   // have had no effect: the row is that of the idle action. Empty: the state stays as it is.
   std::span<const Chance> RowOf(int state, int action) const {
-    const bool idles = !Allows(state, action) && idle_ && !model_.FailedIn(state);
-    return model_.actions[idles ? *idle_ : action].to[state];
+    const bool idles = !Allows(state, action) && model_.idle && !model_.FailedIn(state);
+    return model_.actions[idles ? *model_.idle : action].to[state];
   }
 
   bool CanFail(int action) const {
@@ -122,13 +106,14 @@ class DiscreteTracker final : public Tracker {
   // Returns false for an asset that has failed, and that the action leaves as it is.
   bool Move(int action) {
     ++belief_.step;
+    belief_.counters = model_.rules.AfterMove(belief_.counters, action);
     const auto allows = [&](const Chance& chance) { return Allows(chance.index, action); };
     if (std::ranges::all_of(belief_.chances, allows)) {
       belief_.chances = Predict(model_, belief_.chances, action);
       return true;
     }
     const bool failed = model_.FailedIn(belief_.chances.front().index);
-    surprise_ = !failed || action != idle_;
+    surprise_ = !failed || action != model_.idle;
     if (failed && std::ranges::none_of(belief_.chances, allows)) return false;
 
     std::map<int, double> moved;
@@ -151,28 +136,14 @@ class DiscreteTracker final : public Tracker {
 
   const DiscreteBeliefs& beliefs_;
   const DiscreteModel& model_;
-  std::optional<int> idle_;
   DiscreteBelief belief_;
   bool surprise_ = false;  // Of the happening at hand.
 };
 
 }  // namespace
 
-absl::StatusOr<std::optional<int>> IdleOf(const v1::Model& definition,
-                                          const DiscreteBeliefs& beliefs) {
-  const v1::DiscretePomdp& pomdp = definition.discrete_pomdp();
-  const Symbols symbols = {
-      .parameters = {definition.parameters().begin(), definition.parameters().end()}};
-  return FindIdle(pomdp.idle(), beliefs.action_names(), [&](int action) {
-    if (!pomdp.has_table()) return IsFree(pomdp.actions(action), symbols);
-    return std::ranges::all_of(pomdp.table().actions(action).amounts(),
-                               [](double amount) { return amount == 0; });
-  });
-}
-
-std::unique_ptr<Tracker> NewTracker(const DiscreteBeliefs& beliefs, std::optional<int> idle,
-                                    DiscreteBelief belief) {
-  return std::make_unique<DiscreteTracker>(beliefs, idle, std::move(belief));
+std::unique_ptr<Tracker> NewTracker(const DiscreteBeliefs& beliefs, DiscreteBelief belief) {
+  return std::make_unique<DiscreteTracker>(beliefs, std::move(belief));
 }
 
 }  // namespace fettle::server

@@ -5,6 +5,7 @@
 
 #include "core/base/errors.h"
 #include "core/discrete/solver/alpha_policy.h"
+#include "core/discrete/solver/ruled_policy.h"
 #include "core/pomdp/lookahead.h"
 #include "server/kinds/saved/forms.h"
 
@@ -63,7 +64,8 @@ absl::StatusOr<std::shared_ptr<const Stages>> RestoreStages(const PointModel& mo
   Lookahead lookahead;
   for (int number = 0; number < forms.size(); ++number) {
     const saved::AlphaStage& form = forms[number];
-    const PointPart& part = model.parts[stages->index.SituationOf(number).part];
+    const Situation at = stages->index.SituationOf(number);
+    const PointPart& part = model.parts[at.part];
     const std::size_t count = form.actions_size();
     if (count == 0 || form.inspections_size() != count || form.answers_alarm_size() != count ||
         form.values_size() != count * part.states || !AllBelow(form.actions(), model.actions()) ||
@@ -73,9 +75,10 @@ absl::StatusOr<std::shared_ptr<const Stages>> RestoreStages(const PointModel& mo
     Stage& stage = (*stages)[number];
     const auto values = std::make_shared<const std::vector<double>>(ToVector(form.values()));
     for (int i = 0; i < count; ++i) {
-      stage.alphas.Add({{form.actions(i), form.inspections(i)},
-                        form.answers_alarm(i),
-                        {values, values->data() + static_cast<std::size_t>(i) * part.states}});
+      Alpha alpha = MakeAlpha(model, at, {form.actions(i), form.inspections(i)},
+                              {values, values->data() + static_cast<std::size_t>(i) * part.states});
+      alpha.answers_alarm = form.answers_alarm(i);
+      stage.alphas.Add(std::move(alpha));
     }
     lookahead.RenewFreshStarts(model, stage);
     FETTLE_RETURN_IF_ERROR(RestoreFreshStarts(form, stage));
@@ -104,6 +107,25 @@ absl::StatusOr<Partition> RestorePartition(const DiscreteModel& model,
   }
   if (std::ranges::any_of(partition.members, &std::vector<int>::empty)) return Misfit("parts");
   return partition;
+}
+
+absl::StatusOr<std::shared_ptr<const DiscretePolicy>> RestorePlain(
+    std::shared_ptr<const DiscreteModel> model, const saved::DiscretePolicy& form) {
+  FETTLE_ASSIGN_OR_RETURN(Partition partition, RestorePartition(*model, form));
+  std::shared_ptr<const PartedModel> parted =
+      MakePartedModel(std::move(model), std::move(partition));
+  if (form.cost_unit() != parted->cost_unit ||
+      form.certain_costs_size() * sizeof(double) != CertainCosts::Bytes(*parted)) {
+    return Misfit("costs");
+  }
+  FETTLE_ASSIGN_OR_RETURN(auto stages, RestoreStages(parted->points, form.stages()));
+  CertainCosts corners(*parted);
+  const double* next = form.certain_costs().data();
+  for (int corner = 0; corner < corners.corners(); ++corner) {
+    for (double& cost : corners[corner]) cost = *next++;
+  }
+  return NewAlphaPolicy(std::move(parted), std::move(stages), std::move(corners),
+                        form.least_at_start());
 }
 
 }  // namespace
@@ -163,8 +185,10 @@ absl::StatusOr<std::shared_ptr<const ContinuousPolicy>> RestoreLattice(
 }
 
 absl::StatusOr<std::string> SavePolicy(const DiscretePolicy& policy) {
-  const AlphaPolicyParts parts = AlphaPartsOf(policy);
+  const RuledPolicyParts ruled = RuledPartsOf(policy);
+  const AlphaPolicyParts parts = AlphaPartsOf(ruled.plain);
   saved::Policy whole;
+  SaveCap(ruled.terms, whole);
   saved::DiscretePolicy& form = *whole.mutable_discrete();
   Append(parts.model.partition.atom_of, form.mutable_atoms());
   Append(parts.model.partition.part_of, form.mutable_parts());
@@ -181,22 +205,11 @@ absl::StatusOr<std::shared_ptr<const DiscretePolicy>> RestorePolicy(
     std::shared_ptr<const DiscreteModel> model, std::string_view bytes) {
   FETTLE_ASSIGN_OR_RETURN(const saved::Policy whole, Unseal(bytes));
   if (!whole.has_discrete()) return Misfit("kind");
-  const saved::DiscretePolicy& form = whole.discrete();
-  FETTLE_ASSIGN_OR_RETURN(Partition partition, RestorePartition(*model, form));
-  std::shared_ptr<const PartedModel> parted =
-      MakePartedModel(std::move(model), std::move(partition));
-  if (form.cost_unit() != parted->cost_unit ||
-      form.certain_costs_size() * sizeof(double) != CertainCosts::Bytes(*parted)) {
-    return Misfit("costs");
-  }
-  FETTLE_ASSIGN_OR_RETURN(auto stages, RestoreStages(parted->points, form.stages()));
-  CertainCosts corners(*parted);
-  const double* next = form.certain_costs().data();
-  for (int corner = 0; corner < corners.corners(); ++corner) {
-    for (double& cost : corners[corner]) cost = *next++;
-  }
-  return NewAlphaPolicy(std::move(parted), std::move(stages), std::move(corners),
-                        form.least_at_start());
+  if (!model->rules.any()) return RestorePlain(std::move(model), whole.discrete());
+  FETTLE_ASSIGN_OR_RETURN(const CapTerms terms, RestoreCap(whole, model->rules));
+  FETTLE_ASSIGN_OR_RETURN(auto plain,
+                          RestorePlain(PlainModel(*model, terms.price), whole.discrete()));
+  return NewRuledPolicy(std::move(model), std::move(plain), terms);
 }
 
 }  // namespace fettle::server

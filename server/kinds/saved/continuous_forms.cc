@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "core/base/errors.h"
+#include "core/continuous/capped_policy.h"
 #include "core/continuous/mixture/mixture_policy.h"
 #include "server/kinds/saved/alpha_forms.h"
 #include "server/kinds/saved/forms.h"
@@ -92,10 +93,7 @@ absl::StatusOr<std::shared_ptr<const ValueTable>> RestoreTable(const ContinuousM
   return table;
 }
 
-}  // namespace
-
-absl::StatusOr<std::string> SavePolicy(const ContinuousPolicy& policy) {
-  saved::Policy whole;
+void SavePlain(const ContinuousPolicy& policy, saved::Policy& whole) {
   if (const std::optional<LatticePolicyParts> lattice = LatticePartsOf(policy)) {
     SaveLattice(*lattice, *whole.mutable_lattice());
   } else {
@@ -105,12 +103,10 @@ absl::StatusOr<std::string> SavePolicy(const ContinuousPolicy& policy) {
     SaveTable(*parts.alternatives, *form.mutable_alternatives());
     Append(parts.offsets, form.mutable_offsets());
   }
-  return Seal(whole);
 }
 
-absl::StatusOr<std::shared_ptr<const ContinuousPolicy>> RestorePolicy(
-    std::shared_ptr<const ContinuousModel> model, std::string_view bytes) {
-  FETTLE_ASSIGN_OR_RETURN(const saved::Policy whole, Unseal(bytes));
+absl::StatusOr<std::shared_ptr<const ContinuousPolicy>> RestorePlain(
+    std::shared_ptr<const ContinuousModel> model, const saved::Policy& whole) {
   if (whole.has_lattice()) return RestoreLattice(std::move(model), whole.lattice());
   if (!whole.has_mixture()) return Misfit("kind");
   const Form& form = whole.mixture();
@@ -119,6 +115,25 @@ absl::StatusOr<std::shared_ptr<const ContinuousPolicy>> RestorePolicy(
   FETTLE_ASSIGN_OR_RETURN(parts.main, RestoreTable(*model, form.main()));
   FETTLE_ASSIGN_OR_RETURN(parts.alternatives, RestoreTable(*model, form.alternatives()));
   return std::make_shared<MixturePolicy>(std::move(model), std::move(parts));
+}
+
+}  // namespace
+
+absl::StatusOr<std::string> SavePolicy(const ContinuousPolicy& policy) {
+  saved::Policy whole;
+  const auto* capped = dynamic_cast<const CappedPolicy*>(&policy);
+  if (capped != nullptr) SaveCap(capped->filter().terms(), whole);
+  SavePlain(capped != nullptr ? capped->priced() : policy, whole);
+  return Seal(whole);
+}
+
+absl::StatusOr<std::shared_ptr<const ContinuousPolicy>> RestorePolicy(
+    std::shared_ptr<const ContinuousModel> model, std::string_view bytes) {
+  FETTLE_ASSIGN_OR_RETURN(const saved::Policy whole, Unseal(bytes));
+  if (!model->rules.max_failure_chance) return RestorePlain(std::move(model), whole);
+  FETTLE_ASSIGN_OR_RETURN(const CapTerms terms, RestoreCap(whole, model->rules));
+  FETTLE_ASSIGN_OR_RETURN(auto priced, RestorePlain(PricedModel(*model, terms.price), whole));
+  return std::make_shared<CappedPolicy>(std::move(model), std::move(priced), terms);
 }
 
 }  // namespace fettle::server

@@ -47,4 +47,16 @@ absl::Status Misfit(std::string_view part) {
       fmt::format("the stored policy does not suit its model, in its {}", part));
 }
 
+void SaveCap(const CapTerms& terms, saved::Policy& policy) {
+  policy.set_cap_price(terms.price);
+  policy.set_cap_shift(terms.shift);
+}
+
+absl::StatusOr<CapTerms> RestoreCap(const saved::Policy& policy, const Rules& rules) {
+  const CapTerms terms = {policy.cap_price(), policy.cap_shift()};
+  const bool fits = rules.max_failure_chance ? terms.price >= 0 : terms.price == 0;
+  if (!fits || !std::isfinite(terms.price + terms.shift)) return Misfit("cap");
+  return terms;
+}
+
 }  // namespace fettle::server

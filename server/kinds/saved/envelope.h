@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "core/rules/cap.h"
 #include "server/kinds/saved/saved_policy.pb.h"
 
 namespace fettle::server {
@@ -18,6 +19,9 @@ absl::StatusOr<saved::Policy> Unseal(std::string_view bytes);
 
 // DATA_LOSS, for a part of a policy that is whole and yet does not suit the model.
 absl::Status Misfit(std::string_view part);
+
+void SaveCap(const CapTerms& terms, saved::Policy& policy);
+absl::StatusOr<CapTerms> RestoreCap(const saved::Policy& policy, const Rules& rules);
 
 template <typename List>
 bool AllFinite(const List& numbers) {

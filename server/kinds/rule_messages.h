@@ -1,0 +1,30 @@
+// Hard rules between the API and the core, for both kinds of POMDP.
+
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "core/rules/rules.h"
+#include "core/rules/spec.h"
+#include "fettle/v1/policy.pb.h"
+#include "fettle/v1/rules.pb.h"
+
+namespace fettle::server {
+
+RulesSpec ToSpec(const v1::Rules& rules);
+
+// `actions` are the model's names. A count of steps that no rule needs is dropped.
+absl::StatusOr<Counters> CountersOf(const v1::Belief& belief, const Rules& rules,
+                                    std::span<const std::string> actions);
+void WriteCounters(const Counters& counters, std::span<const std::string> actions,
+                   v1::Belief& belief);
+
+// For a model with a cap: states the advised action's chance of failure, and if that is too great.
+void WriteFailureChance(const Rules& rules, double chance, v1::Answer& answer);
+
+// For a format that has no place for rules.
+void WarnOfLostRules(const Rules& rules, v1::ExportModelResponse& exported);
+
+}  // namespace fettle::server
