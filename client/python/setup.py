@@ -9,6 +9,7 @@ from setuptools import setup
 from setuptools.command.build_py import build_py
 
 PROTO = Path(__file__).parent / "proto"
+SOURCE = Path(__file__).parent / "src"
 
 
 def write_messages(library: Path) -> None:
@@ -17,6 +18,8 @@ def write_messages(library: Path) -> None:
     files = sorted(PROTO.glob("fettle/v1/*.proto"))
     flags = [f"--proto_path={PROTO}", f"--python_out={library}", f"--pyi_out={library}"]
     subprocess.run(["protoc", *flags, *files], check=True)
+    flags[0] = f"--proto_path={SOURCE}"
+    subprocess.run(["protoc", *flags, SOURCE / "fettle/_columns.proto"], check=True)
 
     lines = ['"""Every message and enum of the API."""']
     for file in files:

@@ -28,6 +28,22 @@ def test_updates_past_one_batch_are_kalman_filters(client: Client, shaft: v1.Sto
     assert [belief.step for belief in updates.beliefs] == list(range(1, mean.size + 1))
 
 
+def test_columns_read_from_the_wire_are_those_of_the_messages(
+    client: Client, policy: v1.SolveResult
+) -> None:
+    answers = client.query_batch(policy, Beliefs.normals({"wear": (np.linspace(0, 1.5, 9), 0.1)}))
+    assert len(set(answers.action)) == 2
+    for field in "action", "inspection", "value", "value_checked":
+        assert getattr(answers, field).tolist() == [getattr(each, field) for each in answers]
+
+    rail = client.create_model(EXAMPLES / "rail.yaml")
+    for starts in ["sound", "sound"], ["sound", "worn"], ["worn", "sound", "cracked"]:
+        updates = client.update_batch(rail, Beliefs.states(starts), action="run")
+        assert updates.chances.keys() == {name for each in updates for name in each.chances}
+        for name, column in updates.chances.items():
+            assert column.tolist() == [each.chances.get(name, 0) for each in updates]
+
+
 def test_a_refusal_tells_the_row(client: Client, policy: v1.SolveResult) -> None:
     sd = np.full(10_003, 0.1)
     sd[10_002] = -1

@@ -101,8 +101,12 @@ def varints(values: ArrayLike, width: int) -> Bytes:
     return digits
 
 
+def varint(value: int) -> bytes:
+    return bytes([value]) if value < 0x80 else bytes([value & 0x7F | 0x80]) + varint(value >> 7)
+
+
 def tag(number: int, wire_type: int) -> bytes:
-    return varints(number << 3 | wire_type, 1 if number < 16 else 2).tobytes()
+    return varint(number << 3 | wire_type)
 
 
 def fill(message: Message, **columns: ArrayLike) -> None:
@@ -117,4 +121,4 @@ def fill(message: Message, **columns: ArrayLike) -> None:
             packed = varints(as_whole(name, values) & 0xFFFF_FFFF, 5).tobytes()
         else:
             raise InvalidArgumentError(f"{name}: is not a list of numbers")
-        message.MergeFromString(tag(field.number, 2) + varints(len(packed), 5).tobytes() + packed)
+        message.MergeFromString(tag(field.number, 2) + varint(len(packed)) + packed)

@@ -14,7 +14,8 @@ from fettle._arrays import Time, as_timestamp
 from fettle._beliefs import BeliefLike, belief_of, set_seen
 from fettle._errors import InvalidArgumentError
 from fettle._names import ASSETS, AssetName, PolicyName, asset_name, policy_name
-from fettle._results import Recorded, RefusedEventsError, send_batches
+from fettle._replies import send_batches
+from fettle._results import Recorded, RefusedEventsError
 from fettle._rows import Rows
 from fettle._transport import Calls, Transport
 
@@ -271,9 +272,8 @@ class AssetCalls(Calls):
 
     def _record(self, rows: Rows, check: bool) -> Recorded:
         request = v1.BatchRecordEventsRequest()
-        replies = send_batches(
-            self._transport, request, "requests", rows, v1.BatchRecordEventsResponse
-        )
+        payloads = send_batches(self._transport, request, "requests", rows)
+        replies = map(v1.BatchRecordEventsResponse.FromString, payloads)
         recorded = Recorded([outcome for reply in replies for outcome in reply.outcomes])
         if check and recorded.refused:
             raise RefusedEventsError(recorded)

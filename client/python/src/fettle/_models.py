@@ -7,10 +7,12 @@ from numpy.typing import ArrayLike
 
 from fettle import _beliefs, v1
 from fettle._beliefs import BeliefLike, Beliefs
+from fettle._columns_pb2 import UpdateColumns
 from fettle._connection import FilePath
 from fettle._files import PIECE_BYTES, Export, cut_into_pieces, join_pieces, read_model_files
 from fettle._names import ModelName, model_name
-from fettle._results import Updates, send_batches
+from fettle._replies import Replies, send_batches
+from fettle._results import Updates
 from fettle._rows import Rows
 from fettle._transport import Calls
 
@@ -119,7 +121,5 @@ class ModelCalls(Calls):
             "report", _beliefs.step_report_rows(action, inspection, reading, failed, observed)
         )
         request = v1.BatchUpdateBeliefsRequest(model=model_name(model))
-        replies = send_batches(
-            self._transport, request, "updates", rows, v1.BatchUpdateBeliefsResponse
-        )
-        return Updates(belief for reply in replies for belief in reply.beliefs)
+        payloads = send_batches(self._transport, request, "updates", rows)
+        return Updates(Replies(payloads, rows, v1.BatchUpdateBeliefsResponse, UpdateColumns))

@@ -6,9 +6,11 @@ from numpy.typing import ArrayLike
 
 from fettle import _beliefs, v1
 from fettle._beliefs import BeliefLike, Beliefs
+from fettle._columns_pb2 import AnswerColumns
 from fettle._files import Export, join_pieces
 from fettle._names import ModelName, PolicyName, model_name, policy_name
-from fettle._results import Answers, send_batches
+from fettle._replies import Replies, send_batches
+from fettle._results import Answers
 from fettle._rows import Rows
 from fettle._transport import Calls
 
@@ -76,7 +78,5 @@ class PolicyCalls(Calls):
         rows.message("report", reports, reports.filled())
         rows.flags("with_distribution", with_distribution)
         request = v1.BatchQueryPolicyRequest(policy=policy_name(policy))
-        replies = send_batches(
-            self._transport, request, "queries", rows, v1.BatchQueryPolicyResponse
-        )
-        return Answers(answer for reply in replies for answer in reply.answers)
+        payloads = send_batches(self._transport, request, "queries", rows)
+        return Answers(Replies(payloads, rows, v1.BatchQueryPolicyResponse, AnswerColumns))

@@ -3,37 +3,26 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from operator import attrgetter
-from typing import Generic, TypeVar, overload
+from typing import Any, Generic, overload
 
 import numpy as np
-from google.protobuf.message import Message
 from numpy.typing import NDArray
 
 from fettle import v1
 from fettle._arrays import Flags, Numbers, Whole
 from fettle._errors import FettleError, error_for
-from fettle._rows import Rows
-from fettle._transport import Reply, Transport
+from fettle._replies import Item, Replies
 
-Item = TypeVar("Item")
 Texts = NDArray[np.str_]
-
-
-def send_batches(
-    transport: Transport, request: Message, field: str, rows: Rows, reply: type[Reply]
-) -> Iterator[Reply]:
-    for first, payload in rows.batches(request, field):
-        try:
-            yield transport.send(type(request), payload, reply)
-        except FettleError as error:
-            if first == 0:
-                raise
-            raise error_for(error.code, f"counting from row {first}: {error}") from None
 
 
 class _Batch(Sequence[Item], Generic[Item]):
     def __init__(self, items: Iterable[Item]) -> None:
-        self._items = list(items)
+        self._rows = items if isinstance(items, Replies) else list(items)
+
+    @cached_property
+    def _items(self) -> list[Item]:
+        return list(self._rows)
 
     @overload
     def __getitem__(self, index: int) -> Item: ...
@@ -46,21 +35,27 @@ class _Batch(Sequence[Item], Generic[Item]):
         return iter(self._items)
 
     def __len__(self) -> int:
-        return len(self._items)
+        return self._rows.count if isinstance(self._rows, Replies) else len(self._rows)
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} of {len(self)} rows>"
 
+    def _column(self, field: str) -> Sequence[Any]:
+        column = self._rows.column(field) if isinstance(self._rows, Replies) else None
+        return list(map(attrgetter(field), self)) if column is None else column
+
     def _numbers(self, field: str) -> Numbers:
-        return np.fromiter(map(attrgetter(field), self), np.float64, len(self))
+        return np.array(self._column(field), np.float64)
 
     def _flags(self, field: str) -> Flags:
-        return np.fromiter(map(attrgetter(field), self), np.bool_, len(self))
+        return np.array(self._column(field), np.bool_)
 
     def _texts(self, field: str) -> Texts:
-        return np.array(list(map(attrgetter(field), self)), dtype=np.str_)
+        return np.array(self._column(field), np.str_)
 
     def _by_name(self, field: str, missing: float = np.nan) -> dict[str, Numbers]:
+        if isinstance(self._rows, Replies) and (whole := self._rows.by_name(field)) is not None:
+            return whole
         maps: Callable[[Item], Mapping[str, float]] = attrgetter(field)
         columns: dict[str, list[float]] = {}
         for row, values in enumerate(map(maps, self)):

@@ -20,15 +20,15 @@ _MAX_BATCH_BYTES = 16_000_000
 
 
 @dataclass(frozen=True)
-class _Piece:
-    """Each row has the first `sizes` of its `data`. Either may be one row that stands for all."""
+class _Varying:
+    """Each row has the first `sizes` of its `data`. Either may be one that stands for all."""
 
     data: Bytes
-    sizes: Whole
+    sizes: Whole | int
 
-    @classmethod
-    def of(cls, data: Bytes) -> Self:
-        return cls(data.reshape(-1, data.shape[-1]), np.array([data.shape[-1]]))
+
+_Piece = bytes | _Varying
+"""What is the same in all rows stays out of NumPy, whose every call takes a microsecond or more."""
 
 
 class Rows:
@@ -48,31 +48,35 @@ class Rows:
         rows = cls(kind)
         rows.count = len(encoded)
         sizes = np.fromiter(map(len, encoded), np.int64, len(encoded))
-        rows._pieces.append(_Piece(_bytes_of(np.array(encoded, dtype=np.bytes_)), sizes))
+        rows._pieces.append(_Varying(_bytes_of(np.array(encoded, dtype=np.bytes_)), sizes))
         return rows
 
     def numbers(self, name: str, values: ArrayLike, *, nan_is_missing: bool = False) -> Self:
         numbers = self._column(name, _arrays.as_numbers(values))
         present = ~np.isnan(numbers) if nan_is_missing else True
-        return self._add(name, _FIXED64, [_Piece.of(_bytes_of(numbers.astype("<f8")))], present)
+        return self._add(name, _FIXED64, [_piece(_bytes_of(numbers.astype("<f8")))], present)
 
     def whole(self, name: str, values: ArrayLike) -> Self:
         return self._varints(name, _arrays.as_whole(name, values) & 0xFFFF_FFFF, 5)
 
     def flags(self, name: str, values: ArrayLike) -> Self:
         """A false one is left out."""
+        if values is False:
+            return self
         flags = self._column(name, _arrays.as_flags(name, values))
-        return self._add(name, _VARINT, [_constant(b"\x01")], flags)
+        return self._add(name, _VARINT, [b"\x01"], flags)
 
     def texts(self, name: str, values: ArrayLike, prefix: str = "") -> Self:
         """An empty one is left out. `prefix` goes before each that does not start with it."""
+        if type(values) is str and not prefix:
+            return self._delimited(name, [values.encode()], values != "")
         texts = self._column(name, _arrays.as_texts(values))
         data = _bytes_of(texts)
         sizes = ((data != 0) * np.arange(1, data.shape[1] + 1, dtype=np.int32)).max(axis=1)
-        pieces = [_Piece(data, sizes)]
+        pieces: list[_Piece] = [_Varying(data, sizes)]
         if prefix:
             lacks = texts.astype(f"S{len(prefix)}") != prefix.encode()
-            pieces.insert(0, _Piece(_constant(prefix.encode()).data, lacks * len(prefix)))
+            pieces.insert(0, _Varying(_varying(prefix.encode()).data, lacks * len(prefix)))
         return self._delimited(name, pieces, sizes > 0)
 
     def times(self, name: str, values: ArrayLike | Time) -> Self:
@@ -110,7 +114,7 @@ class Rows:
 
     def filled(self) -> Flags:
         """Which rows have any field."""
-        return np.greater(_total(self._pieces), 0)
+        return np.atleast_1d(np.greater(_total(self._pieces), 0))
 
     def batches(self, request: Message, name: str) -> Iterator[tuple[int, bytes]]:
         """Encoded copies of `request` that share out these rows, each after its first's number."""
@@ -138,48 +142,67 @@ class Rows:
 
     def _varints(self, name: str, values: Whole, width: int) -> Self:
         digits = _arrays.varints(self._column(name, np.asarray(values)), width)
-        return self._add(name, _VARINT, [_Piece.of(digits)], True)
+        return self._add(name, _VARINT, [_piece(digits)], True)
 
     def _delimited(self, name: str, pieces: list[_Piece], present: Flags | bool) -> Self:
         sizes = _total(pieces)
-        width = max(1, -(-int(sizes.max(initial=0)).bit_length() // 7))
-        length = _Piece.of(_arrays.varints(sizes, width))
+        if isinstance(sizes, int):
+            length: _Piece = _arrays.varint(sizes)
+        else:
+            length = _piece(_arrays.varints(sizes, len(_arrays.varint(int(sizes.max(initial=0))))))
         return self._add(name, _DELIMITED, [length, *pieces], present)
 
     def _add(self, name: str, wire_type: int, pieces: list[_Piece], present: Flags | bool) -> Self:
-        tag = _arrays.tag(self._type.fields_by_name[name].number, wire_type)
-        pieces = [_constant(tag), *pieces]
-        if np.size(present) > 0 and not np.any(present):
-            return self
-        if not np.all(present):
-            pieces = [_Piece(piece.data, piece.sizes * present) for piece in pieces]
-        self._pieces += pieces
+        pieces = [_arrays.tag(self._type.fields_by_name[name].number, wire_type), *pieces]
+        if isinstance(present, bool):
+            pieces = pieces if present else []
+        elif not present.all():
+            varying = map(_varying, pieces if present.any() else [])
+            pieces = [_Varying(piece.data, piece.sizes * present) for piece in varying]
+        for piece in pieces:
+            last = self._pieces[-1] if self._pieces else None
+            if isinstance(last, bytes) and isinstance(piece, bytes):
+                self._pieces[-1] = last + piece
+            else:
+                self._pieces.append(piece)
         return self
 
 
-def _constant(content: bytes) -> _Piece:
-    return _Piece.of(np.frombuffer(content, dtype=np.uint8))
+def _piece(data: Bytes) -> _Piece:
+    """From rows that are all full."""
+    return data.tobytes() if len(data) == 1 else _Varying(data, data.shape[1])
+
+
+def _varying(piece: _Piece) -> _Varying:
+    if isinstance(piece, bytes):
+        return _Varying(np.frombuffer(piece, dtype=np.uint8)[None], len(piece))
+    return piece
 
 
 def _bytes_of(column: _arrays.Column) -> Bytes:
     return np.ascontiguousarray(column).view(np.uint8).reshape(len(column), column.itemsize)
 
 
-def _total(pieces: list[_Piece]) -> Whole:
-    return sum((piece.sizes for piece in pieces), start=np.zeros(1, dtype=np.int64))
+def _total(pieces: list[_Piece]) -> Whole | int:
+    total: Whole | int = 0
+    for piece in pieces:
+        total = total + (len(piece) if isinstance(piece, bytes) else piece.sizes)
+    return total
 
 
 def _join(pieces: list[_Piece], first: int, last: int) -> bytes:
     def part(column: _arrays.Column) -> _arrays.Column:
         return column if len(column) == 1 else column[first:last]
 
-    data = np.empty((last - first, sum(piece.data.shape[1] for piece in pieces)), dtype=np.uint8)
-    kept = np.ones(data.shape, dtype=np.bool_)
+    columns = list(map(_varying, pieces))
+    data = np.empty((last - first, sum(piece.data.shape[1] for piece in columns)), dtype=np.uint8)
+    kept = None
     start = 0
-    for piece in pieces:
-        width, sizes = piece.data.shape[1], part(piece.sizes)
+    for piece in columns:
+        width = piece.data.shape[1]
         data[:, start : start + width] = part(piece.data)
-        if sizes.min() < width:
+        if not isinstance(piece.sizes, int) and (sizes := part(piece.sizes)).min() < width:
+            kept = np.ones(data.shape, dtype=np.bool_) if kept is None else kept
             kept[:, start : start + width] = np.arange(width) < sizes[:, None]
         start += width
-    return (data if kept.all() else data[kept]).tobytes()
+    return (data if kept is None else data[kept]).tobytes()

@@ -48,17 +48,11 @@ class Transport:
         self._metadata = (("authorization", f"Bearer {token}"),) if token else ()
 
     def call(self, request: Message, reply: type[Reply], deadline: float | None = None) -> Reply:
-        return self.send(type(request), request.SerializeToString(), reply, deadline)
+        return reply.FromString(self.send(type(request), request.SerializeToString(), deadline))
 
-    def send(
-        self,
-        request: type[Message],
-        payload: bytes,
-        reply: type[Reply],
-        deadline: float | None = None,
-    ) -> Reply:
-        """The same, for a request that is already encoded."""
-        return reply.FromString(self._retry(self._unary(request, payload), deadline))
+    def send(self, request: type[Message], payload: bytes, deadline: float | None = None) -> bytes:
+        """The same, with both messages encoded."""
+        return self._retry(self._unary(request, payload), deadline)
 
     def delete(self, request: Message) -> None:
         send = self._unary(type(request), request.SerializeToString())
