@@ -9,6 +9,7 @@
 
 #include "absl/strings/ascii.h"
 #include "core/base/errors.h"
+#include "core/expression/typography.h"
 
 namespace fettle {
 namespace {
@@ -220,16 +221,14 @@ class Parser {
   std::vector<Expression::Node> nodes_;
 };
 
-}  // namespace
-
-absl::StatusOr<Expression> ParseExpression(std::string_view text, const Symbols& symbols) {
+absl::StatusOr<Expression> ReadWholeExpression(std::string_view text, const Symbols& symbols) {
   Parser parser(text, symbols);
   FETTLE_ASSIGN_OR_RETURN(Expression expression, parser.ReadExpression());
   FETTLE_RETURN_IF_ERROR(parser.ReadEnd());
   return expression;
 }
 
-absl::StatusOr<Condition> ParseCondition(std::string_view text, const Symbols& symbols) {
+absl::StatusOr<Condition> ReadWholeCondition(std::string_view text, const Symbols& symbols) {
   Parser parser(text, symbols);
   FETTLE_ASSIGN_OR_RETURN(Expression left, parser.ReadExpression());
   const bool greater = parser.Accept('>');
@@ -239,6 +238,26 @@ absl::StatusOr<Condition> ParseCondition(std::string_view text, const Symbols& s
   FETTLE_RETURN_IF_ERROR(parser.ReadEnd());
   if (!greater) std::swap(left, right);
   return Condition{Combine(Operation::kSubtract, left, right), inclusive};
+}
+
+// As it stands first, since a name may hold any character past ASCII.
+template <typename Read>
+auto InAnyTypography(Read read, std::string_view text, const Symbols& symbols) {
+  auto result = read(text, symbols);
+  if (result.ok() || text.size() > kMaxExpressionBytes) return result;
+  const absl::StatusOr<std::string> plain = WithKeyboardSigns(text);
+  if (!plain.ok()) return decltype(result)(plain.status());
+  return *plain == text ? std::move(result) : read(*plain, symbols);
+}
+
+}  // namespace
+
+absl::StatusOr<Expression> ParseExpression(std::string_view text, const Symbols& symbols) {
+  return InAnyTypography(ReadWholeExpression, text, symbols);
+}
+
+absl::StatusOr<Condition> ParseCondition(std::string_view text, const Symbols& symbols) {
+  return InAnyTypography(ReadWholeCondition, text, symbols);
 }
 
 absl::Status ValidateSymbol(std::string_view name) {

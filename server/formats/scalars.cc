@@ -8,6 +8,8 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
+#include "core/base/errors.h"
+#include "core/expression/typography.h"
 
 namespace fettle::server {
 namespace {
@@ -37,6 +39,8 @@ constexpr std::array<TimeUnit, 8> kTimeUnits = {{{"ms", "millisecond", 1e-3},
 absl::StatusOr<double> ParseNumber(std::string_view text) {
   double number = 0;
   if (absl::SimpleAtod({text.data(), text.size()}, &number) && std::isfinite(number)) return number;
+  FETTLE_ASSIGN_OR_RETURN(const std::string plain, WithKeyboardSigns(text));
+  if (absl::SimpleAtod(plain, &number) && std::isfinite(number)) return number;
   const bool has_comma = text.find(',') != std::string_view::npos;
   return absl::InvalidArgumentError(
       fmt::format("expected a finite number, not '{:.60}'{}", text,

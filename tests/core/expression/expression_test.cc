@@ -55,6 +55,18 @@ TEST(Expression, ARefusalNamesTheCause) {
   EXPECT_THAT(Refusal(std::string(5000, '(')), HasSubstr("limit of 100"));
 }
 
+TEST(Expression, AWordProcessorsSignsMeanWhatTheyLookLike) {
+  EXPECT_EQ(Parse("x\u00a0\u2013 2 \u00d7 y \u00f7 3\u00b7x \u2212 1e\u22123"),
+            Parse("x - 2 * y / 3*x - 1e-3"));
+  EXPECT_TRUE(ParseCondition("x \u2265 1", kSymbols).value().inclusive);
+  EXPECT_THAT(Refusal("10\u201320"), HasSubstr("a range or a minus"));
+  EXPECT_THAT(Refusal("2\u00b75"), HasSubstr("a decimal point or a product"));
+  EXPECT_THAT(Refusal("1\u202f000"), HasSubstr("without separators"));
+  EXPECT_THAT(Refusal("x\u00b2"), HasSubstr("write a power with ^"));
+  EXPECT_THAT(Refusal("\u201cx\u201d"), HasSubstr("curly quote"));
+  EXPECT_EQ(ParseExpression("m\u00b2", {{"m\u00b2"}}).value(), Parse("x"));
+}
+
 TEST(Expression, TheDeepestAllowedNestingFitsTheStack) {
   std::string text = "x";
   for (int depth = 1; depth < kMaxExpressionNesting; ++depth)
