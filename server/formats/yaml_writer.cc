@@ -1,14 +1,17 @@
 #include "server/formats/yaml_writer.h"
 
+#include <fmt/compile.h>
 #include <fmt/format.h>
 #include <google/protobuf/descriptor.h>
 #include <google/protobuf/duration.pb.h>
 #include <google/protobuf/message.h>
+#include <google/protobuf/reflection.h>
 #include <yaml.h>
 
 #include <algorithm>
 #include <map>
 #include <new>
+#include <stdexcept>
 #include <vector>
 
 namespace fettle::server {
@@ -20,6 +23,7 @@ using google::protobuf::Message;
 using google::protobuf::Reflection;
 
 constexpr int kSingular = -1;
+constexpr int kWidth = 100;
 
 // `index` is a position in a repeated field, or `kSingular`.
 std::string ScalarText(const Message& message, const FieldDescriptor* field, int index) {
@@ -43,11 +47,28 @@ std::string ScalarText(const Message& message, const FieldDescriptor* field, int
   }
 }
 
+template <typename Number>
+void AppendNumbers(const google::protobuf::RepeatedFieldRef<Number>& numbers, std::size_t indent,
+                   std::string& text) {
+  std::size_t line_start = text.rfind('\n') + 1;
+  for (int i = 0; i < numbers.size(); ++i) {
+    char digits[32];
+    const std::string_view number(digits,
+                                  fmt::format_to(digits, FMT_COMPILE("{}"), numbers.Get(i)));
+    if (i > 0 && text.size() - line_start + number.size() + 2 >= kWidth) {
+      line_start = text.size() + 2;
+      text.append(",\n").append(indent, ' ');
+    } else if (i > 0) {
+      text += ", ";
+    }
+    text += number;
+  }
+}
+
 // Hands libyaml one event at a time, so that a large table is never held as a tree.
 class Writer {
  public:
-  explicit Writer(std::string& text) {
-    constexpr int kWidth = 100;
+  explicit Writer(std::string& text) : text_(text) {
     yaml_emitter_initialize(&emitter_);
     yaml_emitter_set_unicode(&emitter_, 1);
     yaml_emitter_set_width(&emitter_, kWidth);
@@ -100,6 +121,10 @@ class Writer {
       AddScalar(field->name());
       if (field->is_map()) {
         AddMap(message, field);
+      } else if (field->is_repeated() && field->cpp_type() == FieldDescriptor::CPPTYPE_DOUBLE) {
+        AddNumbers(message.GetReflection()->GetRepeatedFieldRef<double>(message, field));
+      } else if (field->is_repeated() && field->cpp_type() == FieldDescriptor::CPPTYPE_INT32) {
+        AddNumbers(message.GetReflection()->GetRepeatedFieldRef<int>(message, field));
       } else if (field->is_repeated()) {
         AddList(message, field);
       } else {
@@ -111,9 +136,11 @@ class Writer {
 
   void AddScalar(const std::string& text) {
     const bool means_nothing = text.empty() || text == "null" || text == "~" || text == "<<";
+    // The reader takes a bracket that is left open for an expression that YAML has split.
+    const bool quoted = means_nothing || text.find('(') != std::string::npos;
     Emit(yaml_scalar_event_initialize, nullptr, nullptr,
          reinterpret_cast<const yaml_char_t*>(text.data()), static_cast<int>(text.size()), 1, 1,
-         means_nothing ? YAML_SINGLE_QUOTED_SCALAR_STYLE : YAML_ANY_SCALAR_STYLE);
+         quoted ? YAML_SINGLE_QUOTED_SCALAR_STYLE : YAML_ANY_SCALAR_STYLE);
   }
 
   void AddValue(const Message& message, const FieldDescriptor* field, int index) {
@@ -149,6 +176,20 @@ class Writer {
     Emit(yaml_sequence_end_event_initialize);
   }
 
+  // Nearly all of a large table is such lists, and an event costs ten times what a number does. So
+  // libyaml writes the brackets, and the numbers go straight between them.
+  template <typename Number>
+  void AddNumbers(const google::protobuf::RepeatedFieldRef<Number>& numbers) {
+    Emit(yaml_sequence_start_event_initialize, nullptr, nullptr, 1, YAML_FLOW_SEQUENCE_STYLE);
+    Emit(yaml_sequence_end_event_initialize);
+    yaml_emitter_flush(&emitter_);
+    if (!text_.ends_with("[]")) throw std::logic_error("libyaml has held back a list");
+    text_.pop_back();
+    AppendNumbers(numbers, emitter_.indent + 2, text_);
+    text_ += ']';
+  }
+
+  std::string& text_;
   yaml_emitter_t emitter_{};
 };
 

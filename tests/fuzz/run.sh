@@ -8,7 +8,7 @@ folder=${3:-$root/build/fuzz}/$target
 mkdir -p "$folder"/{corpus,finds}
 
 case $target in
-  yaml) find "$root"/examples "$root"/tests/server/kinds/saved -name '*.yaml' -size -4096c ;;
+  yaml) find "$root"/examples -name '*.yaml' -size -4096c ;;
   pomdp | pomdpx) find "$root"/examples -name "*.$target" ;;
   saved) find "$root"/tests/server/kinds/saved -name '*.policy' ;;
 esac | xargs -r cp -t "$folder/corpus"
@@ -20,7 +20,8 @@ case $target in
   *) grep -rohP '"[@\w]+"' "$root"/server/formats/{discrete,interval} ;;
 esac | sort -u >"$folder/words"
 
-FETTLE_FUZZ_TARGET=$target UBSAN_OPTIONS=print_stacktrace=1 ASAN_OPTIONS=quarantine_size_mb=32:malloc_context_size=5 \
-  exec "${FETTLE_FUZZER:-$root/build/bin/fuzzer}" "$folder/corpus" "$root/tests/fuzz/inputs/$target" \
+export FETTLE_FUZZ_TARGET=$target UBSAN_OPTIONS=print_stacktrace=1
+export ASAN_OPTIONS=quarantine_size_mb=32:malloc_context_size=5:allow_addr2line=1:external_symbolizer_path=/usr/bin/addr2line
+exec "${FETTLE_FUZZER:-$root/build/bin/fuzzer}" "$folder/corpus" "$root/tests/fuzz/inputs/$target" \
   -dict="$folder/words" -artifact_prefix="$folder/finds/" -max_total_time="$2" -max_len=10000 \
   -timeout=60 -malloc_limit_mb=500 -print_final_stats=1

@@ -84,7 +84,8 @@ void FuzzFiles(std::initializer_list<const char*> names, std::string_view bytes)
   const std::string stored = ValueOf(server::SaveModel(*entry));
   Require(v1::Model().ParseFromString(stored), "a stored model opens");
   if (stored.size() > 4 * files.ByteSizeLong()) return;
-  const server::ModelEntry copy = {.definition = DefinitionOf(server::WriteYaml(entry->definition))};
+  const server::ModelEntry copy = {.definition =
+                                       DefinitionOf(server::WriteYaml(entry->definition))};
   Require(ValueOf(server::SaveModel(copy)) == stored, "YAML keeps the model");
 }
 
