@@ -142,6 +142,9 @@ class Filler {
     return node.plain && (tree_.Text(node) == "null" || tree_.Text(node) == "~");
   }
 
+  // A parameter that a fitted model leaves to the user. The check refuses it, unless it is set.
+  bool IsToFillIn(const Node& node) const { return node.plain && tree_.Text(node) == "FILL_IN"; }
+
   // What a key with no value in `{...}` most likely was meant to be.
   std::string HintForStrayKey(const Node& key, const Node& value) const {
     const std::string_view text = tree_.Text(key);
@@ -245,6 +248,10 @@ class Filler {
       }
       Message& entry = *message.GetReflection()->AddMessage(&message, &field);
       FETTLE_RETURN_IF_ERROR(FillValue(key, entry, *type.map_key()));
+      if (field.name() == "parameters" && IsToFillIn(entries[i + 1])) {
+        entry.GetReflection()->SetDouble(&entry, type.map_value(), std::nan(""));
+        continue;
+      }
       FETTLE_RETURN_IF_ERROR(
           WithinField(name, FillValue(entries[i + 1], entry, *type.map_value())));
     }

@@ -52,6 +52,25 @@ absl::Status SyntaxError(std::string_view file, std::string_view text,
   return LineError(file, parser.problem_mark.line + 1, cause + Hint(parser, text));
 }
 
+std::string TooManyValues(std::size_t limit) {
+  return fmt::format("the file is past the limit of {} values", limit);
+}
+
+// What can be refused at a glance, and would take long to parse.
+absl::Status Screen(std::string_view file, std::string_view text, std::size_t max_values) {
+  // libyaml compares each such directive with all the others.
+  if (const std::size_t place = text.find("\n%TAG"); place != std::string_view::npos) {
+    return LineError(file, LineAt(text, place + 1), "'%TAG' means nothing in a model file");
+  }
+  if (text.size() <= max_values) return absl::OkStatus();
+  std::size_t marks = 0;  // Each comes after a value.
+  for (std::size_t place = 0; place < text.size(); ++place) {
+    marks += text[place] == ',' || text[place] == ':' ? 1 : 0;
+    if (marks > max_values) return LineError(file, LineAt(text, place), TooManyValues(max_values));
+  }
+  return absl::OkStatus();
+}
+
 bool StartsWithKey(std::string_view path, std::string_view key) {
   return path.starts_with(key) &&
          (path.size() == key.size() || path[key.size()] == '.' || path[key.size()] == '[');
@@ -119,9 +138,7 @@ class YamlTree::Builder {
 
   absl::Status CountValue(const yaml_char_t* tag) {
     bytes_ += kBytesPerValue;
-    if (++values_ > max_values_) {
-      return Refuse(fmt::format("the file is past the limit of {} values", max_values_));
-    }
+    if (++values_ > max_values_) return Refuse(TooManyValues(max_values_));
     if (tag != nullptr && !View(tag).starts_with("tag:yaml.org,2002:")) {
       return Refuse(fmt::format("the tag '{}' means nothing in a model file", View(tag)));
     }
@@ -246,6 +263,8 @@ class YamlTree::Builder {
 };
 
 absl::StatusOr<YamlTree> YamlTree::Parse(std::string_view file, std::string_view text) {
+  const std::size_t max_values = std::max(kMaxYamlValues, text.size() / kYamlBytesPerValue);
+  FETTLE_RETURN_IF_ERROR(Screen(file, text, max_values));
   yaml_parser_t parser;
   if (yaml_parser_initialize(&parser) == 0) throw std::bad_alloc();
   const std::unique_ptr<yaml_parser_t, decltype(&yaml_parser_delete)> parser_guard(
@@ -254,7 +273,7 @@ absl::StatusOr<YamlTree> YamlTree::Parse(std::string_view file, std::string_view
       &parser, reinterpret_cast<const unsigned char*>(text.empty() ? "" : text.data()),
       text.size());
 
-  Builder builder(file, std::max(kMaxYamlValues, text.size() / kYamlBytesPerValue));
+  Builder builder(file, max_values);
   while (true) {
     yaml_event_t event;
     if (yaml_parser_parse(&parser, &event) == 0) {

@@ -66,6 +66,17 @@ TEST(ModelFile, WindowsLineEndsAndByteOrderMarksChangeNothing) {
   EXPECT_EQ(Meaning(utf16), Meaning(kWearModel));
 }
 
+TEST(ModelFile, ATypographicMinusIsAMinus) {
+  EXPECT_EQ(Meaning(WearModelWith("drift: 0.1", "drift: \u22120.1")),
+            Meaning(WearModelWith("drift: 0.1", "drift: -0.1")));
+}
+
+TEST(ModelFile, OnlyAParameterMayBeLeftToFillIn) {
+  EXPECT_THAT(ValueOf(Read("parameters: {a: FILL_IN}")).model.parameters().at("a"),
+              ::testing::IsNan());
+  EXPECT_THAT(Read(WearModelWith("0.8", "FILL_IN")), IsRefused("expected a finite number"));
+}
+
 TEST(ModelFile, AListFillsAMessagesFieldsInOrder) {
   EXPECT_EQ(Meaning(WearModelWith("{mean: 0.1, sd: 0.1}", "[0.1, 0.1]")), Meaning(kWearModel));
 }

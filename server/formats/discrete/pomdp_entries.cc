@@ -98,9 +98,8 @@ void Sort(ByAction<RewardEntry>& entries) {
   }
 }
 
-RowWalk::RowWalk(const ByAction<ChanceEntry>& entries, int action, int columns,
-                 std::span<const Chance> start)
-    : columns_(columns), start_(start), ahead_{entries[action], entries[kEvery]} {
+RowWalk::RowWalk(const ByAction<ChanceEntry>& entries, int action, int columns)
+    : columns_(columns), ahead_{entries[action], entries[kEvery]} {
   std::array<Entries, 2> shared = {TakeState(ahead_[0], kEvery), TakeState(ahead_[1], kEvery)};
   Rebase(shared, shared_base_);
   AddCells(shared, shared_);
@@ -125,10 +124,10 @@ std::span<const Cell> RowWalk::SharedAfterBase() const {
   return {std::ranges::lower_bound(shared_, base_.place, {}, &Cell::order), shared_.end()};
 }
 
-std::size_t RowWalk::MostChances() const {
+std::size_t RowWalk::MostChances(std::size_t start_size) const {
   std::size_t count = SharedAfterBase().size() + own_[0].size() + own_[1].size();
   if (base_.column == ChanceEntry::kIdentity) ++count;
-  if (base_.column == ChanceEntry::kReset) count += start_.size();
+  if (base_.column == ChanceEntry::kReset) count += start_size;
   return base_.chance > 0 ? columns_ : std::min<std::size_t>(count, columns_);
 }
 
@@ -138,11 +137,11 @@ std::uint32_t RowWalk::place() const {
   return last;
 }
 
-void RowWalk::GetCells(std::vector<Cell>& cells) const {
+void RowWalk::GetCells(std::span<const Chance> start, std::vector<Cell>& cells) const {
   cells.clear();
   if (base_.column == ChanceEntry::kIdentity) cells.push_back({state_, base_.place, 1});
   if (base_.column == ChanceEntry::kReset) {
-    for (const Chance& chance : start_) cells.push_back({chance.index, base_.place, chance.weight});
+    for (const Chance& chance : start) cells.push_back({chance.index, base_.place, chance.weight});
   }
   for (int column = 0; base_.chance > 0 && column < columns_; ++column) {
     cells.push_back({column, base_.place, base_.chance, base_.rounding});

@@ -59,20 +59,19 @@ void Sort(ByAction<RewardEntry>& entries);
 // One action's rows of T or O, state after state. Its arguments must outlive it.
 class RowWalk {
  public:
-  RowWalk(const ByAction<ChanceEntry>& entries, int action, int columns,
-          std::span<const Chance> start);
+  RowWalk(const ByAction<ChanceEntry>& entries, int action, int columns);
 
   // Moves to the next state's row, at first to state 0's.
   void Advance();
 
   // At least as many as the row's chances above 0. Does not build the row.
-  std::size_t MostChances() const;
+  std::size_t MostChances(std::size_t start_size) const;
 
   // Where the last entry for the row is; 0 if there is none.
   std::uint32_t place() const;
 
   // In order of column.
-  void GetCells(std::vector<Cell>& cells) const;
+  void GetCells(std::span<const Chance> start, std::vector<Cell>& cells) const;
 
  private:
   using Entries = std::span<const ChanceEntry>;
@@ -80,7 +79,6 @@ class RowWalk {
   std::span<const Cell> SharedAfterBase() const;
 
   int columns_;
-  std::span<const Chance> start_;
   // What the entries for every state say: the last that sets the whole row, the chances above 0
   // that follow it, in order of place, and for each column where it is last set to 0.
   ChanceEntry shared_base_;

@@ -31,7 +31,7 @@ class Parser {
     while (!words_.word().empty()) FETTLE_RETURN_IF_ERROR(ReadStatement());
     FETTLE_RETURN_IF_ERROR(CloseHeader());
     if (!file_.costs) return source_.Error(0, "add 'values: reward' or 'values: cost'");
-    if (file_.start.empty()) SpreadStart(std::vector<bool>(file_.states.count, true));
+    if (file_.start_size == 0) SpreadStart(std::vector<bool>(file_.states.count, true));
     Sort(file_.moves);
     Sort(file_.shows);
     Sort(file_.rewards);
@@ -268,7 +268,7 @@ class Parser {
 
   absl::Status ReadStart() {
     if (!states_) return Error("'states:' must come before 'start'");
-    FETTLE_RETURN_IF_ERROR(RefuseRepeat(!file_.start.empty()));
+    FETTLE_RETURN_IF_ERROR(RefuseRepeat(file_.start_size > 0));
     const bool exclude = words_.Take("exclude");
     const bool listed = exclude || words_.Take("include");
     if (!words_.Take(":")) return Expected("':', 'include:' or 'exclude:' after 'start'");
@@ -280,9 +280,9 @@ class Parser {
       if (state == kEvery) return source_.Error(statement_, "list the states, without '*'");
       possible[state] = !exclude;
     }
-    SpreadStart(possible);
-    return file_.start.empty() ? source_.Error(statement_, "no state is left to start in")
-                               : absl::OkStatus();
+    SpreadStart(std::move(possible));
+    return file_.start_size == 0 ? source_.Error(statement_, "no state is left to start in")
+                                 : absl::OkStatus();
   }
 
   // One whole number alone is a state, unless it is the chance of the only state.
@@ -301,14 +301,13 @@ class Parser {
       FETTLE_RETURN_IF_ERROR(ReadChance(state, states_->size(), entry));
       if (entry.chance > 0) cells.push_back({state, 0, entry.chance, entry.rounding});
     }
-    return source_.At(statement_, WithinField("start", ToRow(cells, file_.start)));
+    file_.start_size = cells.size();
+    return source_.At(statement_, WithinField("start", ToRow(cells, file_.start_chances)));
   }
 
-  void SpreadStart(const std::vector<bool>& possible) {
-    const double share = 1.0 / static_cast<double>(std::ranges::count(possible, true));
-    for (int state = 0; state < possible.size(); ++state) {
-      if (possible[state]) file_.start.push_back({state, share});
-    }
+  void SpreadStart(std::vector<bool> possible) {
+    file_.start_size = std::ranges::count(possible, true);
+    file_.starts_in = std::move(possible);
   }
 
   Source& source_;

@@ -27,7 +27,10 @@ struct PomdpFile {
   Set states;
   Set actions;
   Set observations;  // Without them it is an MDP, whose state is seen.
-  std::vector<Chance> start;
+  // The start has its chances, or else is uniform over some states. A few words can make it large.
+  std::vector<Chance> start_chances;
+  std::vector<bool> starts_in;
+  std::size_t start_size = 0;
   ByAction<ChanceEntry> moves;  // These three are sorted.
   ByAction<ChanceEntry> shows;
   ByAction<RewardEntry> rewards;

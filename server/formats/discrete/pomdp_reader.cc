@@ -23,12 +23,16 @@ class Matrices {
 
   // Counts an action's chances against the memory limit, without building them.
   absl::StatusOr<double> Charge(int action) const {
-    RowWalk walk(entries_, action, columns_, file_.start);
+    RowWalk walk(entries_, action, columns_);
     double count = 0;
     std::pair<std::size_t, std::uint32_t> widest;
     for (int state = 0; state < file_.states.count; ++state) {
       walk.Advance();
-      const std::size_t size = walk.MostChances();
+      const std::size_t size = walk.MostChances(file_.start_size);
+      if (size == 0) {
+        std::vector<Chance> row;
+        return Refuse(action, state, walk.place(), ToRow({}, row));
+      }
       count += static_cast<double>(size);
       if (size > widest.first) widest = {size, walk.place()};
     }
@@ -40,12 +44,12 @@ class Matrices {
 
   absl::Status Build(int action, double count, TableRows& rows) const {
     Reserve(file_.states.count, count, rows);
-    RowWalk walk(entries_, action, columns_, file_.start);
+    RowWalk walk(entries_, action, columns_);
     std::vector<Cell> cells;
     std::vector<Chance> row;
     for (int state = 0; state < file_.states.count; ++state) {
       walk.Advance();
-      walk.GetCells(cells);
+      walk.GetCells(file_.start_chances, cells);
       const absl::Status status = ToRow(cells, row);
       if (!status.ok()) return Refuse(action, state, walk.place(), status);
       Append(row, rows);
@@ -70,8 +74,16 @@ class Matrices {
   int columns_;
 };
 
+void BuildStart(PomdpFile& file, v1::DiscreteTable& table) {
+  const double share = 1.0 / static_cast<double>(file.start_size);
+  for (int state = 0; state < file.starts_in.size(); ++state) {
+    if (file.starts_in[state]) file.start_chances.push_back({state, share});
+  }
+  Append(file.start_chances, *table.mutable_start());
+}
+
 // Everything is counted before anything is built, so that a model too large is refused at once.
-absl::Status BuildActions(Source& source, PomdpFile& file, v1::DiscreteTable& table) {
+absl::Status BuildRows(Source& source, PomdpFile& file, v1::DiscreteTable& table) {
   const Matrices moves(source, file, 'T', file.moves, file.states.count);
   const Matrices shows(source, file, 'O', file.shows, table.result_count());
   std::vector<double> move_counts(file.actions.count);
@@ -89,6 +101,7 @@ absl::Status BuildActions(Source& source, PomdpFile& file, v1::DiscreteTable& ta
                                          kBytesPerName * table.results_size()));
   }
 
+  BuildStart(file, table);
   ShowsPool pool(table);
   for (int index = 0; index < file.actions.count; ++index) {
     v1::DiscreteTable::Action& action = *table.add_actions();
@@ -124,7 +137,6 @@ absl::StatusOr<std::size_t> ReadPomdp(Source& source, v1::DiscretePomdp& model) 
   }
   table.set_costs(negated || file.costs == true);
   table.set_state_count(file.states.count);
-  Append(file.start, *table.mutable_start());
   const bool is_mdp = file.observations.count == 0;
   table.set_result_count(is_mdp ? 1 : file.observations.count);
   for (std::string& name : file.observations.names) table.add_results(std::move(name));
@@ -133,7 +145,7 @@ absl::StatusOr<std::size_t> ReadPomdp(Source& source, v1::DiscretePomdp& model) 
     FETTLE_RETURN_IF_ERROR(
         source.Charge(file.states.place, "the states' names", kBytesPerName * file.states.count));
   }
-  FETTLE_RETURN_IF_ERROR(BuildActions(source, file, table));
+  FETTLE_RETURN_IF_ERROR(BuildRows(source, file, table));
 
   if (is_mdp) {
     v1::DiscreteTable::Variable& variable = *table.add_variables();

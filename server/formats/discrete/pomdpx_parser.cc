@@ -23,6 +23,7 @@ using Role = PomdpxVariable::Role;
 using Words = std::vector<std::string>;
 
 constexpr std::size_t kMaxPomdpxVariables = 200;
+constexpr double kMaxPomdpxValues = 2'000'000;  // Of all the variables together.
 constexpr double kMaxParentSettings = 1e18;
 
 // A comment may split an element's text.
@@ -113,9 +114,13 @@ class Parser {
                                                               : static_cast<double>(values.size());
     FETTLE_RETURN_IF_ERROR(
         source_.Charge(PlaceOf(node), fmt::format("{:.0f} values", count), count * kBytesPerName));
-    if (count < 1 || count > kMaxDiscreteStates || count != std::floor(count)) {
-      return Error(node, fmt::format("expected <ValueEnum> with names, or <NumValues> from 1 to {}",
-                                     kMaxDiscreteStates));
+    if (count < 1 || count != std::floor(count)) {
+      return Error(node, "expected <ValueEnum> with names, or <NumValues> with a count from 1");
+    }
+    value_count_ += count;
+    if (value_count_ > kMaxPomdpxValues) {
+      return Error(node, fmt::format("the variables are past the limit of {} values in all",
+                                     kMaxPomdpxValues));
     }
     while (static_cast<double>(values.size()) < count) {
       values.push_back(prefix + std::to_string(values.size()));
@@ -125,12 +130,15 @@ class Parser {
     return values;
   }
 
+  absl::Status CheckRoomFor(Node variable) const {
+    if (names_.size() + reward_names_.size() < kMaxPomdpxVariables) return absl::OkStatus();
+    return Error(variable, fmt::format("the limit is {} variables", kMaxPomdpxVariables));
+  }
+
   absl::Status Declare(Node node, const char* attribute, Role role, char prefix) {
     const std::string name = node.attribute(attribute).value();
     if (name.empty()) return Error(node, fmt::format("<{}> lacks '{}'", node.name(), attribute));
-    if (names_.size() == kMaxPomdpxVariables) {
-      return Error(node, fmt::format("the limit is {} variables", kMaxPomdpxVariables));
-    }
+    FETTLE_RETURN_IF_ERROR(CheckRoomFor(node));
     const std::string_view observed = node.attribute("fullyObs").as_string("false");
     if (observed != "true" && observed != "false") {
       return Error(node, fmt::format("fullyObs is 'true' or 'false', not '{:.60}'", observed));
@@ -156,6 +164,7 @@ class Parser {
       FETTLE_RETURN_IF_ERROR(Declare(node, "vname", Role::kObservation, 'o'));
     }
     for (const Node node : list.children("RewardVar")) {
+      FETTLE_RETURN_IF_ERROR(CheckRoomFor(node));
       reward_names_.emplace_back(node.attribute("vname").value());
     }
     for (const PomdpxVariable& variable : file_.variables) {
@@ -338,6 +347,7 @@ class Parser {
 
   Source& source_;
   int bytes_per_character_ = 1;
+  double value_count_ = 0;
   PomdpxFile file_;
   Words names_;  // These two are by variable.
   std::vector<NameIndex> values_;

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 #include <utility>
 
@@ -18,6 +19,8 @@ namespace fettle::server {
 namespace {
 
 using Role = PomdpxVariable::Role;
+
+constexpr char kProduct[] = "the variables multiplied out";
 
 // A <CondProb> with a checked row for each setting of its parents.
 struct Factor {
@@ -111,6 +114,10 @@ class Flattener {
 
   absl::Status Run() {
     FETTLE_RETURN_IF_ERROR(ChargeHeader());
+    const double moves_made = 1.0 * CountOf(Role::kBefore) * CountOf(Role::kAction);
+    FETTLE_RETURN_IF_ERROR(ChargeFactors(file_.start, 0));
+    FETTLE_RETURN_IF_ERROR(ChargeFactors(file_.moves, moves_made));
+    FETTLE_RETURN_IF_ERROR(ChargeFactors(file_.shows, moves_made));
     FETTLE_ASSIGN_OR_RETURN(const Network start, Resolve(file_.start, Role::kBefore));
     FETTLE_ASSIGN_OR_RETURN(const Network moves, Resolve(file_.moves, Role::kAfter));
     FETTLE_ASSIGN_OR_RETURN(const Network shows, Resolve(file_.shows, Role::kObservation));
@@ -179,20 +186,35 @@ class Flattener {
                            std::string(cause.message())));
   }
 
-  absl::StatusOr<Network> Resolve(const std::vector<PomdpxFunction>& functions, Role role) {
-    std::vector<Factor> factors;
+  // Before any is built. Their shortest rows tell the least that they will make when they are
+  // multiplied out into `product_rows`.
+  absl::Status ChargeFactors(const std::vector<PomdpxFunction>& functions, double product_rows) {
+    double least_product = product_rows;
     for (const PomdpxFunction& function : functions) {
       const std::string what =
           fmt::format("the chances of '{}'", file_.variables[function.variable].name);
       const double rows = function.rows.combinations();
       FETTLE_RETURN_IF_ERROR(source_.ChargeChances(function.place, what, rows));
       double count = 0;
-      function.rows.ForEach(
-          setting_, [&](int) { count += static_cast<double>(function.MostChances(setting_)); });
+      double shortest = function.columns;
+      function.rows.ForEach(setting_, [&](int) {
+        const auto size = static_cast<double>(function.MostChances(setting_));
+        count += size;
+        shortest = std::min(shortest, size);
+      });
       FETTLE_RETURN_IF_ERROR(source_.ChargeChances(function.place, what, count - rows));
+      chance_counts_[&function] = static_cast<std::size_t>(count);
+      least_product *= shortest;
+    }
+    return Source(source_).ChargeChances(file_.variables_place, kProduct, least_product);
+  }
+
+  absl::StatusOr<Network> Resolve(const std::vector<PomdpxFunction>& functions, Role role) {
+    std::vector<Factor> factors;
+    for (const PomdpxFunction& function : functions) {
       Factor& factor = factors.emplace_back(Factor{function.variable, function.rows});
-      factor.rows.Reserve(static_cast<std::size_t>(count));
-      for (int row = 0; row < rows; ++row) {
+      factor.rows.Reserve(chance_counts_.at(&function));
+      for (int row = 0; row < function.rows.combinations(); ++row) {
         function.rows.Decode(row, setting_);
         const std::uint32_t place = function.GetCells(setting_, cells_);
         const absl::Status status = ToRow(cells_, row_);
@@ -216,8 +238,8 @@ class Flattener {
       digits_[given].ForEach(setting_, [&](int) {
         if (counts[action] <= kMaxChances) counts[action] += network.Count(setting_);
       });
-      FETTLE_RETURN_IF_ERROR(source_.ChargeChances(file_.variables_place,
-                                                   "the variables multiplied out", counts[action]));
+      FETTLE_RETURN_IF_ERROR(
+          source_.ChargeChances(file_.variables_place, kProduct, counts[action]));
     }
     return counts;
   }
@@ -284,6 +306,7 @@ class Flattener {
   v1::DiscreteTable& table_;
   std::array<std::vector<int>, 4> members_;  // These two are by role.
   std::array<Digits, 4> digits_;
+  std::map<const PomdpxFunction*, std::size_t> chance_counts_;
   Setting setting_;
   std::vector<Cell> cells_;
   std::vector<Chance> row_;

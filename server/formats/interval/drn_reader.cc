@@ -17,6 +17,7 @@ namespace {
 using Rewards = v1::IntervalTable::Rewards;
 
 constexpr std::size_t kUsualBytesPerLine = 24;
+constexpr int kMaxRewardModels = 100;
 
 class DrnReader {
  public:
@@ -87,6 +88,9 @@ class DrnReader {
         return reader_.Expected("'$NAME : [LOWER, UPPER]'");
       }
     } else if (section == "reward_models") {
+      if (extras_.rewards_size() == kMaxRewardModels) {
+        return reader_.Error(fmt::format("past the limit of {} reward models", kMaxRewardModels));
+      }
       extras_.add_rewards()->set_name(std::string(reader_.ReadWord()));
     } else if (section.empty()) {
       return reader_.Expected("a header that starts with '@type: MDP'");

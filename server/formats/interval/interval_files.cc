@@ -19,6 +19,8 @@
 namespace fettle::server {
 namespace {
 
+constexpr std::size_t kMaxPropertyMegabytes = 1;
+
 struct Format {
   const char* ending;
   absl::StatusOr<TableDraft> (*read)(const v1::FileSet&);
@@ -88,6 +90,10 @@ absl::Status AddPropertyFile(const v1::FileSet& files, v1::Model& model) {
   for (const v1::File& file : files.files()) {
     if (!model.has_interval_mdp() || !model.interval_mdp().property().empty()) break;
     if (!file.name().ends_with(".pctl") && !file.name().ends_with(".props")) continue;
+    if (file.content().size() > kMaxPropertyMegabytes * 1'000'000) {
+      return LineError(file.name(), 1,
+                       fmt::format("the file is past the limit of {} MB", kMaxPropertyMegabytes));
+    }
     if (!IsText(file.content())) return LineError(file.name(), 1, "save the file as UTF-8 text");
     model.mutable_interval_mdp()->set_property(file.content());
   }

@@ -18,6 +18,7 @@ using Kind = StateFormula::Kind;
 using Form = Property::Form;
 
 constexpr int kMaxNesting = 100;
+constexpr std::size_t kMaxPropertyBytes = 20'000;
 
 StateFormula Node(Kind kind, StateFormula first) {
   StateFormula node = {kind};
@@ -137,7 +138,10 @@ class Parser {
   }
 
   absl::StatusOr<StateFormula> ReadAtom(int depth) {
-    if (depth > kMaxNesting) return Expected("less nesting");
+    if (depth > kMaxNesting) {
+      return absl::InvalidArgumentError(
+          fmt::format("nested deeper than the limit of {}", kMaxNesting));
+    }
     if (Take("!")) {
       FETTLE_ASSIGN_OR_RETURN(StateFormula operand, ReadAtom(depth + 1));
       return Node(Kind::kNot, std::move(operand));
@@ -202,7 +206,8 @@ PropertyFile SplitProperties(std::string_view text) {
 }
 
 absl::StatusOr<Property> ParseProperty(std::string_view text, const PropertyFile& file) {
-  return Parser(text, file).Parse();
+  if (text.size() <= kMaxPropertyBytes) return Parser(text, file).Parse();
+  return absl::InvalidArgumentError(fmt::format("past the limit of {} bytes", kMaxPropertyBytes));
 }
 
 }  // namespace fettle::server
