@@ -57,6 +57,8 @@ add_library(fettle_server STATIC
   rpc/job_service.cc
   rpc/model_service.cc
   rpc/policy_service.cc
+  rpc/request_parts.cc
+  rpc/status_text.cc
   ${health}.cc)
 target_compile_definitions(fettle_server PUBLIC FETTLE_VERSION="${PROJECT_VERSION}")
 target_include_directories(fettle_server SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
@@ -73,7 +75,7 @@ add_subdirectory(formats/discrete)
 add_subdirectory(kinds)
 add_subdirectory(store)
 
-add_executable(fettled main.cc)
+add_executable(fettled accept_guard.cc main.cc)
 # A batch's reply is tens of thousands of small objects, which glibc's allocator is slow to serve.
 pkg_check_modules(jemalloc REQUIRED IMPORTED_TARGET jemalloc)
 target_link_libraries(fettled PRIVATE PkgConfig::jemalloc fettle_server CLI11::CLI11)

@@ -12,6 +12,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <limits>
 #include <map>
 #include <thread>
 #include <utility>
@@ -43,6 +44,7 @@ constexpr int kMaxMessageBytes = 64'000'000;
 // clients start a thread for most calls.
 constexpr int kMaxIdleThreads = 64;
 constexpr int kKeepaliveMilliseconds = 60'000;
+constexpr int kLeastMillisecondsBetweenPings = 5'000;
 constexpr char kLiveness[] = "liveness";
 constexpr auto kShutdownGrace = std::chrono::seconds(1);
 
@@ -55,14 +57,28 @@ CallLimits CallLimitsOf(const DaemonOptions& options, std::size_t memory) {
           .request_bytes = std::max<std::size_t>(memory / 16, 2 * kMaxMessageBytes)};
 }
 
-void Configure(grpc::ServerBuilder& builder, int max_calls) {
-  builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
-  // Frees what a client held when it vanished without closing its connection.
+// Pings free what a client held when it vanished without closing its connection. By default gRPC
+// pings no idle connection, and drops a client that pings more often than every five minutes.
+void ConfigurePings(grpc::ServerBuilder& builder) {
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, kKeepaliveMilliseconds);
+  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_PERMIT_WITHOUT_CALLS, 1);
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS,
+                             kLeastMillisecondsBetweenPings);
+}
+
+void Configure(grpc::ServerBuilder& builder, const CallLimits& limits) {
+  builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
+  // gRPC unpacks a message whole before it looks at its size, which can grow a thousand times.
+  builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_DEFLATE, false);
+  builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_GZIP, false);
   builder.SetMaxReceiveMessageSize(kMaxMessageBytes);
   builder.SetSyncServerOption(grpc::ServerBuilder::MAX_POLLERS, kMaxIdleThreads);
   // The gate refuses first. The threads beyond its limit are those that poll, or send its refusals.
-  builder.SetResourceQuota(grpc::ResourceQuota().SetMaxThreads(max_calls + 2 * kMaxIdleThreads));
+  // A request is received whole before the gate sees it, so only this bounds those on their way.
+  builder.SetResourceQuota(grpc::ResourceQuota()
+                               .SetMaxThreads(limits.calls + 2 * kMaxIdleThreads)
+                               .Resize(4 * limits.request_bytes));
 }
 
 }  // namespace
@@ -164,6 +180,7 @@ absl::StatusOr<std::unique_ptr<Daemon>> Daemon::Start(const DaemonOptions& optio
   FETTLE_ASSIGN_OR_RETURN(const Address address, Address::Parse(options.listen));
   FETTLE_RETURN_IF_ERROR(CheckAccess(options.access, address));
   FETTLE_ASSIGN_OR_RETURN(auto credentials, Credentials::Load(options.access));
+  AllowAllOpenFiles();
   // Debian's Abseil tracks the order of all locks, which slows every call.
   absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
 
@@ -191,7 +208,13 @@ absl::Status Daemon::Serve(const DaemonOptions& options, Address address) {
 
   Front& front = *front_;
   grpc::ServerBuilder builder;
-  Configure(builder, options.max_calls);
+  Configure(builder, CallLimitsOf(options, parts_->limits.machine_bytes));
+  if (options.connection) {
+    // Its one client could not connect again, and may well be suspended from its terminal.
+    builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, std::numeric_limits<int>::max());
+  } else {
+    ConfigurePings(builder);
+  }
   for (auto& [name, service] : parts_->NewServices()) {
     builder.RegisterService(
         front.services.emplace_back(front.gate.Guard(name, std::move(service))).get());

@@ -11,6 +11,10 @@ namespace fettle::server {
 // lower. `root` stands for "/".
 std::size_t UsableMemoryBytes(const std::filesystem::path& root = "/");
 
+// Raises the limit on open files as far as it may go. The usual 1,024 are too few for a fleet's
+// connections.
+void AllowAllOpenFiles();
+
 // Makes the calling thread give way at once to any thread of normal priority.
 void YieldToOtherThreads();
 

@@ -12,8 +12,9 @@ namespace fettle::server {
 absl::StatusOr<Address> Address::Parse(const std::string& text) {
   const std::size_t colon = text.rfind(':');
   int port = -1;
-  if (colon == std::string::npos || colon == 0 || text.starts_with("unix") ||
-      !absl::SimpleAtoi(text.substr(colon + 1), &port) || port < 0 || port > 65'535) {
+  if (colon == std::string::npos || colon == 0 || text.starts_with("unix:") ||
+      text.starts_with("unix-abstract:") || !absl::SimpleAtoi(text.substr(colon + 1), &port) ||
+      port < 0 || port > 65'535) {
     return absl::InvalidArgumentError(fmt::format("expected HOST:PORT, not '{}'", text));
   }
   // This name has two addresses, and gRPC is content with one, so a port in use would go unseen.

@@ -5,6 +5,7 @@
 
 #include <google/protobuf/descriptor.h>
 #include <grpc/byte_buffer.h>
+#include <grpc/byte_buffer_reader.h>
 #include <grpc/grpc_security_constants.h>
 #include <grpcpp/impl/service_type.h>
 #include <grpcpp/server_context.h>
@@ -17,6 +18,7 @@
 #include "server/access/caller.h"
 #include "server/log.h"
 #include "server/monitoring/metrics.h"
+#include "server/rpc/request_parts.h"
 
 namespace fettle::server {
 namespace {
@@ -43,6 +45,20 @@ Proof ProofOf(const grpc::ServerContextBase& context, const AccessOptions& optio
   return {.common_name = {names.front().begin(), names.front().end()}};
 }
 
+std::size_t SizeOf(grpc_byte_buffer* bytes) {
+  return bytes != nullptr ? grpc_byte_buffer_length(bytes) : 0;
+}
+
+absl::Status CheckRequest(grpc_byte_buffer* bytes, const google::protobuf::Descriptor& type) {
+  grpc_byte_buffer_reader reader;
+  if (SizeOf(bytes) < kLeastBytesToCount || grpc_byte_buffer_reader_init(&reader, bytes) == 0) {
+    return absl::OkStatus();
+  }
+  const grpc::Slice whole(grpc_byte_buffer_reader_readall(&reader), grpc::Slice::STEAL_REF);
+  grpc_byte_buffer_reader_destroy(&reader);
+  return CheckParts({reinterpret_cast<const char*>(whole.begin()), whole.size()}, type);
+}
+
 template <grpc::StatusCode Code>
 bool RefuseIf(const absl::Status& refusal, const MethodHandler::HandlerParameter& call) {
   if (refusal.raw_code() != Code) return false;
@@ -57,6 +73,7 @@ struct Gate::Method {
   std::optional<Role> role;
   bool is_stream;
   bool is_watch;
+  const google::protobuf::Descriptor& request_type;
   CallMeter& meter;
 };
 
@@ -80,15 +97,18 @@ class Gate::GuardedHandler final : public MethodHandler {
   void RunHandler(const HandlerParameter& call) override {
     const auto start = std::chrono::steady_clock::now();
     auto* bytes = static_cast<grpc_byte_buffer*>(call.request);
-    const absl::Status refusal =
-        gate_.Admit(method_, *call.server_context,
-                    bytes != nullptr ? grpc_byte_buffer_length(bytes) : 0, [&] { Run(call); });
+    const absl::Status refusal = gate_.Admit(method_, *call.server_context, SizeOf(bytes), [&] {
+      absl::Status status = CheckRequest(bytes, method_.request_type);
+      if (status.ok()) Run(call);
+      return status;
+    });
     method_.meter.Record(refusal.ok() ? handled_code : refusal.code(),
                          std::chrono::steady_clock::now() - start);
     if (refusal.ok()) return;
     grpc_byte_buffer_destroy(bytes);
     RefuseIf<grpc::UNAUTHENTICATED>(refusal, call) ||
         RefuseIf<grpc::PERMISSION_DENIED>(refusal, call) ||
+        RefuseIf<grpc::INVALID_ARGUMENT>(refusal, call) ||
         RefuseIf<grpc::RESOURCE_EXHAUSTED>(refusal, call);
   }
 
@@ -123,6 +143,7 @@ class Gate::GuardedService final : public grpc::Service {
                                    .role = RoleFor(name),
                                    .is_stream = type != RpcMethod::NORMAL_RPC,
                                    .is_watch = described.name().starts_with("Watch"),
+                                   .request_type = *described.input_type(),
                                    .meter = gate.metrics_.NewCallMeter(name)})
                .first;
       MethodHandler& handler = *std::invoke(&GuardedService::GetHandler, *inner_, i);
@@ -185,7 +206,7 @@ absl::StatusOr<Caller> Gate::Authorize(const Method& method, const Proof& proof)
 }
 
 absl::Status Gate::Admit(const Method& method, grpc::ServerContextBase& context,
-                         std::size_t request_bytes, const std::function<void()>& run) {
+                         std::size_t request_bytes, const Handling& run) {
   const Proof proof = ProofOf(context, credentials_.options());
   absl::StatusOr<Caller> caller = Authorize(method, proof);
   if (absl::IsPermissionDenied(caller.status())) {
@@ -194,8 +215,7 @@ absl::Status Gate::Admit(const Method& method, grpc::ServerContextBase& context,
   if (!caller.ok()) return caller.status();
   const CallerScope scope(std::move(caller->name));
   const auto admitted = [&] {
-    method.is_stream ? RunStream({method, proof, context}, run) : run();
-    return absl::OkStatus();
+    return method.is_stream ? RunStream({method, proof, context}, run) : run();
   };
   const auto within_limits = [&] {
     return calls_.Using(1, [&] { return request_bytes_.Using(request_bytes, admitted); });
@@ -203,7 +223,7 @@ absl::Status Gate::Admit(const Method& method, grpc::ServerContextBase& context,
   return method.is_watch ? watches_.Using(1, within_limits) : within_limits();
 }
 
-void Gate::RunStream(const Stream& stream, const std::function<void()>& run) {
+absl::Status Gate::RunStream(const Stream& stream, const Handling& run) {
   std::unique_lock lock(streams_mutex_);
   const auto entry = streams_.insert(streams_.end(), &stream);
   lock.unlock();
@@ -211,7 +231,7 @@ void Gate::RunStream(const Stream& stream, const std::function<void()>& run) {
     lock.lock();
     streams_.erase(entry);
   };
-  run();
+  return run();
 }
 
 }  // namespace fettle::server

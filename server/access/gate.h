@@ -53,12 +53,13 @@ class Gate {
   struct Stream;
   class GuardedHandler;
   class GuardedService;
+  using Handling = std::function<absl::Status()>;  // Answers a call, or gives the reason not to.
 
   absl::StatusOr<Caller> Authorize(const Method& method, const Proof& proof) const;
   // Calls `run` as the caller, or gives the reason not to.
   absl::Status Admit(const Method& method, grpc::ServerContextBase& context,
-                     std::size_t request_bytes, const std::function<void()>& run);
-  void RunStream(const Stream& stream, const std::function<void()>& run);
+                     std::size_t request_bytes, const Handling& run);
+  absl::Status RunStream(const Stream& stream, const Handling& run);
 
   const Credentials& credentials_;
   Metrics& metrics_;

@@ -12,17 +12,11 @@
 namespace fettle::server {
 namespace {
 
-constexpr int kMaxBatchSize = 10'000;
 constexpr std::size_t kMaxReplyMegabytes = 64;
 // A millisecond or so of work, which repays the start of a thread many times.
 constexpr int kItemsForAHelper = 100;
 
 }  // namespace
-
-absl::Status BatchRunner::CheckSize(std::string_view field, int size) {
-  if (size <= kMaxBatchSize) return absl::OkStatus();
-  return FieldError(field, fmt::format("past the limit of {} in a batch", kMaxBatchSize));
-}
 
 absl::Status BatchRunner::CheckReplyBytes(std::size_t bytes) {
   if (bytes <= kMaxReplyMegabytes * 1'000'000) return absl::OkStatus();

@@ -10,6 +10,7 @@
 
 #include "absl/status/status.h"
 #include "core/base/errors.h"
+#include "server/rpc/request_parts.h"
 
 namespace grpc {
 class ServerContext;
@@ -28,7 +29,7 @@ class BatchRunner {
   template <typename Items, typename Replies, typename Answer>
   absl::Status Run(const grpc::ServerContext& context, std::string_view field, const Items& items,
                    Replies& replies, const Answer& answer) {
-    FETTLE_RETURN_IF_ERROR(CheckSize(field, items.size()));
+    FETTLE_RETURN_IF_ERROR(CheckBatchSize(field, items.size()));
     while (replies.size() < items.size()) replies.Add();
     std::atomic<std::size_t> reply_bytes = 0;
     const auto answer_item = [&](int i) {
@@ -39,7 +40,6 @@ class BatchRunner {
   }
 
  private:
-  static absl::Status CheckSize(std::string_view field, int size);
   static absl::Status CheckReplyBytes(std::size_t bytes);
   absl::Status ForEach(const grpc::ServerContext& context, int count,
                        const std::function<absl::Status(int)>& answer);

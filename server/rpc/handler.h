@@ -6,33 +6,33 @@
 #include <grpcpp/support/status.h>
 
 #include <atomic>
+#include <exception>
 #include <new>
 #include <string>
 #include <utility>
 
 #include "absl/cleanup/cleanup.h"
 #include "core/base/errors.h"
+#include "server/rpc/status_text.h"
 
 namespace fettle::server {
 
 // The code that `Handle` last gave on this thread, which gRPC does not tell the gate.
 inline thread_local absl::StatusCode handled_code = absl::StatusCode::kOk;
 
-// Runs a handler's body, and turns its `absl::Status` into gRPC's. gRPC itself answers UNKNOWN for
-// any other exception.
+// Runs a handler's body, and turns its `absl::Status`, or its exception, into gRPC's.
 template <typename Body>
 grpc::Status Handle(const Body& body) {
-  // A longer message, once escaped, could pass the 8 KiB that clients accept.
-  constexpr std::size_t kMaxMessageBytes = 2'000;
+  absl::Status status;
   try {
-    const absl::Status status = body();
-    handled_code = status.code();
-    return {static_cast<grpc::StatusCode>(status.code()),
-            std::string(status.message().substr(0, kMaxMessageBytes))};
+    status = body();
   } catch (const std::bad_alloc&) {
-    handled_code = absl::StatusCode::kResourceExhausted;
-    return {grpc::StatusCode::RESOURCE_EXHAUSTED, "the machine ran out of memory"};
+    status = absl::ResourceExhaustedError("the machine ran out of memory");
+  } catch (const std::exception& error) {
+    status = absl::InternalError(error.what());
   }
+  handled_code = status.code();
+  return {static_cast<grpc::StatusCode>(status.code()), TextOf(status)};
 }
 
 // Something that the calls in progress share, so that long ones cannot take the threads or the

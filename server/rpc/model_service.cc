@@ -17,10 +17,15 @@ namespace {
 using grpc::ServerContext;
 
 constexpr std::size_t kMaxUploadMegabytes = 256;
-constexpr int kMaxUploadFiles = 16;
+constexpr int kMaxModelFiles = 64;
 constexpr int kMaxModelsInReading = 32;
 // Reading a model takes about 16 times its size, and may have half of the memory.
 constexpr int kMemoryPerByteRead = 32;
+
+absl::Status CheckFileCount(std::string_view field, int count) {
+  if (count <= kMaxModelFiles) return absl::OkStatus();
+  return FieldError(field, fmt::format("past the limit of {} files", kMaxModelFiles));
+}
 
 // Joins an upload's pieces, from `message` on, into the request that would have carried them whole.
 absl::StatusOr<v1::CreateModelRequest> Gather(v1::UploadModelRequest& message,
@@ -38,9 +43,7 @@ absl::StatusOr<v1::CreateModelRequest> Gather(v1::UploadModelRequest& message,
     received += piece.content().size();
     if (received > total) break;
     if (files.empty() || files.rbegin()->name() != piece.name()) {
-      if (files.size() == kMaxUploadFiles) {
-        return FieldError("piece", fmt::format("past the limit of {} files", kMaxUploadFiles));
-      }
+      FETTLE_RETURN_IF_ERROR(CheckFileCount("piece", files.size() + 1));
       files.Add()->set_name(piece.name());
       ReserveLarge(*files.rbegin()->mutable_content(), total - received + piece.content().size());
     }
@@ -161,6 +164,7 @@ class ModelService final : public v1::ModelService::Service {
   absl::StatusOr<ModelDraft> DraftOf(const v1::CreateModelRequest& request,
                                      std::size_t memory_bytes) const {
     if (request.has_model()) return DraftOfMessage(request.model());
+    FETTLE_RETURN_IF_ERROR(CheckFileCount("files", request.files().files_size()));
     if (request.has_files()) return ReadModelFiles(request.files(), memory_bytes);
     if (!request.has_base_model()) return FieldError("source", "no model was sent");
     FETTLE_ASSIGN_OR_RETURN(const auto base, registry_.FindModel(request.base_model()));

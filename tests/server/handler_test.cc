@@ -20,6 +20,11 @@ TEST(Handle, TurnsALackOfMemoryIntoAStatus) {
             grpc::RESOURCE_EXHAUSTED);
 }
 
+TEST(Handle, SendsOnlyUtf8) {
+  EXPECT_EQ(Handle([] { return absl::NotFoundError("L\xe4nge \u00e4 \xc3"); }).error_message(),
+            "L?nge \u00e4 ?");
+}
+
 TEST(Handle, CutsAMessageToWhatAClientAccepts) {
   const grpc::Status status = Handle([] { return absl::NotFoundError(std::string(100'000, '%')); });
   EXPECT_EQ(status.error_code(), grpc::NOT_FOUND);
