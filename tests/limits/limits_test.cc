@@ -1,6 +1,7 @@
 // Past each limit, the daemon refuses by name, within 5 s of processor time and 500 MB.
 
 #include <fettle/client.h>
+#include <google/protobuf/unknown_field_set.h>
 #include <grpcpp/create_channel.h>
 #include <sys/resource.h>
 
@@ -37,9 +38,11 @@ std::string Numbered(int count, const std::string& text) {
 
 // A field of a message, as it is sent.
 std::string Field(int number, const std::string& content) {
-  v1::File carrier;
-  carrier.set_content(content);
-  return static_cast<char>(number << 3 | 2) + carrier.SerializeAsString().substr(1);
+  google::protobuf::UnknownFieldSet fields;
+  fields.AddLengthDelimited(number, content);
+  std::string bytes;
+  fields.SerializeToString(&bytes);
+  return bytes;
 }
 
 class Limits : public ::testing::Test {

@@ -244,7 +244,7 @@ TEST(Properties, MistakesAreRefusedWithWhatWasExpected) {
   EXPECT_THAT(Solve(model, R"(Pmaxmin=? [ F "goal")"), IsRefused("at the end, expected ']'"));
   EXPECT_THAT(Solve(model, R"(R{"costs"}minmax=? [ C ])"), IsRefused("did you mean 'cost'?"));
   EXPECT_THAT(Solve(Load(Bmdp()), ""), IsRefused("property: the model has no costs or rewards"));
-  EXPECT_THAT(Solve(model, "Pmax=? [ F " + std::string(100'000, '(')), IsRefused("less nesting"));
+  EXPECT_THAT(Solve(model, "Pmax=? [ F " + std::string(10'000, '(')), IsRefused("limit of 100"));
 }
 
 TEST(Properties, TheFirstQuestionOfAFileIsTheDefault) {
