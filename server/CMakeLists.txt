@@ -17,6 +17,7 @@ add_dependencies(fettle_generated fettle_health_generated)
 add_library(fettle_server STATIC
   daemon.cc
   formats/cell_csv.cc
+  formats/csv_writer.cc
   formats/interval/bmdp_reader.cc
   formats/interval/drn_reader.cc
   formats/interval/header_counts.cc
@@ -72,7 +73,9 @@ add_subdirectory(access)
 add_subdirectory(assets)
 add_subdirectory(monitoring)
 add_subdirectory(formats/discrete)
+add_subdirectory(formats/records)
 add_subdirectory(kinds)
+add_subdirectory(records)
 add_subdirectory(store)
 
 add_executable(fettled accept_guard.cc main.cc)

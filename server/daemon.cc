@@ -32,6 +32,7 @@
 #include "server/monitoring/http_endpoint.h"
 #include "server/monitoring/metrics.h"
 #include "server/monitoring/readiness.h"
+#include "server/records/records_service.h"
 #include "server/registry/registry.h"
 #include "server/rpc/batch.h"
 #include "server/rpc/services.h"
@@ -105,6 +106,7 @@ struct Daemon::Parts {
     services["fettle.v1.PolicyService"] = NewPolicyService(registry, batches, limits);
     services["fettle.v1.JobService"] = NewJobService(jobs);
     services["fettle.v1.AssetService"] = NewAssetService(*database, registry);
+    services["fettle.v1.RecordsService"] = NewRecordsService(*database, limits);
     return services;
   }
 

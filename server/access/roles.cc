@@ -38,12 +38,18 @@ const std::map<std::string_view, Role> kMethodRoles = {
     {"ModelService.DeleteModel", Role::kAdmin},
     {"ModelService.UpdateBelief", Role::kReader},
     {"ModelService.BatchUpdateBeliefs", Role::kReader},
+    {"PlanService.PlanWork", Role::kReader},
     {"PolicyService.GetPolicy", Role::kReader},
     {"PolicyService.ExportPolicy", Role::kReader},
     {"PolicyService.ListPolicies", Role::kReader},
     {"PolicyService.DeletePolicy", Role::kAdmin},
     {"PolicyService.QueryPolicy", Role::kReader},
     {"PolicyService.BatchQueryPolicy", Role::kReader},
+    {"RecordsService.UploadRecords", Role::kAdmin},
+    {"RecordsService.GetRecords", Role::kReader},
+    {"RecordsService.DownloadRecords", Role::kReader},
+    {"RecordsService.ListRecords", Role::kReader},
+    {"RecordsService.DeleteRecords", Role::kAdmin},
 };
 
 }  // namespace

@@ -33,7 +33,7 @@ absl::StatusOr<Page> PageOf(const Request& request, const std::string& prefix) {
   return Page{token.empty() ? prefix : token, std::min(size, kMaxPageSize)};
 }
 
-// The least name after all that start with `prefix`, which ends with a slash.
+// The least name after all that start with `prefix`, which ends in ASCII.
 inline std::string PastPrefix(std::string prefix) {
   ++prefix.back();
   return prefix;

@@ -241,6 +241,7 @@ absl::Status Registry::ListPolicies(const v1::ListPoliciesRequest& request,
                             ReadPage(transaction, kPolicies.Select(), prefix, request, page));
     for (const Row& row : rows) {
       FETTLE_ASSIGN_OR_RETURN(*page.add_policies(), RecordOf<v1::Policy>(row));
+      page.mutable_policies()->rbegin()->clear_convergence();
     }
     return absl::OkStatus();
   });

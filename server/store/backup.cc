@@ -60,16 +60,19 @@ absl::Status CopyTable(const Table& table, ReadTransaction& source, Sink sink) {
   return absl::OkStatus();
 }
 
-absl::Status CopyTables(ReadTransaction& source, Sink sink) {
-  for (const Table& table : AllTables()) FETTLE_RETURN_IF_ERROR(CopyTable(table, source, sink));
+absl::Status CopyTables(Connection& source, Sink sink) {
+  FETTLE_ASSIGN_OR_RETURN(const int format, FormatOf(source));
+  for (const Table& table : AllTables(format)) {
+    FETTLE_RETURN_IF_ERROR(CopyTable(table, source, sink));
+  }
   return absl::OkStatus();
 }
 
 // Begins the snapshot that is to be copied.
 absl::Status BeginCopy(Connection& source) {
   source.BeginRead();
-  FETTLE_ASSIGN_OR_RETURN(const bool holds_store, HoldsStore(source));
-  return holds_store ? absl::OkStatus() : absl::FailedPreconditionError("it holds no store");
+  FETTLE_ASSIGN_OR_RETURN(const int format, FormatOf(source));
+  return format > 0 ? absl::OkStatus() : absl::FailedPreconditionError("it holds no store");
 }
 
 absl::Status Explained(const std::string& attempt, const absl::Status& status) {
@@ -93,7 +96,9 @@ absl::Status WriteBackup(Connection& source, const fs::path& file) {
     target->Execute("PRAGMA journal_mode = MEMORY");
     target->Execute("PRAGMA cache_size = -65536");
     target->BeginWrite();
-    FETTLE_RETURN_IF_ERROR(MakeStore(*target));
+    // In the format of its source, so that the release that wrote that can restore it.
+    FETTLE_ASSIGN_OR_RETURN(const int format, FormatOf(source));
+    FETTLE_RETURN_IF_ERROR(MakeStore(*target, format));
     FETTLE_RETURN_IF_ERROR(target->End(CopyTables(
         source, [&](std::string_view sql, Values values) { target->Execute(sql, values); })));
   }

@@ -25,8 +25,9 @@ class PooledDatabase final : public Database {
 
   absl::Status Start() {
     FETTLE_RETURN_IF_ERROR(backend_->Claim());
+    const auto make = [](Connection& connection) { return MakeStore(connection, kFormatVersion); };
     FETTLE_RETURN_IF_ERROR(RetryUntil(Clock::now() + patience_,
-                                      [&] { return writing_.Transact(Role::kWriter, MakeStore); }));
+                                      [&] { return writing_.Transact(Role::kWriter, make); }));
     backend_->Receive(std::bind_front(&Topics::Receive, &topics_));
     return absl::OkStatus();
   }
@@ -44,8 +45,8 @@ class PooledDatabase final : public Database {
 
   absl::Status Check() override {
     if (!durable()) return absl::OkStatus();
-    return probing_.Transact(
-        Role::kReader, [](Connection& connection) { return HoldsStore(connection).status(); });
+    return probing_.Transact(Role::kReader,
+                             [](Connection& connection) { return FormatOf(connection).status(); });
   }
 
   Statistics statistics() const override { return writer_.statistics(); }

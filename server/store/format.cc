@@ -29,10 +29,10 @@ void MakeTable(const Table& table, Connection& connection) {
 
 }  // namespace
 
-absl::StatusOr<bool> HoldsStore(Connection& connection) {
+absl::StatusOr<int> FormatOf(Connection& connection) {
   FETTLE_ASSIGN_OR_RETURN(const Rows tables,
                           connection.Query(connection.dialect().find_table, {"fettle_format"}));
-  if (tables.empty()) return false;
+  if (tables.empty()) return 0;
   FETTLE_ASSIGN_OR_RETURN(const Rows rows,
                           connection.Query("SELECT MAX(version) FROM fettle_format", {}));
   const std::int64_t version = rows[0][0].integer;
@@ -42,15 +42,20 @@ absl::StatusOr<bool> HoldsStore(Connection& connection) {
         fmt::format("a newer Fettle wrote it, in format {}, and this one reads up to format {}",
                     version, kFormatVersion));
   }
-  return true;
+  return static_cast<int>(version);
 }
 
-absl::Status MakeStore(Connection& connection) {
-  FETTLE_ASSIGN_OR_RETURN(const bool made, HoldsStore(connection));
-  if (made) return absl::OkStatus();
-  MakeTable({.name = "fettle_format", .columns = {{"version", Type::kInteger}}}, connection);
-  connection.Execute("INSERT INTO fettle_format VALUES ($1)", {kFormatVersion});
-  for (const Table& table : AllTables()) MakeTable(table, connection);
+absl::Status MakeStore(Connection& connection, int format) {
+  FETTLE_ASSIGN_OR_RETURN(const int found, FormatOf(connection));
+  if (found >= format) return absl::OkStatus();
+  if (found == 0) {
+    MakeTable({.name = "fettle_format", .columns = {{"version", Type::kInteger}}}, connection);
+  }
+  connection.Execute("DELETE FROM fettle_format");
+  connection.Execute("INSERT INTO fettle_format VALUES ($1)", {format});
+  for (const Table& table : AllTables(format)) {
+    if (table.first_format > found) MakeTable(table, connection);
+  }
   return connection.Finish();
 }
 

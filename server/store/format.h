@@ -9,11 +9,11 @@
 
 namespace fettle::store {
 
-// False for an empty database, and FAILED_PRECONDITION for a store of a newer format.
-absl::StatusOr<bool> HoldsStore(Connection& connection);
+// 0 for an empty database, and FAILED_PRECONDITION for a store of a newer format.
+absl::StatusOr<int> FormatOf(Connection& connection);
 
-// Makes every table, unless they are there. Within a write transaction.
-absl::Status MakeStore(Connection& connection);
+// Makes a store of that format, or brings an older one up to it. Within a write transaction.
+absl::Status MakeStore(Connection& connection, int format);
 
 // The names of the first `count` columns, with commas between.
 std::string ColumnList(const Table& table, std::size_t count);

@@ -6,7 +6,7 @@
 
 namespace fettle::store {
 
-std::vector<Table> AllTables() {
+std::vector<Table> AllTables(int format) {
   using enum Type;
   // A `record` is the API's message. A `content` names a run of pieces.
   std::vector<Table> tables = {
@@ -31,8 +31,18 @@ std::vector<Table> AllTables() {
                    {"cancelled", kInteger},
                    {"ended", kInteger},
                    {"record", kBlob}},
-       .indexes = {"request_id", "ended"}}};
+       .indexes = {"request_id", "ended"}},
+      // Uploaded tables. They expire at a time in seconds since 1970.
+      {.name = "records",
+       .columns = {{"name", kText},
+                   {"record", kBlob},
+                   {"content", kText},
+                   {"size", kInteger},
+                   {"expires", kInteger}},
+       .indexes = {"expires"},
+       .first_format = 2}};
   for (Table& table : AssetTables()) tables.push_back(std::move(table));
+  std::erase_if(tables, [&](const Table& table) { return table.first_format > format; });
   return tables;
 }
 

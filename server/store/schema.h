@@ -11,7 +11,7 @@
 namespace fettle::store {
 
 // To be raised whenever an older Fettle would misread a store.
-inline constexpr int kFormatVersion = 1;
+inline constexpr int kFormatVersion = 2;
 
 enum class Type { kInteger, kText, kBlob };
 
@@ -29,10 +29,11 @@ struct Table {
   // mostly under 1,000 bytes.
   bool small_rows = false;
   int rows_at_once = 1'000;  // How many a backup holds in memory.
+  int first_format = 1;      // The first that has it.
 };
 
-// Every table but the one that holds the format's version.
-std::vector<Table> AllTables();
+// Every table of a format, but the one that holds its version.
+std::vector<Table> AllTables(int format = kFormatVersion);
 
 // Those among them that hold assets.
 std::vector<Table> AssetTables();

@@ -242,7 +242,7 @@ class Folder final : public Backend {
     const bool has_log = fs::exists(file_.string() + "-wal", error);
     FETTLE_ASSIGN_OR_RETURN(const auto connection,
                             OpenSqliteFile(file_, has_log ? Role::kReader : Role::kWriter));
-    return HoldsStore(*connection).status();
+    return FormatOf(*connection).status();
   }
 
   absl::StatusOr<std::unique_ptr<Connection>> Connect(Role role) override {

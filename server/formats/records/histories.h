@@ -17,6 +17,7 @@ enum class ValueKind {
   kEither,  // Ratings if most are not numbers.
   kNumbers,
   kRatings,
+  kMixed,  // Numbers, and words whose readings have the value NaN.
 };
 
 struct HistoryOptions {
@@ -33,7 +34,8 @@ struct HistoryOptions {
   bool keeps_going = false;  // A bad row goes to `Histories::refused`, and is no error.
   std::optional<int> failed_column;
   std::optional<int> action_column;
-  std::function<bool(std::string_view action)> renews;  // Needed with `action_column`.
+  std::function<bool(std::string_view action)> is_idle;  // Both are needed with `action_column`.
+  std::function<bool(std::string_view action)> renews;
   std::vector<int> detail_columns;  // Rows that differ in one of these are not duplicates.
   std::vector<int> other_columns;   // These have other uses.
 };
@@ -44,7 +46,7 @@ struct Entry {
     kReading,
     kMissing,  // The row has a time and nothing else.
     kRenewal,  // A new life starts here. Readings of the old part come before it.
-    kFailure,  // Only with a `failed_column`.
+    kFailure,  // Only with a `failed_column` or an `action_column`.
     kAction,   // Only with an `action_column`: one that does not renew.
   };
 
@@ -78,6 +80,7 @@ struct Histories {
   int unit_column = 0;
   int time_column = 0;
   int value_column = 0;
+  std::optional<int> renewal_column;
   std::vector<BadRow> refused;
   Summary summary;
 };

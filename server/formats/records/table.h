@@ -6,8 +6,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
-#include <optional>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -20,6 +18,7 @@ inline constexpr std::size_t kMaxFileBytes = 256'000'000;
 inline constexpr int kMaxRows = 10'000'000;
 inline constexpr int kMaxColumns = 1'000;
 inline constexpr std::size_t kMaxCells = 40'000'000;
+inline constexpr std::size_t kMaxBadRows = 100'000;
 
 // As `v1::ReadOptions`.
 struct ReadOptions {
@@ -28,6 +27,11 @@ struct ReadOptions {
   std::string date_order;
   int header_line = 0;
 };
+
+absl::Status Check(const ReadOptions& options);
+
+// Refuses an option that is neither empty nor among `choices`, which have spaces between.
+absl::Status CheckChoice(std::string_view field, std::string_view given, std::string_view choices);
 
 // As `v1::ReadSummary`.
 struct Summary {
@@ -92,6 +96,26 @@ class Table {
   std::vector<Header> headers_;
   ReadOptions options_;
   Summary summary_;
+};
+
+// Where the readers of columns put the rows that they cannot read.
+class BadRows {
+ public:
+  // Unless it keeps going, the first is an error.
+  BadRows(const Table& table, bool keeps_going) : table_(table), keeps_going_(keeps_going) {}
+
+  // `problem` follows the cell and its header, as "is not a number". With no column, as -1, it
+  // stands alone. A row keeps its first problem.
+  absl::Status Add(int row, int column, std::string_view problem);
+
+  bool Has(int row) const { return !is_bad_.empty() && is_bad_[row]; }
+  const std::vector<BadRow>& rows() const { return rows_; }
+
+ private:
+  const Table& table_;
+  bool keeps_going_;
+  std::vector<bool> is_bad_;
+  std::vector<BadRow> rows_;
 };
 
 }  // namespace fettle::records

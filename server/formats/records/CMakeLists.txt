@@ -1,0 +1,7 @@
+add_library(fettle_records STATIC
+  columns.cc dates.cc encoding.cc histories.cc layout.cc numbers.cc renewals.cc splitter.cc table.cc
+  times.cc words.cc)
+target_link_libraries(fettle_records
+  PUBLIC fettle_base
+  PRIVATE absl::flat_hash_map absl::strings FastFloat::fast_float)
+target_link_libraries(fettle_server PUBLIC fettle_records)

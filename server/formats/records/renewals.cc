@@ -1,0 +1,142 @@
+#include "server/formats/records/renewals.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <map>
+
+namespace fettle::records {
+namespace {
+
+constexpr double kNone = std::numeric_limits<double>::quiet_NaN();
+
+bool Reads(const Line& line) { return !std::isnan(line.value); }
+bool Sees(const Line& line) { return Reads(line) || line.worded; }
+bool Does(const Line& line) { return line.renews || line.acts; }
+
+// Calls `visit(before, line, after)` for each reading, with those beside it, or NaN.
+template <typename Visit>
+void ForEachReading(const std::vector<std::span<Line>>& units, const Visit& visit) {
+  for (const std::span<const Line> unit : units) {
+    double before = kNone;
+    for (auto line = std::ranges::find_if(unit, Reads); line != unit.end();) {
+      const auto next = std::find_if(line + 1, unit.end(), Reads);
+      visit(before, *line, next == unit.end() ? kNone : next->value);
+      before = line->value;
+      line = next;
+    }
+  }
+}
+
+double OrZero(double number) { return std::isnan(number) ? 0 : number; }
+int Sign(double number) { return (number > 0) - (number < 0); }
+
+}  // namespace
+
+Renewals::Renewals(const std::vector<std::span<Line>>& units, bool ratings)
+    : units_(units), ratings_(ratings) {
+  std::vector<double> firsts;
+  for (const std::span<const Line> unit : units) {
+    const auto first = std::ranges::find_if(unit, Reads);
+    if (first != unit.end()) firsts.push_back(first->value);
+  }
+  if (firsts.empty()) return;
+  std::ranges::nth_element(firsts, firsts.begin() + std::ssize(firsts) / 2);
+  fresh_ = firsts[firsts.size() / 2];
+  if (!ratings) return;
+  std::map<double, int> counts;
+  for (const double first : firsts) ++counts[first];
+  fresh_ =
+      std::ranges::max_element(counts, {}, [](const auto& item) { return item.second; })->first;
+}
+
+std::optional<bool> Renewals::ReadingsComeBefore() const {
+  bool any = false;
+  int trend = 0;       // Which way the readings go between renewals.
+  double rise_in = 0;  // The sums of the changes into the rows of renewals, and out of them.
+  double rise_out = 0;
+  int votes = 0;  // For ratings.
+  ForEachReading(units_, [&](double before, const Line& line, double after) {
+    if (!line.renews) {
+      trend += Sign(line.value - before) + Sign(after - line.value);
+      return;
+    }
+    any = true;
+    rise_in += OrZero(line.value - before);
+    rise_out += OrZero(after - line.value);
+    votes += (line.value == before) - (line.value == after) + (line.value == fresh_ ? -1 : 1);
+  });
+  if (!any) return std::nullopt;
+  if (ratings_) return votes > 0;
+  return (trend != 0 ? Sign(trend) : Sign(rise_in)) * (rise_in - rise_out) > 0;
+}
+
+double Renewals::Distance(double a, double b) const {
+  if (std::isnan(b)) return std::numeric_limits<double>::infinity();
+  return ratings_ ? a != b : std::abs(a - b);
+}
+
+void Renewals::AddEntries(std::span<const Line> unit, bool readings_before,
+                          std::vector<Entry>& entries) const {
+  using enum Entry::Kind;
+  double last = kNone;
+  const auto add = [&](const Line& line, Entry::Kind kind) {
+    entries.push_back({line.time, kind == kReading ? line.value : kNone, line.row, kind});
+    if (kind == kReading || kind == kRenewal) last = entries.back().value;
+  };
+  while (!unit.empty()) {
+    const auto later = [&](const Line& line) { return line.time != unit.front().time; };
+    const std::span<const Line> now(unit.begin(), std::ranges::find_if(unit, later));
+    unit = unit.subspan(now.size());
+
+    // A reading in a row of its own goes with the old part or the new, whichever it is nearer.
+    const auto renewal = std::ranges::find_if(now, &Line::renews);
+    const bool marked = renewal != now.end() && Reads(*renewal);
+    const double old_level = marked && readings_before ? renewal->value : last;
+    const double new_level = marked && !readings_before ? renewal->value : fresh_;
+    const auto comes_after = [&](const Line& line) {
+      if (Does(line)) return !readings_before && !line.failed;
+      return renewal != now.end() && !line.failed &&
+             (std::isnan(old_level) && marked
+                  ? line.value == new_level
+                  : Distance(line.value, new_level) < Distance(line.value, old_level));
+    };
+    for (const Line& line : now) {
+      if (Sees(line) && !comes_after(line)) add(line, kReading);
+      if (!Sees(line) && !Does(line) && !line.failed) add(line, kMissing);
+    }
+    if (const auto failure = std::ranges::find_if(now, &Line::failed); failure != now.end()) {
+      add(*failure, kFailure);
+    }
+    for (const Line& line : now) {
+      if (line.acts) add(line, kAction);
+    }
+    if (renewal != now.end()) add(*renewal, kRenewal);
+    for (const Line& line : now) {
+      if (Sees(line) && comes_after(line)) add(line, kReading);
+    }
+  }
+}
+
+bool RunClockOn(std::span<Line> unit) {
+  int restarts = 0;
+  for (std::size_t i = 1; i < unit.size(); ++i) {
+    if (unit[i].time >= unit[i - 1].time) continue;
+    // Rows in another order fall elsewhere too, or have just one at time 0.
+    const bool anew = unit[i].time == 0 && (restarts > 0 || unit.front().time == 0);
+    const bool worn_out = unit[i - 1].renews && i > 1 && unit[i].time == unit.front().time;
+    if (!(anew && (unit[i].renews || unit[i - 1].renews)) && !worn_out) return false;
+    ++restarts;
+  }
+  if (restarts == 0) return false;
+  double offset = 0;
+  double written = unit.front().time;
+  for (Line& line : unit) {
+    if (line.time < written) offset += written;
+    written = line.time;
+    line.time += offset;
+  }
+  return true;
+}
+
+}  // namespace fettle::records

@@ -1,0 +1,50 @@
+// Puts what was done in its place among the readings of the same time.
+//
+// Some people write in a renewal's row what they found, and others what they left. The readings
+// tell which: they fall back either just after such a row or just before it.
+
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "server/formats/records/histories.h"
+
+namespace fettle::records {
+
+// What one row reports.
+struct Line {
+  double time;
+  double value;  // NaN: no reading.
+  int row;
+  bool renews = false;
+  bool acts = false;  // Another action.
+  bool failed = false;
+  bool worded = false;  // It has a reading that is no number.
+};
+
+class Renewals {
+ public:
+  // Each unit's lines are in order of time. Ratings have no order here.
+  Renewals(const std::vector<std::span<Line>>& units, bool ratings);
+
+  // Nothing if no row has both a renewal and a reading.
+  std::optional<bool> ReadingsComeBefore() const;
+
+  void AddEntries(std::span<const Line> unit, bool readings_before,
+                  std::vector<Entry>& entries) const;
+
+ private:
+  double Distance(double a, double b) const;
+
+  const std::vector<std::span<Line>>& units_;
+  bool ratings_;
+  double fresh_ = 0;  // The usual first reading.
+};
+
+// Where each renewal of a unit sets its time back to 0, and the file has its rows in order, makes
+// the time run on. The lines are in the file's order. Returns whether it did so.
+bool RunClockOn(std::span<Line> unit);
+
+}  // namespace fettle::records
