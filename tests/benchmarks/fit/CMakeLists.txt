@@ -1,0 +1,3 @@
+add_executable(fit_benchmark fit_benchmark.cc)
+target_link_libraries(fit_benchmark PRIVATE fettle_fit_test_support)
+target_compile_options(fit_benchmark PRIVATE -O0)
