@@ -105,6 +105,9 @@ class Expander {
       for (const auto& [second, y] : b) {
         Monomial monomial;
         std::ranges::merge(first, second, std::back_inserter(monomial));
+        // Powers of powers make a single monomial as long as any memory.
+        products_ += monomial.size() / kMaxExponent;
+        if (!within_limit()) return {};
         double& coefficient = sum[monomial];
         coefficient = SumOrZero(coefficient, x * y);
         if (coefficient == 0) sum.erase(monomial);
