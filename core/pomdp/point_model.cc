@@ -4,6 +4,8 @@
 #include <limits>
 #include <utility>
 
+#include "core/base/horizon.h"
+
 namespace fettle {
 
 void ToBelief(std::span<const Chance> chances, SparseBelief& belief) {
@@ -45,8 +47,7 @@ std::size_t PointPart::bytes() const {
 }
 
 double PointModel::effective_horizon() const {
-  const double endless = 1 / (1 - discount);
-  return horizon ? std::min<double>(endless, *horizon) : endless;
+  return EffectiveHorizon(discount, horizon);
 }
 
 double PointModel::step_rounding() const {

@@ -33,12 +33,9 @@ class CapFilter {
 
   const CapTerms& terms() const { return terms_; }
 
-  // Each option has an `action` and a `value`, which is a cost. Drops what the cap forbids, and
-  // takes the price out of the rest. `failed_now` is the chance that the belief's own step pays for
-  // a failure.
+  // Drops the options whose `action` the cap forbids, and gives the others' chances of failure.
   template <typename Option, typename ChanceOf>
-  void Apply(int step, double failed_now, const ChanceOf& chance_of,
-             std::vector<Option>& options) const {
+  std::vector<double> Admit(const ChanceOf& chance_of, std::vector<Option>& options) const {
     std::vector<double> chances;
     for (auto option = options.begin(); option != options.end(); ++option) {
       const auto earlier =
@@ -50,10 +47,22 @@ class CapFilter {
     std::size_t kept = 0;
     for (std::size_t i = 0; i < options.size(); ++i) {
       if (chances[i] > admitted) continue;
-      options[i].value -= Excess(step, failed_now, chances[i]);
+      chances[kept] = chances[i];
       options[kept++] = options[i];
     }
     options.resize(kept);
+    chances.resize(kept);
+    return chances;
+  }
+
+  // The same, and takes the price out of each `value`, which is a cost. `failed_now` is the chance
+  // that the belief's own step pays for a failure.
+  template <typename Option, typename ChanceOf>
+  void Apply(int step, double failed_now, const ChanceOf& chance_of,
+             std::vector<Option>& options) const {
+    const std::vector<double> chances = Admit(chance_of, options);
+    for (std::size_t i = 0; i < options.size(); ++i)
+      options[i].value -= Excess(step, failed_now, chances[i]);
   }
 
   // What the price adds to a value at this step.

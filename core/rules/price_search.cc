@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "core/base/episode_batch.h"
+#include "core/base/horizon.h"
 
 namespace fettle {
 namespace {
@@ -29,7 +30,7 @@ constexpr int kSurveyTasks = 8;
 constexpr double kLongestEpisode = 2'000;
 
 double StepsThatCount(double discount, std::optional<int> horizon) {
-  return std::min<double>(1 / (1 - discount), horizon.value_or(kLongestEpisode));
+  return std::min(EffectiveHorizon(discount, horizon), kLongestEpisode);
 }
 
 double OverCap(const CapTrial& trial) { return std::max(trial.over_cap.value_or(0), kSeldom); }

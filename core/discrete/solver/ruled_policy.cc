@@ -1,7 +1,9 @@
 #include "core/discrete/solver/ruled_policy.h"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
+#include <ranges>
 #include <utility>
 
 #include "core/base/errors.h"
@@ -80,9 +82,7 @@ class RuledPolicy final : public DiscretePolicy {
   const DiscreteModel& model() const override { return *model_; }
 
   absl::StatusOr<DiscreteAdvice> Query(const DiscreteBelief& belief) const override {
-    FETTLE_ASSIGN_OR_RETURN(DiscreteAdvice advice, plain_->Query(Lift(belief)));
-    for (DiscreteAdvice::Option& option : advice.options)
-      option.action = actions_[option.action].action;
+    FETTLE_ASSIGN_OR_RETURN(DiscreteAdvice advice, QueryPlain(belief));
     if (model_->rules.max_failure_chance) ApplyCap(belief, advice);
     return advice;
   }
@@ -115,18 +115,57 @@ class RuledPolicy final : public DiscretePolicy {
     return lifted;
   }
 
+  using Options = std::vector<DiscreteAdvice::Option>;
+
+  absl::StatusOr<DiscreteAdvice> QueryPlain(const DiscreteBelief& belief) const {
+    FETTLE_ASSIGN_OR_RETURN(DiscreteAdvice advice, plain_->Query(Lift(belief)));
+    for (DiscreteAdvice::Option& option : advice.options)
+      option.action = actions_[option.action].action;
+    return advice;
+  }
+
+  void SwitchTerms(Options& options) const {
+    for (DiscreteAdvice::Option& option : options) option.value = model_->in_rewards ? 0 - option.value : option.value;
+  }
+
+  auto ChanceOf(const DiscreteBelief& belief) const {
+    return [&](int action) { return FailureChance(*model_, belief.chances, action); };
+  }
+
+  // What the cap adds to the priced cost at a belief, by forbidding the best choice there.
+  double Regret(const DiscreteBelief& belief) const {
+    const auto is_safe = [&](int action) {
+      return ChanceOf(belief)(action) <= model_->rules.max_failure_chance;
+    };
+    if (std::ranges::all_of(std::views::iota(0, static_cast<int>(model_->actions.size())), is_safe))
+      return 0;
+    absl::StatusOr<DiscreteAdvice> advice = QueryPlain(belief);
+    if (!advice.ok()) return 0;
+    const double best = advice->options.front().value;
+    filter_.Admit(ChanceOf(belief), advice->options);
+    return std::abs(advice->options.front().value - best);
+  }
+
+  // Ratings are coarse, so one step can take a belief from well under the cap to well over it, which
+  // no price tells apart. The next step's cap is therefore foreseen exactly.
+  double NextRegret(const DiscreteBelief& belief, const DiscreteAdvice::Option& option) const {
+    if (model_->horizon == belief.step + 1) return 0;
+    const std::vector<Chance> predicted = Predict(*model_, belief.chances, option.action);
+    const Counters counters = After(model_->rules, belief.counters, option.action, option.inspection);
+    double regret = 0;
+    for (const DiscreteOutcome& seen : OutcomesOf(*model_, predicted, option.inspection)) {
+      const DiscreteNews news = {option.inspection, seen.result, seen.observed};
+      regret += seen.chance * Regret({Conditioned(*model_, predicted, news), belief.step + 1, counters});
+    }
+    return model_->discount * regret;
+  }
+
   void ApplyCap(const DiscreteBelief& belief, DiscreteAdvice& advice) const {
-    const auto switch_terms = [&] {
-      for (DiscreteAdvice::Option& option : advice.options)
-        option.value = model_->in_rewards ? 0 - option.value : option.value;
-    };
-    const auto chance_of = [&](int action) {
-      return FailureChance(*model_, belief.chances, action);
-    };
-    switch_terms();
-    filter_.Apply(belief.step, FailedChance(*model_, belief.chances), chance_of, advice.options);
+    SwitchTerms(advice.options);
+    filter_.Apply(belief.step, FailedChance(*model_, belief.chances), ChanceOf(belief), advice.options);
+    for (DiscreteAdvice::Option& option : advice.options) option.value += NextRegret(belief, option);
     std::ranges::stable_sort(advice.options, {}, &DiscreteAdvice::Option::value);
-    switch_terms();
+    SwitchTerms(advice.options);
     advice.lower = -std::numeric_limits<double>::infinity();
     advice.upper = std::numeric_limits<double>::infinity();
   }
