@@ -50,18 +50,21 @@ std::optional<double> ShareOverCap(const ContinuousPolicy& policy, std::uint64_t
 absl::StatusOr<ContinuousSolution> SolveUnderCap(
     const std::shared_ptr<const ContinuousModel>& model, const SolveOptions& options,
     const std::stop_token& stop, const OnProgress& on_progress) {
-  const auto try_price = [&](double price, SolveOptions own,
-                             CapTrial& trial) -> absl::StatusOr<ContinuousSolution> {
-    const double seconds = std::exchange(own.limits.seconds, own.limits.seconds * kSolveShare);
-    FETTLE_ASSIGN_OR_RETURN(ContinuousSolution solution,
-                            Solve(PricedModel(*model, price), own, stop, nullptr));
-    own.limits.seconds = seconds - solution.seconds;
+  const auto solve = [&](double price, const SolveOptions& own) {
+    return Solve(PricedModel(*model, price), own, stop, nullptr);
+  };
+  const auto judge = [&](double price, const SolveOptions& own, Effort effort,
+                         ContinuousSolution& solution) {
+    const bool compares = effort == Effort::kToCompare;
     Budget budget(own.limits, stop);
     const CappedPolicy unshifted(model, solution.policy, {price});
     const double claim = unshifted.NewPilot()->Choose(model->InitialBelief()).value;
-    const Measurement measured = Measure(unshifted, ~options.seed, budget, IsSharp);
-    trial = {measured.episodes > 0 ? measured.cost : claim,
-             ShareOverCap(unshifted, options.seed, budget), model->InOwnTerms(solution.value)};
+    const Measurement measured =
+        Measure(unshifted, compares ? options.seed : ~options.seed, budget,
+                [&](const Measurement& so_far) { return compares || IsSharp(so_far); });
+    CapTrial trial = {.cost = measured.episodes > 0 ? measured.cost : claim,
+                      .priced_cost = model->InOwnTerms(solution.value)};
+    if (compares) trial.over_cap = ShareOverCap(unshifted, options.seed, budget);
 
     solution.policy =
         std::make_shared<CappedPolicy>(model, solution.policy, CapTerms{price, claim - trial.cost});
@@ -72,10 +75,10 @@ absl::StatusOr<ContinuousSolution> SolveUnderCap(
       solution.check = {solution.value, measured.standard_error, measured.episodes,
                         measured.out_of_range};
     }
-    return solution;
+    return trial;
   };
   return SolveByPrices<ContinuousSolution>(model->rules, Stake(*model), options, stop, on_progress,
-                                           try_price);
+                                           solve, judge);
 }
 
 }  // namespace fettle

@@ -117,7 +117,7 @@ bool IsPrecise(double mean, double standard_error) {
 }
 
 double StakeOf(double dearest, double discount, std::optional<int> horizon) {
-  return dearest / StepsThatCount(discount, horizon);
+  return (dearest > 0 ? dearest : 1) / StepsThatCount(discount, horizon);
 }
 
 std::optional<double> SurveyCap(double discount, std::optional<int> horizon, std::uint64_t seed,

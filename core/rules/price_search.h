@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <functional>
 #include <optional>
@@ -18,9 +19,6 @@
 
 namespace fettle {
 
-// Of a trial's time, the most that its solve may take. The rest is for measuring.
-inline constexpr double kSolveShare = 0.5;
-
 // A budget would hold a seat of the pool, which the solves need.
 class Stopwatch {
  public:
@@ -31,7 +29,7 @@ class Stopwatch {
   Clock::time_point start_ = Clock::now();
 };
 
-// Whether a simulated mean is sharp enough to compare prices by, and to stand as the value.
+// Whether a simulated mean is sharp enough to stand as the value.
 bool IsPrecise(double mean, double standard_error);
 
 // About what the cap makes worth paying in each step, where an action costs up to `dearest`.
@@ -63,36 +61,60 @@ absl::StatusOr<CapVerdict> SearchPrice(
     double first_price, double seconds,
     const std::function<absl::StatusOr<CapTrial>(double price, double seconds)>& try_price);
 
-// The same, where `try_price(price, options, trial)` fills in the trial and gives a solution.
-template <typename Solution, typename TryPrice>
+enum class Effort {
+  kToCompare,  // A short simulation, and the survey.
+  kToPublish,  // As long a simulation as the value needs, with other random numbers.
+};
+
+// The whole solve. `solve(price, options)` gives a solution of the priced model, and
+// `judge(price, options, effort, solution)` turns that into one of the model as written, by
+// simulation, and gives its trial.
+template <typename Solution, typename Solve, typename Judge>
 absl::StatusOr<Solution> SolveByPrices(const Rules& rules, double stake,
                                        const SolveOptions& options, const std::stop_token& stop,
-                                       const OnProgress& on_progress, const TryPrice& try_price) {
+                                       const OnProgress& on_progress, const Solve& solve,
+                                       const Judge& judge) {
+  constexpr double kSearchShare = 0.8;  // Of the time limit.
+  constexpr double kSolveShare = 0.5;   // Of the search's time that is left.
+  struct Tried {
+    double price;
+    Solution priced;
+    Solution capped;
+  };
   const Stopwatch watch;
-  std::vector<Solution> solutions;
-  std::int64_t backups = 0;
-  const auto keep = [&](double price, double seconds) -> absl::StatusOr<CapTrial> {
+  const auto until = [&](double seconds) {
     SolveOptions own = options;
-    own.limits.seconds = seconds;
-    CapTrial trial;
-    FETTLE_ASSIGN_OR_RETURN(solutions.emplace_back(), try_price(price, own, trial));
-    backups += solutions.back().backups;
+    own.limits.seconds = std::max(1e-9, seconds - watch.seconds());
+    return own;
+  };
+  std::vector<Tried> tried;
+  std::int64_t backups = 0;
+  const auto try_price = [&](double price, double seconds) -> absl::StatusOr<CapTrial> {
+    const double start = watch.seconds();
+    FETTLE_ASSIGN_OR_RETURN(Solution solution, solve(price, until(start + kSolveShare * seconds)));
+    backups += solution.backups;
+    Solution& capped = tried.emplace_back(Tried{price, solution, solution}).capped;
+    const CapTrial trial = judge(price, until(start + seconds), Effort::kToCompare, capped);
     if (on_progress) {
-      on_progress({"pricing the cap", watch.seconds(), solutions.back().value,
-                   static_cast<int>(solutions.size()), backups});
+      on_progress({"pricing the cap", watch.seconds(), capped.value, static_cast<int>(tried.size()),
+                   backups});
     }
     return trial;
   };
-  FETTLE_ASSIGN_OR_RETURN(
-      const CapVerdict verdict,
-      SearchPrice(stake / rules.max_failure_chance.value_or(1), options.limits.seconds, keep));
-  Solution& best = solutions[verdict.best];
-  if (!verdict.finished)
+  FETTLE_ASSIGN_OR_RETURN(const CapVerdict verdict,
+                          SearchPrice(stake / rules.max_failure_chance.value_or(1),
+                                      kSearchShare * options.limits.seconds, try_price));
+
+  Tried& winner = tried[verdict.best];
+  Solution best = winner.priced;
+  judge(winner.price, until(options.limits.seconds), Effort::kToPublish, best);
+  if (!best.check) best = winner.capped;
+  if (!verdict.finished || !best.value_checked)
     best.stop_reason = stop.stop_requested() ? StopReason::kCancelled : StopReason::kTimeLimit;
   if (verdict.warning) best.warnings.push_back(*verdict.warning);
   best.seconds = watch.seconds();
   best.backups = backups;
-  return std::move(best);
+  return best;
 }
 
 }  // namespace fettle

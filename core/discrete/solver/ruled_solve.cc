@@ -38,6 +38,11 @@ double Stake(const DiscreteModel& model) {
   return StakeOf(dearest, model.discount, model.horizon);
 }
 
+// Gains and losses may cancel, so the mean is taken to be at least what the cap is worth in a step.
+bool IsSharp(const DiscreteModel& model, const Simulation& measured) {
+  return IsPrecise(std::max(std::abs(measured.mean), Stake(model)), measured.standard_error);
+}
+
 std::optional<double> ShareOverCap(const DiscretePolicy& policy, std::uint64_t seed,
                                    Budget& budget) {
   const DiscreteModel& model = policy.model();
@@ -56,22 +61,33 @@ std::optional<double> ShareOverCap(const DiscretePolicy& policy, std::uint64_t s
   });
 }
 
-// Runs about as many episodes as make the mean precise, unless a limit stops it.
 std::optional<Simulation> Measure(const DiscretePolicy& policy, const SolveOptions& options,
-                                  const std::stop_token& stop) {
+                                  Effort effort, const std::stop_token& stop) {
   const Stopwatch watch;
-  SimulateOptions run = {kFirstEpisodes, ~options.seed, options.limits};
+  const bool compares = effort == Effort::kToCompare;
   std::optional<Simulation> measured;
-  while (!measured || (!IsPrecise(measured->mean, measured->standard_error) &&
-                       measured->stop_reason == StopReason::kConverged)) {
+  for (SimulateOptions run = {kFirstEpisodes, compares ? options.seed : ~options.seed,
+                              options.limits};
+       ; run.episodes *= 4) {
     run.limits.seconds = options.limits.seconds - watch.seconds();
     const absl::StatusOr<Simulation> simulation = Simulate(policy, run, stop, nullptr);
-    if (!simulation.ok()) break;
-    if (measured && simulation->episodes < measured->episodes) break;
+    if (!simulation.ok() || (measured && simulation->episodes < measured->episodes))
+      return measured;
     measured = *simulation;
-    run.episodes *= 4;
+    if (compares || IsSharp(policy.model(), *measured)) return measured;
   }
-  return measured;
+}
+
+// What the policy's own values come to at the start.
+double Claim(const DiscretePolicy& policy) {
+  const DiscreteModel& model = policy.model();
+  double claim = 0;
+  for (const DiscreteOutcome& seen : OutcomesOf(model, model.start, std::nullopt)) {
+    const absl::StatusOr<DiscreteAdvice> advice =
+        policy.Query({Conditioned(model, model.start, {.observed = seen.observed})});
+    if (advice.ok()) claim += seen.chance * AsCost(model, advice->options.front().value);
+  }
+  return claim;
 }
 
 absl::StatusOr<DiscreteSolution> SolveUnderCap(const std::shared_ptr<const DiscreteModel>& model,
@@ -79,43 +95,36 @@ absl::StatusOr<DiscreteSolution> SolveUnderCap(const std::shared_ptr<const Discr
                                                const std::stop_token& stop,
                                                const OnProgress& on_progress) {
   double floor = 0;  // Proven without the cap, and so with it.
-  const auto try_price = [&](double price, SolveOptions own,
-                             CapTrial& trial) -> absl::StatusOr<DiscreteSolution> {
-    const Stopwatch watch;
-    const double seconds = own.limits.seconds;
-    own.limits.seconds *= kSolveShare;
+  const auto solve = [&](double price, SolveOptions own) {
     own.gap = options.gap.value_or(kPricedGap);
-    FETTLE_ASSIGN_OR_RETURN(DiscreteSolution solution,
-                            Solve(PlainModel(*model, price), own, stop, nullptr));
-    if (price == 0) floor = model->in_rewards ? solution.upper : solution.lower;
+    absl::StatusOr<DiscreteSolution> solution =
+        Solve(PlainModel(*model, price), own, stop, nullptr);
+    if (solution.ok() && price == 0) floor = model->in_rewards ? solution->upper : solution->lower;
+    return solution;
+  };
+  const auto judge = [&](double price, SolveOptions own, Effort effort,
+                         DiscreteSolution& solution) {
+    const Stopwatch watch;
     const auto unshifted = NewRuledPolicy(model, solution.policy, {price});
-    trial.priced_cost = AsCost(*model, solution.value);
-    double claim = 0;
-    for (const DiscreteOutcome& seen : OutcomesOf(*model, model->start, std::nullopt)) {
-      FETTLE_ASSIGN_OR_RETURN(
-          const DiscreteAdvice advice,
-          unshifted->Query({Conditioned(*model, model->start, {.observed = seen.observed})}));
-      claim += seen.chance * AsCost(*model, advice.options.front().value);
-    }
-
-    own.limits.seconds = seconds - watch.seconds();
-    solution.check = Measure(*unshifted, own, stop);
-    trial.cost = solution.check ? AsCost(*model, solution.check->mean) : claim;
-    own.limits.seconds = seconds - watch.seconds();
+    const double claim = Claim(*unshifted);
+    solution.check = Measure(*unshifted, own, effort, stop);
+    CapTrial trial = {.cost = solution.check ? AsCost(*model, solution.check->mean) : claim,
+                      .priced_cost = AsCost(*model, solution.value)};
+    own.limits.seconds -= watch.seconds();
     Budget budget(own.limits, stop);
-    trial.over_cap = ShareOverCap(*unshifted, options.seed, budget);
+    if (effort == Effort::kToCompare)
+      trial.over_cap = ShareOverCap(*unshifted, options.seed, budget);
 
     solution.policy = NewRuledPolicy(model, solution.policy, {price, claim - trial.cost});
     solution.value = AsCost(*model, trial.cost);
-    solution.value_checked =
-        solution.check && IsPrecise(trial.cost, solution.check->standard_error);
+    solution.value_checked = solution.check && IsSharp(*model, *solution.check);
     const double unproven = std::numeric_limits<double>::infinity();
     solution.lower = model->in_rewards ? -unproven : floor;
     solution.upper = model->in_rewards ? floor : unproven;
-    return solution;
+    return trial;
   };
   return SolveByPrices<DiscreteSolution>(model->rules, Stake(*model), options, stop, on_progress,
-                                         try_price);
+                                         solve, judge);
 }
 
 }  // namespace
