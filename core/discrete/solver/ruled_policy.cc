@@ -69,6 +69,16 @@ DiscreteInspection Repeat(const DiscreteInspection& own, int nodes) {
   return inspection;
 }
 
+// Ratings are coarse, so one step can take a belief from well under the cap to well over it, which
+// no price tells apart. The cap is therefore foreseen exactly for a step, or two where that is
+// quick.
+int ForesightOf(const DiscreteModel& model) {
+  constexpr int kFewBranches = 12;
+  std::size_t results = 0;
+  for (const DiscreteInspection& inspection : model.inspections) results += inspection.result_count;
+  return model.actions.size() * results <= kFewBranches ? 2 : 1;
+}
+
 class RuledPolicy final : public DiscretePolicy {
  public:
   RuledPolicy(std::shared_ptr<const DiscreteModel> model,
@@ -125,45 +135,56 @@ class RuledPolicy final : public DiscretePolicy {
   }
 
   void SwitchTerms(Options& options) const {
-    for (DiscreteAdvice::Option& option : options) option.value = model_->in_rewards ? 0 - option.value : option.value;
+    for (DiscreteAdvice::Option& option : options)
+      option.value = model_->in_rewards ? 0 - option.value : option.value;
   }
 
   auto ChanceOf(const DiscreteBelief& belief) const {
     return [&](int action) { return FailureChance(*model_, belief.chances, action); };
   }
 
-  // What the cap adds to the priced cost at a belief, by forbidding the best choice there.
-  double Regret(const DiscreteBelief& belief) const {
+  // What the cap adds to the priced cost at a belief, by what it forbids there and in the `depth`
+  // steps that follow.
+  double Regret(const DiscreteBelief& belief, int depth) const {
     const auto is_safe = [&](int action) {
       return ChanceOf(belief)(action) <= model_->rules.max_failure_chance;
     };
-    if (std::ranges::all_of(std::views::iota(0, static_cast<int>(model_->actions.size())), is_safe))
-      return 0;
+    const auto actions = std::views::iota(0, static_cast<int>(model_->actions.size()));
+    if (depth == 0 && std::ranges::all_of(actions, is_safe)) return 0;
     absl::StatusOr<DiscreteAdvice> advice = QueryPlain(belief);
     if (!advice.ok()) return 0;
     const double best = advice->options.front().value;
     filter_.Admit(ChanceOf(belief), advice->options);
-    return std::abs(advice->options.front().value - best);
+    double least = std::numeric_limits<double>::infinity();
+    for (const DiscreteAdvice::Option& option : advice->options) {
+      const double loss = std::abs(option.value - best);
+      if (loss < least) least = std::min(least, loss + NextRegret(belief, option, depth));
+    }
+    return least;
   }
 
-  // Ratings are coarse, so one step can take a belief from well under the cap to well over it, which
-  // no price tells apart. The next step's cap is therefore foreseen exactly.
-  double NextRegret(const DiscreteBelief& belief, const DiscreteAdvice::Option& option) const {
-    if (model_->horizon == belief.step + 1) return 0;
+  double NextRegret(const DiscreteBelief& belief, const DiscreteAdvice::Option& option,
+                    int depth) const {
+    if (depth == 0 || model_->horizon == belief.step + 1) return 0;
     const std::vector<Chance> predicted = Predict(*model_, belief.chances, option.action);
-    const Counters counters = After(model_->rules, belief.counters, option.action, option.inspection);
+    const Counters counters =
+        After(model_->rules, belief.counters, option.action, option.inspection);
     double regret = 0;
     for (const DiscreteOutcome& seen : OutcomesOf(*model_, predicted, option.inspection)) {
       const DiscreteNews news = {option.inspection, seen.result, seen.observed};
-      regret += seen.chance * Regret({Conditioned(*model_, predicted, news), belief.step + 1, counters});
+      regret +=
+          seen.chance *
+          Regret({Conditioned(*model_, predicted, news), belief.step + 1, counters}, depth - 1);
     }
     return model_->discount * regret;
   }
 
   void ApplyCap(const DiscreteBelief& belief, DiscreteAdvice& advice) const {
     SwitchTerms(advice.options);
-    filter_.Apply(belief.step, FailedChance(*model_, belief.chances), ChanceOf(belief), advice.options);
-    for (DiscreteAdvice::Option& option : advice.options) option.value += NextRegret(belief, option);
+    filter_.Apply(belief.step, FailedChance(*model_, belief.chances), ChanceOf(belief),
+                  advice.options);
+    for (DiscreteAdvice::Option& option : advice.options)
+      option.value += NextRegret(belief, option, depth_);
     std::ranges::stable_sort(advice.options, {}, &DiscreteAdvice::Option::value);
     SwitchTerms(advice.options);
     advice.lower = -std::numeric_limits<double>::infinity();
@@ -175,6 +196,7 @@ class RuledPolicy final : public DiscretePolicy {
   Schedule schedule_;
   std::vector<PlainAction> actions_;
   CapFilter filter_;
+  int depth_ = ForesightOf(*model_);
 };
 
 }  // namespace
