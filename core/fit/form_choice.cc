@@ -14,9 +14,8 @@ namespace {
 constexpr int kLeastLives = 3;
 constexpr int kMostFolds = 20;
 
-// What a richer form must gain, summed over the lives: luck gives about the same whatever their
-// number. A drift that is wrong understates the risk, so it loses a near tie.
-constexpr double kRandomRateMargin = -0.2;
+// What a power law must gain, summed over the lives: luck gives about the same whatever their
+// number. A random rate has no such bar, since a drift that is wrong understates the risk.
 constexpr double kPowerLawMargin = 1;
 // With too few lives to leave one out: the gain in log-likelihood that luck gives once in 1,000.
 constexpr double kPowerLawEvidence = 5.4;
@@ -116,7 +115,7 @@ Form ChooseForm(std::span<const FormScore> scores, int lives) {
     return (a.score - b.score) * a.lives;
   };
   const bool scored = drift.skipped.empty() && random.skipped.empty();
-  const bool varies = scored ? gain(random, drift) > kRandomRateMargin : lives > 1;
+  const bool varies = scored ? random.score > drift.score : lives > 1;
   const FormScore& straight = varies ? random : drift;
   const bool bends =
       scored ? power.skipped.empty() &&
