@@ -1,5 +1,5 @@
 #!/bin/bash
-# Installs whichever Debian packages are missing for the given purposes: build, test, lint or run.
+# Installs whichever Debian packages are missing for the given purposes, which packages.txt lists.
 set -euo pipefail
 
 missing=()

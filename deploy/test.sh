@@ -4,6 +4,6 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-deploy/install-packages.sh build test
+deploy/install-packages.sh build test package
 deploy/build.sh -DFETTLE_TESTS=ON "$@"
 ctest --test-dir build --parallel "$(nproc)" --output-on-failure --no-tests=error

@@ -22,7 +22,7 @@ check_compose() {
 
 check_systemd() {
   # The validator wants the program to exist, and only warns of a setting that it does not know.
-  sed 's|/usr/local/bin/fettled|/bin/true|' deploy/systemd/fettled.service >"$scratch/fettled.service"
+  sed 's|^ExecStart=fettled|ExecStart=/bin/true|' deploy/systemd/fettled.service >"$scratch/fettled.service"
   systemd-analyze verify "$scratch/fettled.service" 2>&1 | tee "$scratch/complaints"
   [[ ! -s $scratch/complaints ]]
   systemd-analyze security --offline=true --threshold=20 "$scratch/fettled.service" | tail -n 1

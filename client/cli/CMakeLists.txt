@@ -28,10 +28,14 @@ target_compile_definitions(fettle PRIVATE FETTLE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(fettle PRIVATE fettle_client absl::strings absl::time CLI11::CLI11 fmt::fmt)
 # All the work is the daemon's, so optimising this would only slow the build.
 target_compile_options(fettle PRIVATE -O0)
+# But every character of a long table passes through this one.
+set_source_files_properties(terminal.cc PROPERTIES COMPILE_OPTIONS -O2)
 install(TARGETS fettle COMPONENT programs)
 
-install(FILES completion/fettle.bash RENAME fettle
-  DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions COMPONENT programs)
+foreach(program IN ITEMS fettle fettled)
+  install(FILES completion/${program}.bash RENAME ${program}
+    DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions COMPONENT programs)
+endforeach()
 install(FILES completion/_fettle
   DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/vendor-completions COMPONENT programs)
 install(FILES completion/fettle.fish
