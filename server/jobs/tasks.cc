@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/base/errors.h"
+#include "server/fit/fit.h"
 #include "server/jobs/solving.h"
 
 namespace fettle::server {
@@ -62,6 +63,15 @@ absl::StatusOr<Work> PrepareAbstract(const v1::Task::Abstract& task, Registry& r
   };
 }
 
+absl::StatusOr<Work> PrepareFit(const v1::FitTask& task, const TaskResources& resources) {
+  FETTLE_RETURN_IF_ERROR(ValidateFit(task, resources));
+  return [task, resources](const std::string& /*id*/, const JobContext& job) -> Outcome {
+    v1::TaskResult result;
+    FETTLE_ASSIGN_OR_RETURN(*result.mutable_fit(), RunFit(task, resources, job));
+    return result;
+  };
+}
+
 }  // namespace
 
 absl::StatusOr<Work> PrepareTask(const v1::Task& task, const TaskResources& resources) {
@@ -75,6 +85,7 @@ absl::StatusOr<Work> PrepareTask(const v1::Task& task, const TaskResources& reso
     case v1::Task::kAbstract:
       return PrepareAbstract(task.abstract(), registry, memory_bytes);
     case v1::Task::kFit:
+      return PrepareFit(task.fit(), resources);
     case v1::Task::kCompare:
     case v1::Task::kFleet:
     case v1::Task::kReport:
