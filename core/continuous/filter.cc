@@ -6,6 +6,7 @@
 #include "core/base/errors.h"
 #include "core/continuous/gauge_update.h"
 #include "core/continuous/moments.h"
+#include "core/continuous/noisy_line.h"
 #include "core/continuous/outcome_update.h"
 #include "core/gaussian/condense.h"
 
@@ -29,8 +30,8 @@ constexpr double kApproximateTolerance = 5e-3;
 // Moves the components of one belief.
 class Mover {
  public:
-  Mover(const Action& action, const Range& range, const Mixture& prior)
-      : action_(action), range_(range), prior_(prior) {}
+  Mover(const Action& action, const Range& range, const Mixture& prior, double tolerance)
+      : action_(action), range_(range), prior_(prior), tolerance_(tolerance) {}
 
   // Appends what becomes of one component. Returns whether that is exact.
   bool Move(const Gaussian& from, int depth, Mixture& moved) {
@@ -39,30 +40,28 @@ class Mover {
     Gaussian to = {.size = from.size, .weight = from.weight};
     bool exact = true;
     for (int i = 0; i < from.size; ++i) {
-      const Linearisation& line = lines[i] = linearise(action_.moves[i].mean);
-      const Linearisation sd = linearise(action_.moves[i].sd);
-      const double sd_variance = linearise.Variance(sd);
+      const NoisyLine fit(linearise, action_.moves[i].mean, action_.moves[i].sd);
+      const Linearisation& line = lines[i] = fit.line;
       const Vector covariance = CovarianceWith(from, line.slope);
       to.mean[i] = line.mean;
-      to.covariance[i][i] = linearise.Variance(line) + sd.mean * sd.mean + sd_variance;
+      to.covariance[i][i] = fit.variance;
       for (int j = 0; j < i; ++j) {
         to.covariance[i][j] = to.covariance[j][i] =
             Dot(lines[j].slope, covariance) + (exact ? 0 : ResidualCovariance(line, lines[j]));
       }
-      const double misfit = std::max(line.residual, sd_variance);
+      const double misfit = std::max(line.residual, fit.unevenness);
       exact &= misfit == 0;
       if (misfit == 0 || depth == kMaxMoveSplits) continue;
 
       const double curved_third = 3 * Dot(line.slope, covariance) * std::sqrt(2 * line.residual);
-      const double uneven_third = 6 * std::abs(sd.mean * Dot(sd.slope, covariance));
+      const double uneven_third = 6 * std::abs(fit.sd.mean * Dot(fit.sd.slope, covariance));
       const double whole = to.covariance[i][i] + SpreadBetweenComponents(i);
       // The root gives the light components of the tail more than their weight's due.
       if (std::sqrt(from.weight) * (curved_third + uneven_third) >
-              kLostSkew * whole * std::sqrt(whole) ||
-          from.weight * misfit > kCurvedShare * whole) {
-        const Vector axis =
-            misfit > sd_variance ? linearise.CurvedAxis(line) : linearise.SteepAxis(sd);
-        for (const Gaussian& part : Split(from, axis)) Move(part, depth + 1, moved);
+              tolerance_ * kLostSkew * whole * std::sqrt(whole) ||
+          from.weight * misfit > tolerance_ * kCurvedShare * whole) {
+        for (const Gaussian& part : Split(from, fit.WorstAxis(linearise)))
+          Move(part, depth + 1, moved);
         return false;
       }
     }
@@ -90,20 +89,22 @@ class Mover {
   const Action& action_;
   const Range& range_;
   const Mixture& prior_;
+  double tolerance_;
   std::array<std::optional<double>, kMaxVariables> spreads_;
 };
 
 // One step's way from prior to posterior.
 class Filter {
  public:
-  Filter(const ContinuousModel& model, const Mixture& prior, std::optional<int> action)
-      : model_(model) {
+  Filter(const ContinuousModel& model, const Mixture& prior, std::optional<int> action,
+         double tolerance = 1)
+      : model_(model), tolerance_(tolerance) {
     if (!action) {
       mixture_ = prior;
       return;
     }
     mixture_.reserve(prior.size());
-    Mover mover(model.actions[*action], model.range, prior);
+    Mover mover(model.actions[*action], model.range, prior, tolerance);
     for (const Gaussian& component : prior) exact_ &= mover.Move(component, 0, mixture_);
   }
 
@@ -146,7 +147,8 @@ class Filter {
 
  private:
   void Shrink() {
-    Condense(kMaxBeliefComponents, exact_ ? kExactTolerance : kApproximateTolerance, mixture_);
+    Condense(kMaxBeliefComponents,
+             exact_ ? kExactTolerance : tolerance_ * tolerance_ * kApproximateTolerance, mixture_);
   }
 
   void Read(const GaugeNews& news) {
@@ -166,6 +168,7 @@ class Filter {
   }
 
   const ContinuousModel& model_;
+  double tolerance_;
   Mixture mixture_;
   bool exact_ = true;
   bool surprised_ = false;
@@ -204,8 +207,9 @@ absl::Status ValidateReport(const ContinuousModel& model, const StepReport& repo
   return absl::OkStatus();
 }
 
-Mixture Predict(const ContinuousModel& model, const Mixture& mixture, int action) {
-  return Filter(model, mixture, action).Finish();
+Mixture Predict(const ContinuousModel& model, const Mixture& mixture, int action,
+                double tolerance) {
+  return Filter(model, mixture, action, tolerance).Finish();
 }
 
 double FailureChance(const ContinuousModel& model, const Mixture& mixture, int action) {

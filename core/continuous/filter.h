@@ -57,8 +57,10 @@ UpdatedBelief Weigh(const ContinuousModel& model, const Belief& belief, const Ev
 // Refuses a reading that is not finite, and a failure in a model that does not announce it.
 absl::Status ValidateReport(const ContinuousModel& model, const StepReport& report);
 
-// The distribution after the move, before anything is seen.
-Mixture Predict(const ContinuousModel& model, const Mixture& mixture, int action);
+// The distribution after the move, before anything is seen. A `tolerance` below the filter's own,
+// 1, follows a curved move into its tails more closely, with more components.
+Mixture Predict(const ContinuousModel& model, const Mixture& mixture, int action,
+                double tolerance = 1);
 
 // The chance of being failed after the move. The model must have a failure.
 double FailureChance(const ContinuousModel& model, const Mixture& mixture, int action);

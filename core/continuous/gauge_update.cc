@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/continuous/moments.h"
+#include "core/continuous/noisy_line.h"
 #include "core/gaussian/normal.h"
 
 namespace fettle {
@@ -28,11 +28,8 @@ class GaugeUpdate {
 
   void Run(const Gaussian& prior, int depth) {
     Lineariser linearise(prior);
-    const Linearisation line = linearise(news_.reads);
-    const Linearisation sd = linearise(news_.sd);
-    const double sd_variance = linearise.Variance(sd);
-    const double noise = sd.mean * sd.mean + sd_variance;
-    const double variance = linearise.Variance(line) + noise;
+    const auto [line, sd, sd_variance, noise, variance] =
+        NoisyLine(linearise, news_.reads, news_.sd);
     const double spread = std::sqrt(variance);
     const double distance =
         std::min(std::abs(news_.band.low - line.mean), std::abs(news_.band.high - line.mean));

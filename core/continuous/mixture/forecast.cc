@@ -2,69 +2,39 @@
 
 #include <algorithm>
 #include <cmath>
-#include <iterator>
 #include <utility>
 
 #include "core/continuous/filter.h"
-#include "core/continuous/moments.h"
+#include "core/continuous/noisy_line.h"
 #include "core/continuous/outcome_chances.h"
 #include "core/continuous/outcome_update.h"
 
 namespace fettle::mixture {
 namespace {
 
-// A piece is split while curvature and uneven noise make up more than this share of a result's
-// variance. That is stricter than the filter: the chance of failure lies in the tail, and the skew
-// goes as the root of this share.
-constexpr double kMoveMisfit = 1e-4;
+// Stricter than the filter, since the chance of failure lies in the tail.
+constexpr double kMoveTolerance = 0.1;
+
+// The filter splits a belief about the reading that came, and a plan needs pieces that suit every
+// reading. One is split while its line misses more than this share of the reading's variance.
 constexpr double kReadingMisfit = 0.03;
 
 // Each piece is a column of the probes' tables, so light ones stay whole.
 constexpr double kLightestSplit = 0.2;
 
-// `mean` plus N(0, `sd`^2) under a Gaussian, and the axis to split it along, if that is needed.
-struct NoisyLine {
-  Linearisation line;
-  double variance = 0;
-  std::optional<Vector> split;
-};
-
-NoisyLine FitLine(const Gaussian& piece, const StateFunction& mean, const StateFunction& sd,
-                  double misfit_share) {
-  Lineariser linearise(piece);
-  NoisyLine fit = {.line = linearise(mean)};
-  const Linearisation noise = linearise(sd);
-  const double unevenness = linearise.Variance(noise);
-  fit.variance = linearise.Variance(fit.line) + noise.mean * noise.mean + unevenness;
-  if (piece.weight > kLightestSplit &&
-      fit.line.residual + unevenness > misfit_share * fit.variance) {
-    fit.split = fit.line.residual > unevenness ? linearise.CurvedAxis(fit.line)
-                                               : linearise.SteepAxis(noise);
-  }
-  return fit;
-}
-
-void AddMoved(const ContinuousModel& model, Gaussian from, int action, Mixture& moved) {
-  for (const Move& move : model.actions[action].moves) {
-    if (from.weight <= kLightestSplit || (move.mean.affine() && move.sd.constant())) continue;
-    if (const std::optional<Vector> axis = FitLine(from, move.mean, move.sd, kMoveMisfit).split) {
-      for (const Gaussian& part : Split(from, *axis)) AddMoved(model, part, action, moved);
-      return;
-    }
-  }
-  const double chance = std::exchange(from.weight, 1);
-  std::ranges::copy(WithChance(Predict(model, {from}, action), chance), std::back_inserter(moved));
-}
-
 void AddGaugedPieces(const Gaussian& state, const Inspection& gauge,
                      std::vector<GaugedPiece>& pieces) {
-  const auto [line, variance, axis] = FitLine(state, gauge.reads, gauge.sd, kReadingMisfit);
-  if (axis) {
-    for (const Gaussian& part : Split(state, *axis)) AddGaugedPieces(part, gauge, pieces);
+  Lineariser linearise(state);
+  const NoisyLine fit(linearise, gauge.reads, gauge.sd);
+  const Linearisation& line = fit.line;
+  if (state.weight > kLightestSplit &&
+      line.residual + fit.unevenness > kReadingMisfit * fit.variance) {
+    for (const Gaussian& part : Split(state, fit.WorstAxis(linearise)))
+      AddGaugedPieces(part, gauge, pieces);
     return;
   }
   // A reading that is certain still needs a unit.
-  const double sd = std::max(std::sqrt(variance), 1e-9 * std::abs(line.mean) + 1e-100);
+  const double sd = std::max(std::sqrt(fit.variance), 1e-9 * std::abs(line.mean) + 1e-100);
   pieces.push_back({state, line.mean, sd, Scaled(CovarianceWith(state, line.slope), 1 / sd)});
 }
 
@@ -128,8 +98,7 @@ Forecaster::Forecaster(const ContinuousModel& model)
 }
 
 Forecast Forecaster::operator()(const Mixture& belief, int action, std::optional<int> only) const {
-  Forecast forecast;
-  for (const Gaussian& from : belief) AddMoved(model_, from, action, forecast.survivors);
+  Forecast forecast = {.survivors = Predict(model_, belief, action, kMoveTolerance)};
   if (limit_) {
     forecast.failure_cost =
         failure_cost_(limit_->Part(Blurred(forecast.survivors, blurs_[action]), /*failed=*/true));
