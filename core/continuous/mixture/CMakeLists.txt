@@ -16,6 +16,7 @@ add_library(fettle_mixture STATIC
   prune.cc
   record.cc
   sampling.cc
+  spacer.cc
   sparse_fit.cc
   stepwise.cc
   survey.cc

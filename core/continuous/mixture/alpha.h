@@ -59,17 +59,6 @@ inline int ChoiceIndex(const ContinuousModel& model, int action, int inspection)
   return action * static_cast<int>(model.inspections.size()) + inspection;
 }
 
-inline bool IsForced(const ContinuousModel& model, int action) {
-  return model.failure && model.failure->forced_action == action;
-}
-inline bool Allows(const ContinuousModel& model, const Belief& belief, int action) {
-  return !belief.failed || IsForced(model, action);
-}
-
-// A finite horizon has alpha-functions for each step, and an endless one a single stage of them.
-inline int CountStages(const ContinuousModel& model) { return model.horizon.value_or(1); }
-inline int StageOf(const ContinuousModel& model, int step) { return model.horizon ? step : 0; }
-
 inline double EffectiveLength(const ContinuousModel& model) {
   return EffectiveHorizon(model.discount, model.horizon);
 }

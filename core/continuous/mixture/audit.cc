@@ -18,7 +18,7 @@ constexpr int kFewestWalks = 8;
 constexpr double kLongestWalk = 1000;
 
 // Only about so many of the walks' beliefs are handed on.
-constexpr double kKeptVisits = 1024;
+constexpr double kKeptVisits = 2048;
 
 struct Step {
   double residual;
@@ -26,18 +26,15 @@ struct Step {
 };
 using Trail = std::vector<Step>;
 
-Trail Examine(const Forecaster& forecaster, const ValueTable& table, std::span<const Visit> visits,
-              Budget& budget) {
-  const ContinuousModel& model = forecaster.model();
+Trail Examine(const Future& future, std::span<Visit> visits, Budget& budget) {
+  const ContinuousModel& model = future.forecaster.model();
   Trail trail;
-  for (const auto& [belief, choice] : visits) {
+  for (auto& [belief, choice, flattery] : visits) {
     if (budget.Spent()) break;
-    Future future = {forecaster, table.bank()};
-    if (model.horizon != belief.step + 1)
-      future.alphas = table.alphas(StageOf(model, belief.step + 1));
-    const Plan plan = PlanChoice(future, belief, choice.action, choice.inspection);
-    trail.push_back(
-        {plan.value + ExpectedFailureCost(model, belief) - choice.value, plan.gross_cost});
+    const Plan plan = PlanChoice(future, future.calendar.StageOf(belief), belief, choice.action,
+                                 choice.inspection);
+    flattery = plan.value + ExpectedFailureCost(model, belief) - choice.value;
+    trail.push_back({flattery, plan.gross_cost});
   }
   return trail;
 }
@@ -66,13 +63,13 @@ Audit SumEndless(const ContinuousModel& model, const std::vector<Trail>& trails)
 
 Audit SumFinite(const ContinuousModel& model, const std::vector<Trail>& trails) {
   const auto count = static_cast<double>(trails.size());
-  Audit audit = {.offsets = std::vector<double>(CountStages(model))};
+  Audit audit = {.offsets = std::vector<double>(CountSteps(model))};
   Tally totals;
   for (const Trail& trail : trails) {
     double total = 0;
     double roughness = 0;
     double gross_cost = 0;
-    for (int t = CountStages(model) - 1; t >= 0; --t) {
+    for (int t = CountSteps(model) - 1; t >= 0; --t) {
       total = trail[t].residual + model.discount * total;
       roughness = std::abs(trail[t].residual) + model.discount * roughness;
       gross_cost = trail[t].gross_cost + model.discount * gross_cost;
@@ -91,7 +88,9 @@ Audit SumFinite(const ContinuousModel& model, const std::vector<Trail>& trails) 
 Auditor::Result Auditor::Run(const std::shared_ptr<const ValueTable>& table, int steps,
                              std::uint64_t seed, Budget& budget) const {
   const ContinuousModel& model = *model_;
-  const MixturePolicy policy(model_, {table, table, std::vector<double>(CountStages(model))});
+  const MixturePolicy policy(model_, {table, table, std::vector<double>(CountSteps(model))});
+  const Future future = {forecaster_, policy.calendar(), table->bank(),
+                         [&](int stage) { return std::span<const Alpha>(table->alphas(stage)); }};
   const double mean_length =
       model.horizon ? *model.horizon : std::min(EffectiveLength(model), kLongestWalk);
   const int walks = std::max(kFewestWalks, static_cast<int>(steps / mean_length));
@@ -105,7 +104,7 @@ Auditor::Result Auditor::Run(const std::shared_ptr<const ValueTable>& table, int
       length = std::min(1 + std::log(survival) / std::log(model.discount), 2 * kLongestWalk);
     }
     std::vector<Visit> visits = Walk(policy, static_cast<int>(length), {}, random, budget);
-    trails[walk] = Examine(forecaster_, *table, visits, budget);
+    trails[walk] = Examine(future, visits, budget);
     if (walk * mean_length < kKeptVisits) kept[walk] = std::move(visits);
   });
   if (budget.Spent()) return {};

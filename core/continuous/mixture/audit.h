@@ -16,7 +16,7 @@
 namespace fettle::mixture {
 
 struct Audit {
-  std::vector<double> offsets;  // By stage: what the values lack, on average.
+  std::vector<double> offsets;  // By step: what the values lack, on average.
   double cost = 0;              // From the first belief, with the offset.
   double standard_error = 0;
   double roughness = 0;  // The discounted sum of |d|, apart from the offsets.

@@ -4,7 +4,6 @@
 #include <cmath>
 #include <functional>
 #include <limits>
-#include <numeric>
 #include <optional>
 #include <utility>
 
@@ -15,6 +14,7 @@ namespace fettle::mixture {
 namespace {
 
 constexpr int kBatch = 8;
+constexpr int kBatchOfAStep = 256;
 
 // An error matters only if it changes the least value, so a fit may miss by a share of the amount
 // by which its plan loses at the probe. That share rises from the first to the second as the loss
@@ -45,51 +45,56 @@ Plan Cheapest(const std::vector<Plan>& plans) {
 
 }  // namespace
 
-StageBackup::StageBackup(Workspace& workspace, Stage& stage, const Stage* next)
+StepBackup::StepBackup(Workspace& workspace, std::span<Stage> stages, int step)
     : workspace_(workspace),
       model_(workspace.forecaster.model()),
-      stage_(stage),
-      next_(next),
-      envelope_(workspace.probes.size(), std::numeric_limits<float>::max()) {
-  for (const Alpha& alpha : stage.alphas) {
-    if (workspace.budget.Spent()) return;
-    LowerEnvelope(alpha.action, workspace.tables.masses().Integrals(alpha.terms));
-  }
-}
-
-Future StageBackup::future() const {
-  return {workspace_.forecaster, workspace_.bank,
-          next_ != nullptr ? next_->alphas : std::span<const Alpha>()};
-}
-
-void StageBackup::LowerEnvelope(int action, std::span<const float> values) {
-  const bool forced = IsForced(model_, action);
-  for (std::size_t p = 0; p < envelope_.size(); ++p) {
-    if (forced || !workspace_.probes[p].point.belief.failed)
-      envelope_[p] = std::min(envelope_[p], values[p]);
-  }
-}
-
-StageBackup::Standing StageBackup::Assess(const Point& point) const {
-  Standing standing = {point, std::vector<float>(workspace_.bank.size()), 0,
-                       std::numeric_limits<double>::infinity()};
-  workspace_.bank.FindMasses(point.belief.mixture, standing.masses.data());
-  for (int j = 0; j < std::ssize(stage_.alphas); ++j) {
-    if (!Allows(model_, point.belief, stage_.alphas[j].action)) continue;
-    if (const double value = Integrate(stage_.alphas[j].terms, standing.masses);
-        value < standing.value) {
-      standing.best = j;
-      standing.value = value;
+      stages_(stages),
+      first_stage_(step * workspace.calendar.stages_per_step()),
+      future_{workspace.forecaster, workspace.calendar, workspace.bank,
+              [stages](int stage) { return std::span<const Alpha>(stages[stage].alphas); }},
+      envelopes_(workspace.calendar.stages_per_step()) {
+  for (int stage = first_stage_; stage < first_stage_ + std::ssize(envelopes_); ++stage) {
+    envelopes_[stage - first_stage_].assign(workspace.probes.size(),
+                                            std::numeric_limits<float>::max());
+    for (const Alpha& alpha : stages[stage].alphas) {
+      if (workspace.budget.Spent()) return;
+      LowerEnvelope(stage, alpha.action, workspace.tables.masses().Integrals(alpha.terms));
     }
   }
-  return standing;
 }
 
-StageBackup::Fitted StageBackup::Fit(const Plan& plan, const Standing& standing,
-                                     double best_value) const {
-  const Floats targets = workspace_.tables.Values(plan, future());
+void StepBackup::LowerEnvelope(int stage, int action, std::span<const float> values) {
+  const bool forced = IsForced(model_, action);
+  const bool open = workspace_.calendar.GateOf(stage, /*failed=*/false).Opens(action);
+  std::vector<float>& envelope = envelopes_[stage - first_stage_];
+  for (std::size_t p = 0; p < envelope.size(); ++p) {
+    if (workspace_.probes[p].point.belief.failed ? forced : open)
+      envelope[p] = std::min(envelope[p], values[p]);
+  }
+}
+
+StepBackup::Assessment StepBackup::Assess(int stage, const Point& point) const {
+  Assessment known = {stage, point, std::vector<float>(workspace_.bank.size()), 0,
+                      std::numeric_limits<double>::infinity()};
+  workspace_.bank.FindMasses(point.belief.mixture, known.masses.data());
+  const Gate gate = workspace_.calendar.GateOf(stage, point.belief.failed);
+  const std::vector<Alpha>& alphas = stages_[stage].alphas;
+  for (int j = 0; j < std::ssize(alphas); ++j) {
+    if (!gate.Opens(alphas[j].action)) continue;
+    if (const double value = Integrate(alphas[j].terms, known.masses); value < known.value) {
+      known.best = j;
+      known.value = value;
+    }
+  }
+  return known;
+}
+
+StepBackup::Fitted StepBackup::Fit(const Plan& plan, const Assessment& known,
+                                   double best_value) const {
+  const Floats targets = workspace_.tables.Values(plan, future_);
   // The envelope is a backup behind, and is taken to move everywhere as it does here.
-  const double drift = best_value - standing.value;
+  const std::vector<float>& envelope = envelopes_[known.stage - first_stage_];
+  const double drift = best_value - known.value;
   const auto tolerance = [&](double resolutions, double target, double least) {
     const double loss = target - least;
     const double greatness = loss / (loss + 2 * workspace_.scale + workspace_.resolution);
@@ -103,23 +108,23 @@ StageBackup::Fitted StageBackup::Fit(const Plan& plan, const Standing& standing,
   for (std::size_t p = 0; p < targets.size(); ++p) {
     const Point& probe = workspace_.probes[p].point;
     if (!forced && probe.belief.failed) continue;
-    const double least = std::min<double>(envelope_[p] + drift, targets[p]);
+    const double least = std::min<double>(envelope[p] + drift, targets[p]);
     inverses[p] = ToFloat(1 / tolerance(kProbeTolerance * probe.slack, targets[p], least));
     floor = std::min<double>(floor, targets[p]);
   }
   Fitted fitted = {.alpha = {plan.action, plan.inspection}};
-  fitted.alpha.terms = FitSparse(
-      {.masses = workspace_.tables.masses(),
-       .targets = targets,
-       .inverse_tolerances = inverses,
-       .anchor_masses = standing.masses,
-       .anchor_target = ToFloat(plan.value),
-       .anchor_inverse_tolerance =
-           ToFloat(1 / tolerance(kWitnessTolerance * standing.point.slack, plan.value, best_value)),
-       .floor = ToFloat(floor - kDepth * (plan.value - floor)),
-       .selectable = workspace_.selectable,
-       .suggested = stage_.alphas[standing.best].terms,
-       .max_terms = workspace_.max_terms});
+  fitted.alpha.terms =
+      FitSparse({.masses = workspace_.tables.masses(),
+                 .targets = targets,
+                 .inverse_tolerances = inverses,
+                 .anchor_masses = known.masses,
+                 .anchor_target = ToFloat(plan.value),
+                 .anchor_inverse_tolerance = ToFloat(
+                     1 / tolerance(kWitnessTolerance * known.point.slack, plan.value, best_value)),
+                 .floor = ToFloat(floor - kDepth * (plan.value - floor)),
+                 .selectable = workspace_.selectable,
+                 .suggested = stages_[known.stage].alphas[known.best].terms,
+                 .max_terms = workspace_.max_terms});
   fitted.values = workspace_.tables.masses().Integrals(fitted.alpha.terms);
   fitted.errors.resize(targets.size());
   for (std::size_t p = 0; p < targets.size(); ++p) {
@@ -128,81 +133,99 @@ StageBackup::Fitted StageBackup::Fit(const Plan& plan, const Standing& standing,
   return fitted;
 }
 
-void StageBackup::Admit(const Fitted& fitted) {
-  LowerEnvelope(fitted.alpha.action, fitted.values);
-  for (std::size_t p = 0; p < envelope_.size(); ++p) {
+void StepBackup::Admit(int stage, const Fitted& fitted) {
+  LowerEnvelope(stage, fitted.alpha.action, fitted.values);
+  for (std::size_t p = 0; p < fitted.errors.size(); ++p) {
     workspace_.misfits[p] += fitted.errors[p] * fitted.errors[p];
   }
   ++workspace_.backups;
 }
 
-void StageBackup::Renew() {
-  // Later beliefs first, so that values travel back along a whole walk in one round.
-  std::vector<int> order(stage_.alphas.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, std::greater(),
-                           [&](int j) { return stage_.witnesses[j].belief.step; });
-  const int batch = next_ == &stage_ ? kBatch : static_cast<int>(order.size());
-  for (int first = 0; first < std::ssize(order); first += batch) {
-    std::vector<std::optional<Fitted>> results(std::min<int>(batch, std::ssize(order) - first));
+std::vector<StepBackup::Task> StepBackup::OrderTasks(
+    const std::function<std::span<const Point>(int)>& points_of) const {
+  std::vector<Task> tasks;
+  for (int stage = first_stage_ + static_cast<int>(envelopes_.size()) - 1; stage >= first_stage_;
+       --stage) {
+    int position = 0;
+    for (const Point& point : points_of(stage))
+      tasks.push_back({stage, position++, point.belief.step});
+  }
+  std::ranges::stable_sort(tasks, std::greater(), &Task::step);
+  return tasks;
+}
+
+void StepBackup::Renew() {
+  const std::vector<Task> tasks =
+      OrderTasks([&](int stage) { return std::span<const Point>(stages_[stage].witnesses); });
+  // With a horizon, no backup builds on another of its step.
+  const int batch = model_.horizon ? kBatchOfAStep : kBatch;
+  for (int first = 0; first < std::ssize(tasks); first += batch) {
+    std::vector<std::optional<Fitted>> results(std::min<int>(batch, std::ssize(tasks) - first));
     workspace_.budget.ParallelFor(static_cast<int>(results.size()), [&](int i) {
       if (workspace_.budget.Spent()) return;
-      const Point& witness = stage_.witnesses[order[first + i]];
-      const Plan plan = Cheapest(PlanEachChoice(future(), witness.belief));
-      if (!workspace_.budget.Spent()) results[i] = Fit(plan, Assess(witness), plan.value);
+      const Task& task = tasks[first + i];
+      const Point& witness = stages_[task.stage].witnesses[task.position];
+      const Plan plan = Cheapest(PlanEachChoice(future_, task.stage, witness.belief));
+      if (!workspace_.budget.Spent())
+        results[i] = Fit(plan, Assess(task.stage, witness), plan.value);
     });
     if (workspace_.budget.Spent()) return;
     for (std::size_t i = 0; i < results.size(); ++i) {
-      Admit(*results[i]);
-      float& slack = stage_.witnesses[order[first + i]].slack;
+      const Task& task = tasks[first + i];
+      Admit(task.stage, *results[i]);
+      float& slack = stages_[task.stage].witnesses[task.position].slack;
       slack = std::min(kFading * slack, kRemoteSlack);
-      stage_.alphas[order[first + i]] = std::move(results[i]->alpha);
+      stages_[task.stage].alphas[task.position] = std::move(results[i]->alpha);
     }
   }
 }
 
-void StageBackup::Extend(std::span<const Point> points) {
-  for (int first = 0; first < std::ssize(points); first += kBatch) {
-    std::vector<std::optional<Fitted>> results(std::min<int>(kBatch, std::ssize(points) - first));
+void StepBackup::Extend(std::span<const std::vector<Point>> points) {
+  const std::vector<Task> tasks =
+      OrderTasks([&](int stage) { return std::span<const Point>(points[stage]); });
+  for (int first = 0; first < std::ssize(tasks); first += kBatch) {
+    std::vector<std::optional<Fitted>> results(std::min<int>(kBatch, std::ssize(tasks) - first));
     workspace_.budget.ParallelFor(static_cast<int>(results.size()), [&](int i) {
       if (workspace_.budget.Spent()) return;
-      const Point& point = points[first + i];
-      const Standing standing = Assess(point);
-      const Plan plan = Cheapest(PlanEachChoice(future(), point.belief));
-      const bool gains = plan.value < standing.value - point.slack * workspace_.resolution;
-      if (gains && !workspace_.budget.Spent()) results[i] = Fit(plan, standing, plan.value);
+      const Task& task = tasks[first + i];
+      const Point& point = points[task.stage][task.position];
+      const Assessment known = Assess(task.stage, point);
+      const Plan plan = Cheapest(PlanEachChoice(future_, task.stage, point.belief));
+      const bool gains = plan.value < known.value - point.slack * workspace_.resolution;
+      if (gains && !workspace_.budget.Spent()) results[i] = Fit(plan, known, plan.value);
     });
     if (workspace_.budget.Spent()) return;
     for (std::size_t i = 0; i < results.size(); ++i) {
       if (!results[i]) continue;
-      Admit(*results[i]);
-      stage_.alphas.push_back(std::move(results[i]->alpha));
-      stage_.witnesses.push_back(points[first + i]);
+      const Task& task = tasks[first + i];
+      Admit(task.stage, *results[i]);
+      stages_[task.stage].alphas.push_back(std::move(results[i]->alpha));
+      stages_[task.stage].witnesses.push_back(points[task.stage][task.position]);
     }
   }
 }
 
-std::vector<Alpha> StageBackup::FitAlternatives(std::span<const Point> points) {
-  std::vector<Alpha> alphas = stage_.alphas;
+std::vector<Alpha> StepBackup::FitAlternatives(int stage, std::span<const Point> points) {
+  std::vector<Alpha> alphas = stages_[stage].alphas;
   for (const Point& point : points) {
     if (workspace_.budget.Spent()) break;
-    const Standing standing = Assess(point);
-    std::vector<double> known(CountChoices(model_), std::numeric_limits<double>::infinity());
+    const Assessment known = Assess(stage, point);
+    std::vector<double> least(CountChoices(model_), std::numeric_limits<double>::infinity());
     for (const Alpha& alpha : alphas) {
-      double& value = known[ChoiceIndex(model_, alpha.action, alpha.inspection)];
-      value = std::min(value, Integrate(alpha.terms, standing.masses));
+      double& value = least[ChoiceIndex(model_, alpha.action, alpha.inspection)];
+      value = std::min(value, Integrate(alpha.terms, known.masses));
     }
-    std::vector<Plan> plans = PlanEachChoice(future(), point.belief);
+    std::vector<Plan> plans = PlanEachChoice(future_, stage, point.belief);
     const double best = Cheapest(plans).value;
     std::erase_if(plans, [&](const Plan& plan) {
-      return known[ChoiceIndex(model_, plan.action, plan.inspection)] - plan.value <=
+      return least[ChoiceIndex(model_, plan.action, plan.inspection)] - plan.value <=
              kAlternativeResolutions * point.slack * workspace_.resolution +
                  kAlternativeShare * (plan.value - best);
     });
     const std::size_t first = alphas.size();
     alphas.resize(first + plans.size());
     workspace_.budget.ParallelFor(static_cast<int>(plans.size()), [&](int i) {
-      if (!workspace_.budget.Spent()) alphas[first + i] = Fit(plans[i], standing, best).alpha;
+      if (!workspace_.budget.Spent()) alphas[first + i] = Fit(plans[i], known, best).alpha;
     });
     workspace_.backups += std::ssize(plans);
   }

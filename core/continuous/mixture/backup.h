@@ -1,7 +1,8 @@
-// Point-based backups of one stage's alpha-functions.
+// Point-based backups of the alpha-functions of one step's stages.
 
 #pragma once
 
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -19,6 +20,7 @@ struct Stage {
 // What all backups of a round share.
 struct Workspace {
   const Forecaster& forecaster;
+  const Calendar& calendar;
   const Bank& bank;
   std::span<const Probe> probes;
   const ProbeTables& tables;
@@ -33,48 +35,57 @@ struct Workspace {
 };
 
 // Backups run in parallel batches of a fixed size, so that threads make no difference. If the
-// budget is spent, each step leaves a stage that is usable but out of date.
-class StageBackup {
+// budget is spent, each call leaves stages that are usable but out of date.
+class StepBackup {
  public:
-  // `next` is null at the last step, and `&stage` for an endless horizon.
-  StageBackup(Workspace& workspace, Stage& stage, const Stage* next);
+  // The next step's stages must have been backed up. Without a horizon they are this step's own.
+  StepBackup(Workspace& workspace, std::span<Stage> stages, int step);
 
   // Replaces every alpha-function by the backup at its witness. None may outlive a round: wherever
   // its error flattered the planner, no later one could displace it.
   void Renew();
 
-  // Backs up at each point in turn, and keeps what gains.
-  void Extend(std::span<const Point> points);
+  // Backs up at the points, which are listed by stage, and keeps what gains.
+  void Extend(std::span<const std::vector<Point>> points);
 
-  // Alpha-functions that value the choices that lose at these points. Has every choice, provided
-  // that some point has not failed.
-  std::vector<Alpha> FitAlternatives(std::span<const Point> points);
+  // Alpha-functions that value the choices that lose at these points. Has every choice that is open
+  // at any of them.
+  std::vector<Alpha> FitAlternatives(int stage, std::span<const Point> points);
 
  private:
+  // A place in one of the stage's lists.
+  struct Task {
+    int stage = 0;
+    int position = 0;
+    int step = 0;
+  };
   struct Fitted {
     Alpha alpha;
     Floats values;              // At the probes.
     std::vector<float> errors;  // There too, in tolerances.
   };
   // A belief, and what the stage makes of it so far.
-  struct Standing {
+  struct Assessment {
+    int stage = 0;
     const Point& point;
     std::vector<float> masses;
     int best = 0;
     double value = 0;
   };
 
-  Future future() const;
-  Standing Assess(const Point& point) const;
-  Fitted Fit(const Plan& plan, const Standing& standing, double best_value) const;
-  void Admit(const Fitted& fitted);
-  void LowerEnvelope(int action, std::span<const float> values);
+  // Later beliefs first, so that values travel back along a whole walk in one round.
+  std::vector<Task> OrderTasks(const std::function<std::span<const Point>(int)>& points_of) const;
+  Assessment Assess(int stage, const Point& point) const;
+  Fitted Fit(const Plan& plan, const Assessment& known, double best_value) const;
+  void Admit(int stage, const Fitted& fitted);
+  void LowerEnvelope(int stage, int action, std::span<const float> values);
 
   Workspace& workspace_;
   const ContinuousModel& model_;
-  Stage& stage_;
-  const Stage* next_;
-  std::vector<float> envelope_;  // The stage's least value at each probe.
+  std::span<Stage> stages_;
+  int first_stage_;
+  Future future_;
+  std::vector<std::vector<float>> envelopes_;  // Each stage's least value at each probe.
 };
 
 }  // namespace fettle::mixture

@@ -40,18 +40,26 @@ std::vector<double> FindEdges(const std::vector<GaugedPiece>& pieces) {
 // is scored on all of them in one pass.
 class Branches {
  public:
-  explicit Branches(const Future& future) : future_(future), model_(future.forecaster.model()) {}
+  Branches(const Future& future, int stage, const Belief& belief)
+      : future_(future),
+        model_(future.forecaster.model()),
+        stage_(stage),
+        belief_(belief),
+        gate_(future.calendar.GateOf(stage, belief.failed)) {}
 
-  void AddAction(const Belief& belief, int action, std::optional<int> only) {
-    forecasts_.push_back(future_.forecaster(belief.mixture, action, only));
+  // With each open inspection, or `only` that one.
+  void AddAction(int action, std::optional<int> only) {
+    if (!gate_.Opens(action)) return;
+    forecasts_.push_back(future_.forecaster(belief_.mixture, action, only));
     for (int i = 0; i < std::ssize(model_.inspections); ++i) {
-      if (only.value_or(i) != i) continue;
+      if (only.value_or(i) != i || !gate_.Opens(action, i)) continue;
       const Sight& sight = forecasts_.back().sights[i];
       Option option = {
           .plan = {.action = action,
                    .inspection = i,
                    .value = sight.cost,
-                   .gross_cost = std::abs(sight.cost) + std::abs(forecasts_.back().failure_cost)},
+                   .gross_cost = std::abs(sight.cost) + std::abs(forecasts_.back().failure_cost),
+                   .next_stage = future_.calendar.Next(stage_, action, i)},
           .forecast = forecasts_.size() - 1};
       if (sight.pieces.empty()) {
         option.count = std::max(1, static_cast<int>(sight.outcomes.size()));
@@ -68,15 +76,18 @@ class Branches {
   }
 
   std::vector<Plan> MakePlans() {
-    if (!future_.alphas.empty()) {
-      Tabulate();
-      Score();
+    if (options_.front().plan.next_stage) Tabulate();
+    for (const Option& option : options_) {
+      const std::optional<int> next = option.plan.next_stage;
+      if (!next || !option.plan.successors.empty()) continue;
+      Score(*next);
+      for (Option& alike : options_) {
+        if (alike.plan.next_stage == next) Complete(future_.alphas(*next), alike);
+      }
     }
     std::vector<Plan> plans;
-    for (Option& option : options_) {
-      if (!future_.alphas.empty()) Complete(option);
-      plans.push_back(std::move(option.plan));
-    }
+    plans.reserve(options_.size());
+    for (Option& option : options_) plans.push_back(std::move(option.plan));
     return plans;
   }
 
@@ -122,21 +133,24 @@ class Branches {
               WholeBlocks(option.count), columns(), table_.row(0) + option.first);
   }
 
-  void Score() {
+  void Score(int stage) {
+    const std::span<const Alpha> alphas = future_.alphas(stage);
+    const Gate gate = future_.calendar.GateOf(stage, /*failed=*/false);
     least_.assign(columns(), std::numeric_limits<float>::max());
     best_.assign(columns(), 0);
     Floats values(columns());
-    for (int j = 0; j < std::ssize(future_.alphas); ++j) {
+    for (int j = 0; j < std::ssize(alphas); ++j) {
+      if (!gate.Opens(alphas[j].action)) continue;
       std::ranges::fill(values, 0.0F);
-      table_.AddIntegrals(future_.alphas[j].terms, values);
+      table_.AddIntegrals(alphas[j].terms, values);
       KeepLeast(values.data(), j, columns(), least_.data(), best_.data());
     }
   }
 
-  void Complete(Option& option) {
+  void Complete(std::span<const Alpha> next, Option& option) {
     Plan& plan = option.plan;
     const Forecast& forecast = forecasts_[option.forecast];
-    double ahead = forecast.failure_cost + ChooseAfterFailure(forecast, plan);
+    double ahead = forecast.failure_cost + ChooseAfterFailure(next, forecast, plan);
     for (int column = option.first; column < option.first + option.count; ++column) {
       ahead += least_[column];
       plan.successors.push_back(best_[column]);
@@ -174,14 +188,14 @@ class Branches {
   }
 
   // One successor serves whatever the inspection shows, since the action is forced anyway.
-  double ChooseAfterFailure(const Forecast& forecast, Plan& plan) {
+  double ChooseAfterFailure(std::span<const Alpha> next, const Forecast& forecast, Plan& plan) {
     if (!model_.announces_failure()) return 0;
     const bool possible = !forecast.failed.empty();
     future_.bank.FindMasses(possible ? forecast.failed : forecast.survivors, masses_.data());
     double least = kInfinity;
-    for (int j = 0; j < std::ssize(future_.alphas); ++j) {
-      if (!IsForced(model_, future_.alphas[j].action)) continue;
-      if (const double value = Integrate(future_.alphas[j].terms, masses_); value < least) {
+    for (int j = 0; j < std::ssize(next); ++j) {
+      if (!IsForced(model_, next[j].action)) continue;
+      if (const double value = Integrate(next[j].terms, masses_); value < least) {
         least = value;
         plan.after_failure = j;
       }
@@ -191,6 +205,9 @@ class Branches {
 
   const Future& future_;
   const ContinuousModel& model_;
+  int stage_;
+  const Belief& belief_;
+  Gate gate_;
   std::vector<Forecast> forecasts_;
   std::vector<Option> options_;
   int bin_columns_ = 0;  // These come first.
@@ -203,18 +220,17 @@ class Branches {
 
 }  // namespace
 
-std::vector<Plan> PlanEachChoice(const Future& future, const Belief& belief) {
-  const ContinuousModel& model = future.forecaster.model();
-  Branches branches(future);
-  for (int action = 0; action < std::ssize(model.actions); ++action) {
-    if (Allows(model, belief, action)) branches.AddAction(belief, action, std::nullopt);
+std::vector<Plan> PlanEachChoice(const Future& future, int stage, const Belief& belief) {
+  Branches branches(future, stage, belief);
+  for (int action = 0; action < std::ssize(future.forecaster.model().actions); ++action) {
+    branches.AddAction(action, std::nullopt);
   }
   return branches.MakePlans();
 }
 
-Plan PlanChoice(const Future& future, const Belief& belief, int action, int inspection) {
-  Branches branches(future);
-  branches.AddAction(belief, action, inspection);
+Plan PlanChoice(const Future& future, int stage, const Belief& belief, int action, int inspection) {
+  Branches branches(future, stage, belief);
+  branches.AddAction(action, inspection);
   return branches.MakePlans().front();
 }
 

@@ -19,7 +19,7 @@ namespace {
 constexpr int kLevels = 4;
 constexpr int kMostWidenings = 4;
 constexpr int kPatience = 4;  // Rounds without progress.
-constexpr int kAuditSteps = 600;
+constexpr int kAuditSteps = 1500;
 
 // The alternatives are valued roughly in an early round, in case a limit stops the solve, and
 // closely in the end.
@@ -49,7 +49,7 @@ struct Sizes {
   int points;  // Of a round.
 };
 
-Sizes SizesAt(const ContinuousModel& model, int level) {
+Sizes SizesAt(const ContinuousModel& model, const Calendar& calendar, int level) {
   const auto grown = [&](double size) {
     return WholeBlocks(static_cast<int>(size * std::pow(1.5, level)));
   };
@@ -57,9 +57,9 @@ Sizes SizesAt(const ContinuousModel& model, int level) {
           // An odd number of blocks spreads the tables' rows over the cache's sets.
           .probes = grown(512 + 96 * model.size()) | kBlock,
           .terms = grown(64),
-          // Each step of a finite horizon meets fewer beliefs than an endless one does.
-          .alphas = grown(std::clamp(512 / std::sqrt(CountStages(model)), 32.0, 256.0)),
-          .points = grown(320)};
+          // The more stages there are, the fewer beliefs each meets.
+          .alphas = grown(std::clamp(512 / std::sqrt(calendar.stages()), 32.0, 256.0)),
+          .points = grown(320 * std::min(4.0, std::sqrt(calendar.stages_per_step())))};
 }
 
 class MixtureMethod : public Method {
@@ -70,9 +70,10 @@ class MixtureMethod : public Method {
         gap_(options.gap),
         random_(options.seed),
         forecaster_(*model_),
+        calendar_(*model_),
         auditor_(model_, forecaster_),
         dictionary_(forecaster_),
-        survey_(forecaster_),
+        survey_(forecaster_, calendar_),
         stages_{StartBlind(forecaster_, budget)},
         latest_(CheckpointBlindStart()),
         record_(latest_),
@@ -84,6 +85,7 @@ class MixtureMethod : public Method {
     const Bank bank(dictionary_.components(), survey_.domain());
     tables_.Fill(*model_, survey_.probes(), bank, budget);
     Workspace workspace = {.forecaster = forecaster_,
+                           .calendar = calendar_,
                            .bank = bank,
                            .probes = survey_.probes(),
                            .tables = tables_,
@@ -132,19 +134,19 @@ class MixtureMethod : public Method {
   }
 
  private:
-  Sizes sizes() const { return SizesAt(*model_, level_); }
+  Sizes sizes() const { return SizesAt(*model_, calendar_, level_); }
 
   std::shared_ptr<const ContinuousPolicy> PolicyOf(const Checkpoint& checkpoint) const {
     return std::make_shared<MixturePolicy>(
         model_, MixturePolicy::Parts{checkpoint.table, alternatives_, checkpoint.audit.offsets});
   }
 
-  // Until the first round, one stage serves every step.
+  // Until the first round, one stage serves for all.
   Checkpoint CheckpointBlindStart() const {
     auto table =
         std::make_shared<ValueTable>(dictionary_.components(), CountUses(), survey_.domain());
     table->AddStage(stages_[0].alphas);
-    const std::vector<double> offsets(CountStages(*model_));
+    const std::vector<double> offsets(CountSteps(*model_));
     const double claim = MixturePolicy(model_, {table, table, offsets})
                              .NewPilot()
                              ->Choose(model_->InitialBelief())
@@ -171,15 +173,19 @@ class MixtureMethod : public Method {
   }
 
   void Sweep(Workspace& workspace) {
-    stages_.resize(CountStages(*model_));
-    for (int index = CountStages(*model_) - 1; index >= 0 && !workspace.budget.Spent(); --index) {
-      Stage& stage = stages_[index];
-      // A step's first witnesses are those of the step after it.
-      if (rounds_ == 0) stage = After(index) != nullptr ? *After(index) : stages_[0];
-      StageBackup backup(workspace, stage, After(index));
+    const int each = calendar_.stages_per_step();
+    if (rounds_ == 0) stages_.resize(calendar_.stages(), Stage(stages_[0]));
+    for (int step = CountSteps(*model_) - 1; step >= 0 && !workspace.budget.Spent(); --step) {
+      // A step's first witnesses are those of the step after it, if it has the same choices.
+      if (rounds_ == 0 && !model_->rules.keep_time() && step + 1 < CountSteps(*model_))
+        stages_[step] = stages_[step + 1];
+      StepBackup backup(workspace, stages_, step);
       backup.Renew();
-      backup.Extend(survey_.points(index));
-      Prune(workspace, sizes().alphas, stage);
+      backup.Extend(survey_.points());
+      workspace.budget.ParallelFor(each, [&](int i) {
+        if (!workspace.budget.Spent())
+          Prune(workspace, sizes().alphas, step * each + i, stages_[step * each + i]);
+      });
     }
   }
 
@@ -207,17 +213,22 @@ class MixtureMethod : public Method {
     }
     // Backups alone would close a common error only at the rate of the discount.
     if (model_->horizon) return;
-    for (Alpha& alpha : stages_[0].alphas)
-      alpha.terms[0].weight += ToFloat(latest_.audit.offsets[0]);
+    for (Stage& stage : stages_) {
+      for (Alpha& alpha : stage.alphas) alpha.terms[0].weight += ToFloat(latest_.audit.offsets[0]);
+    }
   }
 
   void ValueAlternatives(Workspace& workspace, int points) {
     const std::vector<int> every(dictionary_.components().size(), 1);
     auto table = std::make_shared<ValueTable>(dictionary_.components(), every, survey_.domain());
-    const int each = static_cast<int>(points / std::sqrt(CountStages(*model_)));
-    for (int index = 0; index < CountStages(*model_) && !workspace.budget.Spent(); ++index) {
-      StageBackup backup(workspace, stages_[index], After(index));
-      table->AddStage(backup.FitAlternatives(survey_.DrawPoints(index, each, random_)));
+    const int each = static_cast<int>(points / std::sqrt(calendar_.stages()));
+    for (int step = 0; step < CountSteps(*model_); ++step) {
+      StepBackup backup(workspace, stages_, step);
+      for (int i = 0; i < calendar_.stages_per_step(); ++i) {
+        if (workspace.budget.Spent()) return;
+        const int stage = table->count_stages();
+        table->AddStage(backup.FitAlternatives(stage, survey_.DrawPoints(stage, each, random_)));
+      }
     }
     if (!workspace.budget.Spent()) alternatives_ = std::move(table);
   }
@@ -233,11 +244,6 @@ class MixtureMethod : public Method {
     record_.Correct(measured.cost);
     corrected_ = true;
     return true;
-  }
-
-  const Stage* After(int stage) const {
-    if (!model_->horizon) return &stages_[stage];
-    return stage + 1 < std::ssize(stages_) ? &stages_[stage + 1] : nullptr;
   }
 
   std::vector<int> CountUses() const {
@@ -260,11 +266,12 @@ class MixtureMethod : public Method {
     const int components = WholeBlocks(static_cast<int>(dictionary_.components().size()));
     const std::size_t alpha =
         sizeof(Alpha) + sizeof(Point) + kTypicalBeliefBytes + sizes().terms * sizeof(Entry);
-    const std::size_t alphas =
-        latest_.table->count_alphas() + sizes().points + CountStages(*model_) * kBlock;
+    const std::size_t alphas = latest_.table->count_alphas() + sizes().points +
+                               calendar_.stages() * std::max(kBlock, CountChoices(*model_));
+    const std::size_t envelopes = sizeof(float) * sizes().probes * calendar_.stages_per_step();
     // The next table is made while the last is still held.
     return survey_.Bytes(sizes().probes) +
-           ProbeTables::Bytes(*model_, survey_.probes(), components) + alphas * alpha +
+           ProbeTables::Bytes(*model_, survey_.probes(), components) + alphas * alpha + envelopes +
            record_.bytes() + 2 * latest_.table->bytes() + alternatives_->bytes();
   }
 
@@ -278,6 +285,7 @@ class MixtureMethod : public Method {
   std::int64_t backups_ = 0;
 
   Forecaster forecaster_;
+  Calendar calendar_;
   Auditor auditor_;
   Dictionary dictionary_;
   Survey survey_;

@@ -36,7 +36,7 @@ class MixturePolicy::MixturePilot : public Pilot {
       sequel = sequels_.insert(sequel, {failed, seen, policy_.Decide(after, scratch_).alpha});
     }
     return policy_.parts_.main->ValueAt(*sequel->alpha, next, scratch_) +
-           policy_.parts_.offsets[StageOf(policy_.model(), belief_.step + 1)];
+           policy_.parts_.offsets[StepOf(policy_.model(), belief_.step + 1)];
   }
 
  private:
@@ -64,17 +64,18 @@ std::size_t MixturePolicy::bytes() const {
 
 MixturePolicy::Decision MixturePolicy::Decide(const Belief& belief,
                                               ValueTable::Scratch& scratch) const {
-  const int stage = StageOf(model(), belief.step);
+  const int stage = calendar_.StageOf(belief);
+  const Gate gate = calendar_.GateOf(stage, belief.failed);
   const std::vector<Alpha>& alphas = parts_.main->alphas(stage);
   const std::span<const float> values = parts_.main->Values(stage, belief.mixture, scratch);
   Decision best;
   for (std::size_t j = 0; j < alphas.size(); ++j) {
     if ((best.alpha == nullptr || values[j] < best.value) &&
-        Allows(model(), belief, alphas[j].action)) {
+        gate.Opens(alphas[j].action, alphas[j].inspection)) {
       best = {&alphas[j], values[j]};
     }
   }
-  best.value += parts_.offsets[stage];
+  best.value += parts_.offsets[StepOf(model(), belief.step)];
   return best;
 }
 
@@ -83,7 +84,8 @@ void MixturePolicy::Appraise(const Belief& belief, std::vector<Choice>& choices)
   const Decision decision = Decide(belief, scratch);
   const double best = decision.value + ExpectedFailureCost(model(), belief);
 
-  const int stage = StageOf(model(), belief.step);
+  const int stage = calendar_.StageOf(belief);
+  const Gate gate = calendar_.GateOf(stage, belief.failed);
   const std::size_t first = choices.size();
   const int inspections = static_cast<int>(model().inspections.size());
   for (int index = 0; index < CountChoices(model()); ++index) {
@@ -106,7 +108,7 @@ void MixturePolicy::Appraise(const Belief& belief, std::vector<Choice>& choices)
     choice.value = std::max(choice.value + shift, just_worse);
   }
   choice_of(*decision.alpha).value = best;
-  std::erase_if(choices, [&](const Choice& c) { return !Allows(model(), belief, c.action); });
+  std::erase_if(choices, [&](const Choice& c) { return !gate.Opens(c.action, c.inspection); });
 }
 
 }  // namespace fettle::mixture

@@ -5,6 +5,7 @@
 #include <memory>
 #include <vector>
 
+#include "core/continuous/mixture/calendar.h"
 #include "core/continuous/mixture/value_table.h"
 #include "core/continuous/policy.h"
 
@@ -13,19 +14,20 @@ namespace fettle::mixture {
 class MixturePolicy : public ContinuousPolicy {
  public:
   struct Parts {
-    // Decides, and values its decision. Each stage has the forced action, if there is one.
+    // Decides, and values its decision. Each stage has an open choice, with a failure and without.
     std::shared_ptr<const ValueTable> main;
-    // Tells how much dearer each other choice is. Each stage has every choice.
+    // Tells how much dearer each other choice is. Each stage has every open one.
     std::shared_ptr<const ValueTable> alternatives;
-    // By stage: added to every value.
+    // By step: added to every value.
     std::vector<double> offsets;
   };
 
   MixturePolicy(std::shared_ptr<const ContinuousModel> model, Parts parts)
-      : ContinuousPolicy(std::move(model)), parts_(std::move(parts)) {}
+      : ContinuousPolicy(std::move(model)), calendar_(this->model()), parts_(std::move(parts)) {}
 
   std::unique_ptr<Pilot> NewPilot() const override;
   std::size_t bytes() const override;
+  const Calendar& calendar() const { return calendar_; }
   const Parts& parts() const { return parts_; }
 
  protected:
@@ -40,6 +42,7 @@ class MixturePolicy : public ContinuousPolicy {
 
   Decision Decide(const Belief& belief, ValueTable::Scratch& scratch) const;
 
+  Calendar calendar_;
   Parts parts_;
 };
 

@@ -149,10 +149,11 @@ void ProbeTables::Fill(const ContinuousModel& model, std::span<const Probe> prob
 Floats ProbeTables::Values(const Plan& plan, const Future& future) const {
   const ActionTables& action = actions_[plan.action];
   const SightTables& sight = action.sights[plan.inspection];
-  if (plan.successors.empty()) return sight.costs;
+  if (!plan.next_stage) return sight.costs;
+  const std::span<const Alpha> next = future.alphas(*plan.next_stage);
   Floats values = action.failure_costs;
   const auto add = [&](int successor, const MassTable& table) {
-    table.AddIntegrals(future.alphas[successor].terms, values);
+    table.AddIntegrals(next[successor].terms, values);
   };
   if (!action.failed.entries.empty()) add(plan.after_failure, action.failed);
   if (plan.successors.size() == 1) {
@@ -161,7 +162,7 @@ Floats ProbeTables::Values(const Plan& plan, const Future& future) const {
     for (std::size_t o = 0; o < sight.outcomes.size(); ++o)
       add(plan.successors[o], sight.outcomes[o]);
   } else {
-    AddBands(sight.gauge, plan, future.alphas, values);
+    AddBands(sight.gauge, plan, next, values);
   }
   const auto discount = static_cast<float>(future.forecaster.model().discount);
   for (int p = 0; p < masses_.columns; ++p) values[p] = sight.costs[p] + discount * values[p];

@@ -34,8 +34,7 @@ struct Contest {
   double Stake() const { return weight * (second - original); }
 };
 
-std::vector<Contest> HoldContests(const Workspace& workspace, const Stage& stage) {
-  const ContinuousModel& model = workspace.forecaster.model();
+std::vector<Contest> HoldContests(const Workspace& workspace, int index, const Stage& stage) {
   const std::size_t count = stage.alphas.size();
   const std::size_t probes = workspace.probes.size();
   std::vector<Contest> contests(probes + count, {.values = std::vector<float>(count)});
@@ -53,8 +52,9 @@ std::vector<Contest> HoldContests(const Workspace& workspace, const Stage& stage
         contest.values[j] = static_cast<float>(Integrate(stage.alphas[j].terms, masses));
       }
     }
-    for (std::size_t j = 0; point.belief.failed && j < count; ++j) {
-      if (!IsForced(model, stage.alphas[j].action)) contest.values[j] = kBarred;
+    const Gate gate = workspace.calendar.GateOf(index, point.belief.failed);
+    for (std::size_t j = 0; j < count; ++j) {
+      if (!gate.Opens(stage.alphas[j].action)) contest.values[j] = kBarred;
     }
     contest.weight = (c < probes ? kProbeShare : 1) / (point.slack * workspace.resolution);
     contest.Rank();
@@ -65,8 +65,8 @@ std::vector<Contest> HoldContests(const Workspace& workspace, const Stage& stage
 
 }  // namespace
 
-void Prune(const Workspace& workspace, int most, Stage& stage) {
-  std::vector<Contest> contests = HoldContests(workspace, stage);
+void Prune(const Workspace& workspace, int most, int index, Stage& stage) {
+  std::vector<Contest> contests = HoldContests(workspace, index, stage);
   const std::size_t count = stage.alphas.size();
   std::vector<bool> dropped(count);
   // Renewal at any other witness might change the action, and leave none that failure allows.

@@ -7,7 +7,7 @@
 namespace fettle::mixture {
 
 // Keeps at most `most`, and none whose loss would raise the values at the probes and witnesses by
-// much less than the resolution in all. An action that failure forces keeps at least one.
-void Prune(const Workspace& workspace, int most, Stage& stage);
+// much less than the resolution in all. Some choice stays open, with a failure and without.
+void Prune(const Workspace& workspace, int most, int index, Stage& stage);
 
 }  // namespace fettle::mixture

@@ -54,9 +54,8 @@ void Record::HoldFinal(const Auditor& auditor, std::uint64_t seed, Budget& budge
 void Record::Correct(double cost) {
   Audit& audit = finalists_.front().audit;
   const double change = cost - std::exchange(audit.cost, cost);
-  const auto stages = static_cast<double>(audit.offsets.size());
-  for (int stage = 0; stage < stages; ++stage)
-    audit.offsets[stage] += change * (1 - stage / stages);
+  const auto steps = static_cast<double>(audit.offsets.size());
+  for (int step = 0; step < steps; ++step) audit.offsets[step] += change * (1 - step / steps);
 }
 
 std::size_t Record::bytes() const {

@@ -40,7 +40,7 @@ class Record {
   }
 
   // Moves the best policy's values by one amount, so that the first belief's is `cost`. At later
-  // stages the amount shrinks with the steps that remain.
+  // steps the amount shrinks with those that remain.
   void Correct(double cost);
 
   std::size_t bytes() const;

@@ -9,13 +9,13 @@
 namespace fettle::mixture {
 namespace {
 
-constexpr float kNearSlack = 2;
 constexpr float kFailedSlack = 4;
 
-// Where each kind of probe ends, among the `kProbeKinds`. The rest are remote.
-constexpr int kVisited = 3;
-constexpr int kSuccessors = 4;
-constexpr int kDisplaced = 6;
+// Where each kind of probe ends, among the `kProbeKinds`. The rest are remote. A visited belief is
+// a blend of its successors, so a fit that is right at those is right at it too.
+constexpr int kVisited = 1;
+constexpr int kSuccessors = 5;
+constexpr int kDisplaced = 7;
 
 int DrawAction(const ContinuousModel& model, Random& random) {
   return random.Below(static_cast<int>(model.actions.size()));
@@ -35,11 +35,15 @@ std::vector<Visit> Walk(const ContinuousPolicy& policy, int length, Exploration 
   while (std::ssize(visits) < length && !episode.ended() && !budget.Spent()) {
     Choice choice = pilot->Choose(episode.belief());
     visits.push_back({episode.belief(), choice});
-    if (random.Uniform() < exploration.action && !episode.belief().failed) {
-      choice.action = DrawAction(model, random);
+    const Gate gate = {model, episode.belief().standing()};
+    if (random.Uniform() < exploration.action) {
+      const int action = DrawAction(model, random);
+      if (gate.Opens(action, choice.inspection)) choice.action = action;
     }
-    if (random.Uniform() < exploration.inspection)
-      choice.inspection = DrawInspection(model, random);
+    if (random.Uniform() < exploration.inspection) {
+      const int inspection = DrawInspection(model, random);
+      if (gate.Opens(choice.action, inspection)) choice.inspection = inspection;
+    }
     episode.Step(choice.action, choice.inspection, random);
   }
   return visits;

@@ -16,6 +16,9 @@ namespace fettle::mixture {
 // The slack of a belief that no policy is known to come near.
 inline constexpr float kRemoteSlack = 20;
 
+// The slack of a belief that a policy does not meet, but might.
+inline constexpr float kNearSlack = 2;
+
 inline constexpr int kProbeKinds = 8;
 
 template <typename List>
@@ -29,10 +32,11 @@ inline double LogUniform(double low, double high, Random& random) {
 
 struct Visit {
   Belief belief;
-  Choice choice;  // The policy's, whatever the walk then did.
+  Choice choice;        // The policy's, whatever the walk then did.
+  double flattery = 0;  // If an audit has been: by how much the choice costs more than its value.
 };
 
-// The chance, at each step, of a random action and of a random inspection.
+// The chance, at each step, of a random action and of a random inspection, if the rules allow it.
 struct Exploration {
   double action = 0;
   double inspection = 0;

@@ -14,7 +14,7 @@ namespace {
 // would be near copies of one another.
 constexpr int kGroups = 16;
 constexpr int kMaxPasses = 5;
-constexpr double kStalled = 0.9;  // Of the error before the pass.
+constexpr double kStalled = 0.1;  // A pass that takes no more than this share off the error.
 
 // Added to each column's square, as a share of it. This spreads the weight among like components,
 // so that like plans get like errors, and no alpha-function wins by the luck of its selection.
@@ -58,7 +58,7 @@ class Fitter {
     for (int pass = 0; pass < kMaxPasses; ++pass) {
       ShortlistSteepest();
       const double before = std::exchange(error, Select());
-      if (error >= kStalled * before) break;
+      if (before - error <= kStalled * std::min(before, kGreatError)) break;
     }
     Terms terms = {{0, problem_.floor}};
     for (std::size_t j = 0; j < listed_.size(); ++j) {

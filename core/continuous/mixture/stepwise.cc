@@ -158,7 +158,7 @@ Selection SelectStepwise(const NormalEquations& equations, std::span<const doubl
   tableau.Start(start);
   // Rounding could make the exchanges cycle.
   for (std::size_t step = 0; step < 2 * equations.with_target.size(); ++step) {
-    const double least_gain = kLeastGain + kLeastShare * tableau.error();
+    const double least_gain = kLeastGain + kLeastShare * std::min(tableau.error(), kGreatError);
     const int added = tableau.BestToAdd();
     if (added == kNone || tableau.Stake(added) < least_gain) break;
     tableau.AddOrDrop(added);

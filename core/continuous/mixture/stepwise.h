@@ -22,6 +22,10 @@ struct Selection {
   double error = 0;  // The sum of squares.
 };
 
+// Gains are judged beside the error, or beside this if the error is greater. One target that no
+// column can meet must not excuse the fit from meeting the rest.
+inline constexpr double kGreatError = 1000;
+
 // Chooses columns and positive weights for them. A column is chosen only if it takes a noticeable
 // share off the error, of which 1 counts as little. `start` has positive weights for the first
 // columns, from an earlier selection.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <utility>
 
 namespace fettle::mixture {
@@ -19,8 +20,19 @@ constexpr int kBoldEvery = 4;
 constexpr int kPointsPerRemote = 8;
 constexpr int kFewestRemote = 4;
 
-// While policies change fast all probes are replaced in each round. Later each lasts this many.
-constexpr int kProbeLife = 3;
+// While policies change fast, all probes are replaced in each round. Later they last up to so many
+// rounds, since each that goes leaves a gap.
+constexpr int kFirstRounds = 2;
+constexpr int kLongestLife = 8;
+
+// A round puts so many probes where the last audit found the values too low, each the loneliest of
+// a few. More would crowd out the rest.
+constexpr int kFlaws = 48;
+constexpr int kFlawCandidates = 3;
+constexpr int kFlawLife = 10;
+
+// Any other probe is the loneliest of this many draws.
+constexpr int kCandidates = 12;
 
 }  // namespace
 
@@ -66,11 +78,11 @@ void Survey::Explore(const ContinuousPolicy& policy, int count, Random& random, 
     trails[walk] = Walk(policy, length, exploration, own, budget);
   });
   ++rounds_;
-  points_.assign(CountStages(model_), {});
+  points_.assign(calendar_.stages(), {});
   for (int step = length - 1; step >= 0; --step) {
     if (budget.Spent()) return;
     for (int walk = 0; walk < (step == 0 ? 1 : walks); ++walk) {
-      points_[StageOf(model_, step)].push_back({trails[walk][step].belief});
+      points_[calendar_.StageOf(trails[walk][step].belief)].push_back({trails[walk][step].belief});
       visits_.push_back(std::move(trails[walk][step]));
     }
   }
@@ -81,33 +93,87 @@ void Survey::Explore(const ContinuousPolicy& policy, int count, Random& random, 
 void Survey::AddRemotePoints(int step, Random& random, Budget& budget) {
   const BeliefSampler sampler(model_, domain_, visits_);
   for (std::vector<Point>& points : points_) {
-    std::vector<Point> remote(
-        std::max<std::size_t>(kFewestRemote, points.size() / kPointsPerRemote));
-    for (std::size_t i = 0; i < remote.size(); ++i) {
-      if (budget.Spent()) return;
-      const bool failed = model_.announces_failure() && i % kPointsPerRemote == 0;
-      remote[i] = failed ? sampler.DrawFailed(random) : sampler.DrawRemote(random);
-      remote[i].belief.step = step;
+    const auto count = std::max<std::size_t>(kFewestRemote, points.size() / kPointsPerRemote);
+    for (std::size_t i = 0; i < count && !budget.Spent(); ++i) {
+      if (model_.announces_failure() && i % kPointsPerRemote == 0) {
+        points.push_back(sampler.DrawFailed(random));
+      } else if (model_.rules.keep_time() && i % 2 == 1) {
+        // The policy shuns a stage that is poorly planned, so its beliefs come from the others.
+        points.push_back({Pick(visits_, random).belief, kNearSlack});
+      } else {
+        points.push_back(sampler.DrawRemote(random));
+      }
+      points.back().belief.step = step;
     }
-    points.insert(points.begin(), remote.begin(), remote.end());
   }
 }
 
 std::vector<Point> Survey::DrawPoints(int stage, int count, Random& random) const {
   std::vector<Point> points = {{model_.InitialBelief()}};
+  if (model_.announces_failure()) points.push_back({{.mixture = model_.initial, .failed = true}});
   for (int i = 0; i < count; ++i) points.push_back(Pick(points_[stage], random));
   return points;
 }
 
-void Survey::RedrawProbes(int count, Random& random, Budget& budget) {
-  probes_.resize(count);
+void Survey::PlaceAtFlaws(std::vector<int>& due, Spacer& spacer, Random& random, Points& points) {
+  std::vector<const Visit*> flaws;
+  for (const Visit& visit : visits_) {
+    if (visit.flattery > 0) flaws.push_back(&visit);
+  }
+  std::ranges::stable_sort(flaws, std::greater(), &Visit::flattery);
+  const auto count =
+      std::min<std::size_t>({kFlaws, flaws.size() / kFlawCandidates, due.size() / 2});
+  for (std::size_t f = 0; f < count; ++f) {
+    const auto candidates = std::span(flaws).subspan(f * kFlawCandidates, kFlawCandidates);
+    std::vector<Spacer::Place> places;
+    for (const Visit* flaw : candidates) places.push_back(spacer.PlaceOf(flaw->belief));
+    const auto probe = due.begin() + random.Below(static_cast<int>(due.size()));
+    points[*probe] = {candidates[spacer.OccupyLoneliest(places)]->belief};
+    expiries_[*probe] = rounds_ + kFlawLife;
+    due.erase(probe);
+  }
+}
+
+void Survey::PlaceApart(std::span<const int> due, Spacer& spacer, Random& random, Budget& budget,
+                        Points& points) {
+  // A candidate has its own stream, so that only its place need be kept.
   const BeliefSampler sampler(model_, domain_, visits_);
   const std::uint64_t seed = random();
+  const int candidates = rounds_ == 1 ? 1 : kCandidates;
+  const auto draw = [&](int probe, int candidate) {
+    Random own(seed, probe * candidates + candidate);
+    return sampler.DrawProbe(probe, own);
+  };
+  std::vector<std::vector<Spacer::Place>> places(due.size());
+  budget.ParallelFor(static_cast<int>(due.size()), [&](int i) {
+    for (int c = 0; c < candidates && !budget.Spent(); ++c)
+      places[i].push_back(spacer.PlaceOf(draw(due[i], c).belief));
+  });
+  for (std::size_t i = 0; i < due.size() && !budget.Spent(); ++i) {
+    points[due[i]] = draw(due[i], spacer.OccupyLoneliest(places[i]));
+    expiries_[due[i]] = rounds_ + 1 + (rounds_ > kFirstRounds ? random.Below(kLongestLife) : 0);
+  }
+}
+
+void Survey::RedrawProbes(int count, Random& random, Budget& budget) {
+  if (budget.Spent()) return;
+  probes_.resize(count);
+  expiries_.resize(count);
+  Spacer spacer(domain_, visits_);
+  std::vector<int> due;
+  for (int p = 0; p < count; ++p) {
+    if (rounds_ >= expiries_[p] || probes_[p].forecasts.empty()) {
+      due.push_back(p);
+    } else {
+      spacer.Occupy(spacer.PlaceOf(probes_[p].point.belief));
+    }
+  }
+  Points points(count);
+  if (rounds_ > kFirstRounds) PlaceAtFlaws(due, spacer, random, points);
+  PlaceApart(due, spacer, random, budget, points);
   budget.ParallelFor(count, [&](int p) {
-    const bool due = rounds_ <= kProbeLife || (p / kProbeKinds + rounds_) % kProbeLife == 0;
-    if (!(due || probes_[p].forecasts.empty()) || budget.Spent()) return;
-    Random own(seed, p);
-    Probe probe = {sampler.DrawProbe(p, own)};
+    if (!points[p]) return;
+    Probe probe = {*std::move(points[p])};
     for (int action = 0; action < std::ssize(model_.actions); ++action) {
       if (budget.Spent()) return;
       probe.forecasts.push_back(forecaster_(probe.point.belief.mixture, action));

@@ -56,7 +56,6 @@ absl::StatusOr<std::vector<mixture::Component>> RestoreComponents(const Form::Ta
 absl::StatusOr<std::vector<mixture::Alpha>> RestoreAlphas(const ContinuousModel& model,
                                                           const Form::Stage& form, int components) {
   std::vector<mixture::Alpha> alphas;
-  bool answers_failure = false;
   for (const Form::Alpha& saved : form.alphas()) {
     if (!AllBelow(std::array{saved.action()}, model.actions.size()) ||
         !AllBelow(std::array{saved.inspection()}, model.inspections.size()) ||
@@ -68,10 +67,22 @@ absl::StatusOr<std::vector<mixture::Alpha>> RestoreAlphas(const ContinuousModel&
     for (int i = 0; i < saved.weights_size(); ++i) {
       alpha.terms.push_back({saved.components(i), saved.weights(i)});
     }
-    answers_failure |= !model.announces_failure() || mixture::IsForced(model, alpha.action);
   }
-  if (!answers_failure) return Misfit("actions");
   return alphas;
+}
+
+bool AlwaysHasAChoice(const ContinuousModel& model, const ValueTable& table) {
+  const mixture::Calendar calendar(model);
+  for (int stage = 0; stage < calendar.stages(); ++stage) {
+    for (const bool failed : {false, model.announces_failure()}) {
+      const mixture::Gate gate = calendar.GateOf(stage, failed);
+      const auto is_open = [&](const mixture::Alpha& alpha) {
+        return gate.Opens(alpha.action, alpha.inspection);
+      };
+      if (std::ranges::none_of(table.alphas(stage), is_open)) return false;
+    }
+  }
+  return true;
 }
 
 absl::StatusOr<std::shared_ptr<const ValueTable>> RestoreTable(const ContinuousModel& model,
@@ -90,6 +101,7 @@ absl::StatusOr<std::shared_ptr<const ValueTable>> RestoreTable(const ContinuousM
     FETTLE_ASSIGN_OR_RETURN(const auto alphas, RestoreAlphas(model, stage, form.components_size()));
     table->AddStage(alphas);
   }
+  if (!AlwaysHasAChoice(model, *table)) return Misfit("actions");
   return table;
 }
 
@@ -110,7 +122,7 @@ absl::StatusOr<std::shared_ptr<const ContinuousPolicy>> RestorePlain(
   if (whole.has_lattice()) return RestoreLattice(std::move(model), whole.lattice());
   if (!whole.has_mixture()) return Misfit("kind");
   const Form& form = whole.mixture();
-  if (form.offsets_size() < mixture::CountStages(*model)) return Misfit("steps");
+  if (form.offsets_size() < mixture::CountSteps(*model)) return Misfit("steps");
   MixturePolicy::Parts parts = {.offsets = ToVector(form.offsets())};
   FETTLE_ASSIGN_OR_RETURN(parts.main, RestoreTable(*model, form.main()));
   FETTLE_ASSIGN_OR_RETURN(parts.alternatives, RestoreTable(*model, form.alternatives()));

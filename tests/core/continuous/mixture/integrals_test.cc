@@ -211,9 +211,11 @@ class MixtureBackup : public testing::TestWithParam<int> {
 TEST_P(MixtureBackup, APlansValueMatchesSimulationAtItsBeliefAndAtAProbe) {
   const Forecaster forecaster(*model_);
   const Bank bank(components_, model_->range);
-  const Future future = {forecaster, bank, alphas_};
+  const Calendar calendar(*model_);
+  const Future future = {forecaster, calendar, bank,
+                         [&](int /*stage*/) { return std::span<const Alpha>(alphas_); }};
   const Belief belief = {.mixture = {Independent({{0.45, 0.12}})}};
-  const Plan plan = PlanEachChoice(future, belief)[GetParam()];
+  const Plan plan = PlanEachChoice(future, 0, belief)[GetParam()];
   EXPECT_EQ(plan.successors.size() > 1, GetParam() > 0);
   const Tally here = Simulate(plan, belief.mixture);
   EXPECT_NEAR(plan.value, here.mean(), 4 * here.standard_error());

@@ -1,11 +1,15 @@
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cmath>
 
+#include "core/continuous/episode.h"
 #include "core/continuous/lattice/lattice_method.h"
 #include "core/continuous/mixture/mixture_method.h"
+#include "core/continuous/mixture/survey.h"
 #include "core/continuous/solve.h"
 #include "core/gaussian/normal.h"
+#include "tests/core/rules/lawful.h"
 #include "tests/core/support/example_specs.h"
 
 namespace fettle {
@@ -90,6 +94,79 @@ TEST(MixtureMethod, AgreesWithTheLatticeOnUnevenNoiseOutcomesAndAnAnnouncedFailu
   const std::vector<Choice> choices = policy->Query(failed).value();
   ASSERT_EQ(choices.size(), 2);
   for (const Choice& choice : choices) EXPECT_EQ(choice.action, 1);
+}
+
+class MixtureUnderRules : public testing::TestWithParam<std::optional<int>> {};
+
+TEST_P(MixtureUnderRules, AgreesWithTheLatticeAndOffersAllThatIsLawfulAndNoMore) {
+  const Law law = {.inspect_every = 2, .only_every = 2, .lead_time = 1};
+  ContinuousSpec spec = StackSpec(1);
+  spec.discount = 0.85;
+  spec.horizon = GetParam();
+  spec.actions[kRun].next["part0"] = {"part0 + 0.22", "0.1"};
+  spec.failure->then = "rebuild";
+  spec.rules = law.Spec("rebuild");
+  Budget budget({}, {});
+  const double expected = Settle(*NewLatticeMethod(MustCompile(spec), {}, budget), budget);
+  const auto policy = AfterRounds(spec, 4, 2);
+  EXPECT_NEAR(FirstChoices(*policy).front().value, expected, 0.015 * expected);
+
+  Random random(5);
+  int failures = 0;
+  for (int run = 0; run < 30; ++run) {
+    Episode episode(policy->model(), policy->model().InitialBelief(), random);
+    std::vector<Done> history;
+    while (!episode.ended() && history.size() < 12) {
+      const bool failed = episode.belief().failed;
+      const std::vector<Choice> choices = policy->Query(episode.belief()).value();
+      for (int index = 0; index < 6; ++index) {
+        const auto is_it = [&](const Choice& c) { return 2 * c.action + c.inspection == index; };
+        ASSERT_EQ(std::ranges::any_of(choices, is_it),
+                  law.Permits(history, failed, {index / 2, index % 2 == 1}));
+      }
+      const Choice first = policy->NewPilot()->Choose(episode.belief());
+      ASSERT_EQ(first.action, choices.front().action);
+      ASSERT_EQ(first.inspection, choices.front().inspection);
+      const Choice taken = mixture::Pick(choices, random);
+      history.push_back({taken.action, taken.inspection == 1});
+      failures += episode.Step(taken.action, taken.inspection, random).failed ? 1 : 0;
+    }
+  }
+  EXPECT_GT(failures, 0);
+}
+
+INSTANTIATE_TEST_SUITE_P(WithAndWithoutAHorizon, MixtureUnderRules,
+                         testing::Values(std::nullopt, 7));
+
+// Probes drawn in proportion to the visits would all but miss the rare ones.
+TEST(MixtureSurvey, ProbesCoverRareBeliefsAndStayWhereAValueWasTooLow) {
+  const auto model = MustCompile(StackSpec(1));
+  const mixture::Forecaster forecaster(*model);
+  const mixture::Calendar calendar(*model);
+  const auto policy = AfterRounds(StackSpec(1), 0, 1);
+  const auto visit = [](double play, double flattery) {
+    return mixture::Visit{.belief = {{{1, 1, {play}, {{{1e-4}}}}}}, .flattery = flattery};
+  };
+  std::vector<mixture::Visit> visits(2000, visit(0.1, 0));
+  visits.insert(visits.end(), 20, visit(0.9, 0));
+  mixture::Survey survey(forecaster, calendar);
+  Random random(1);
+  Budget budget({}, {});
+  const auto count_probes = [&](double play, double within) {
+    return std::ranges::count_if(survey.probes(), [&](const mixture::Probe& probe) {
+      return probe.point.slack < mixture::kRemoteSlack &&
+             std::abs(Moments(probe.point.belief.mixture).mean[0] - play) < within;
+    });
+  };
+  for (int round = 1; round <= 12; ++round) {
+    std::vector<mixture::Visit> audited = visits;
+    if (round == 4) audited.insert(audited.end(), 3, visit(0.555, 1));
+    survey.SetVisits(audited);
+    survey.Explore(*policy, 0, random, budget);
+    survey.RedrawProbes(256, random, budget);
+  }
+  EXPECT_GE(count_probes(0.9, 0.2), 8);
+  EXPECT_EQ(count_probes(0.555, 1e-9), 1);
 }
 
 TEST(MixtureMethod, AModelWithoutCostsIsWorthNothing) {
