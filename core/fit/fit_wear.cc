@@ -150,6 +150,58 @@ std::vector<Outlier> FindOutliers(const Lives& lives, const Wear& wear, Budget& 
   return outliers;
 }
 
+Optima FindOptima(WearSearch& search) {
+  const Candidate likeliest = search.FindLikeliest();
+  const double tolerance = search.lives().reading_count() <= kFewReadings ? 1e-6 : 1e-3;
+  return {.likeliest = likeliest,
+          .restricted =
+              search.Improve(likeliest.wear, Criterion::kRestricted, search.all_axes(), tolerance)};
+}
+
+// Fits `fit.form` to all the lives.
+absl::Status FitForm(const WearOptions& options, Givens givens, Budget& budget, WearFit& fit) {
+  givens.form = fit.form;
+  WearSearch search(fit.started.lives, givens,
+                    std::ranges::find(fit.scores, fit.form, &FormScore::form)->wear, budget);
+  const Optima optima = FindOptima(search);
+  FETTLE_RETURN_IF_ERROR(CheckBudget(budget));
+  if (!std::isfinite(optima.likeliest.loss + optima.restricted.loss)) {
+    return absl::InvalidArgumentError("the readings are too few or too alike to be fitted");
+  }
+  // Luck may favour a power law on a sample, but all the readings then show that it is straight.
+  if (!options.form && fit.form == Form::kPowerLaw) {
+    const Estimate exponent = Profile(search, optima, &Wear::exponent, 0.95);
+    if (exponent.lower.value_or(-1) < 0 && exponent.upper.value_or(1) > 0) {
+      fit.form = ChooseStraightForm(fit.scores, fit.started.lives.size());
+      return FitForm(options, givens, budget, fit);
+    }
+  }
+  fit.wear = optima.likeliest.wear;
+  fit.log_likelihood = -optima.likeliest.loss;
+  fit.estimates = FindEstimates(search, optima, options.confidence);
+  fit.outliers = FindOutliers(fit.started.lives, optima.restricted.wear, budget);
+  FETTLE_RETURN_IF_ERROR(CheckBudget(budget));
+  FETTLE_RETURN_IF_ERROR(FaceLimit(options.limit, std::sqrt(optima.restricted.rate_variance), fit));
+  fit.widened = Widen(search, optima.restricted, fit.life);
+  return absl::OkStatus();
+}
+
+// A spread that cannot be told from none may still be there.
+double Plausible(const Estimate& sd) {
+  return sd.identified ? sd.value : std::max(sd.value, sd.upper.value_or(0) / 2);
+}
+
+// A drift that was chosen on young units says little of how their rates differ, which decides the
+// risk at a far limit. So its diffusion takes that spread too, for the time past the records.
+void AllowForUnseenRates(Givens givens, Budget& budget, WearFit& fit) {
+  const double unseen = fit.life - fit.started.lives.greatest_age();
+  if (unseen <= 0 || fit.started.lives.size() < 2) return;
+  givens.form = Form::kRandomRate;
+  WearSearch search(fit.started.lives, givens, fit.wear, budget);
+  const double rate_sd = Plausible(Profile(search, FindOptima(search), &Wear::rate_sd, 0.95));
+  fit.widened.diffusion = std::hypot(fit.widened.diffusion, rate_sd * std::sqrt(unseen));
+}
+
 }  // namespace
 
 absl::StatusOr<WearFit> FitWear(const Lives& lives, const WearOptions& options, Budget& budget) {
@@ -159,35 +211,16 @@ absl::StatusOr<WearFit> FitWear(const Lives& lives, const WearOptions& options, 
   FETTLE_RETURN_IF_ERROR(CheckEnough(fit.started));
   if (options.gauge_sd == 0) FETTLE_RETURN_IF_ERROR(CheckExactGauge(fit.started));
 
-  Givens givens = {.start = fit.started.start, .gauge_sd = options.gauge_sd};
+  const Givens givens = {.start = fit.started.start, .gauge_sd = options.gauge_sd};
   FETTLE_RETURN_IF_ERROR(ScoreForms(options, givens, budget, fit));
-  givens.form = fit.form;
-  WearSearch search(fit.started.lives, givens,
-                    std::ranges::find(fit.scores, fit.form, &FormScore::form)->wear, budget);
-  Optima optima = {.likeliest = search.FindLikeliest()};
-  optima.restricted =
-      search.Improve(optima.likeliest.wear, Criterion::kRestricted, search.all_axes(),
-                     fit.started.lives.reading_count() <= kFewReadings ? 1e-6 : 1e-3);
-  FETTLE_RETURN_IF_ERROR(CheckBudget(budget));
-  if (!std::isfinite(optima.likeliest.loss + optima.restricted.loss)) {
-    return absl::InvalidArgumentError("the readings are too few or too alike to be fitted");
-  }
-  fit.wear = optima.likeliest.wear;
-  fit.log_likelihood = -optima.likeliest.loss;
-  fit.estimates = FindEstimates(search, optima, options.confidence);
-  fit.outliers = FindOutliers(fit.started.lives, optima.restricted.wear, budget);
-  FETTLE_RETURN_IF_ERROR(CheckBudget(budget));
-
-  FETTLE_RETURN_IF_ERROR(FaceLimit(options.limit, std::sqrt(optima.restricted.rate_variance), fit));
-  fit.widened = Widen(search, optima.restricted, fit.life);
+  FETTLE_RETURN_IF_ERROR(FitForm(options, givens, budget, fit));
   for (const WearEstimate& estimate : fit.estimates) {
-    // Noise that cannot be told from none may still be there.
-    const bool noise =
-        estimate.parameter == &Wear::gauge_sd || estimate.parameter == &Wear::diffusion;
-    if (!noise || estimate.identified || !estimate.upper) continue;
+    if (estimate.parameter != &Wear::gauge_sd && estimate.parameter != &Wear::diffusion) continue;
     fit.widened.*estimate.parameter =
-        std::max(fit.widened.*estimate.parameter, *estimate.upper / 2);
+        std::max(fit.widened.*estimate.parameter, Plausible(estimate));
   }
+  if (!options.form && fit.form == Form::kDrift) AllowForUnseenRates(givens, budget, fit);
+  FETTLE_RETURN_IF_ERROR(CheckBudget(budget));
   return fit;
 }
 

@@ -18,7 +18,7 @@ constexpr int kMostFolds = 20;
 // number. A random rate has no such bar, since a drift that is wrong understates the risk.
 constexpr double kPowerLawMargin = 1;
 // With too few lives to leave one out: the gain in log-likelihood that luck gives once in 1,000.
-constexpr double kPowerLawEvidence = 5.4;
+constexpr double kPowerLawEvidence = 5.41;
 
 struct Marks {
   double score = 0;  // Each life's mean, summed.
@@ -50,6 +50,10 @@ void Mark(const Wear& wear, const Life& life, std::span<const Reading> readings,
     ++marks.forecasts;
   }
   ++marks.lives;
+}
+
+bool AreScored(std::span<const FormScore> scores) {
+  return std::ranges::all_of(scores, [](const FormScore& score) { return score.skipped.empty(); });
 }
 
 }  // namespace
@@ -107,21 +111,19 @@ FormScore ScoreForm(const Lives& lives, const Givens& givens, Budget& budget) {
           .log_likelihood = result.log_likelihood};
 }
 
+Form ChooseStraightForm(std::span<const FormScore> scores, int lives) {
+  const bool varies = AreScored(scores.first(2)) ? scores[1].score > scores[0].score : lives > 1;
+  return varies ? Form::kRandomRate : Form::kDrift;
+}
+
 Form ChooseForm(std::span<const FormScore> scores, int lives) {
-  const FormScore& drift = scores[0];
-  const FormScore& random = scores[1];
   const FormScore& power = scores[2];
-  const auto gain = [](const FormScore& a, const FormScore& b) {
-    return (a.score - b.score) * a.lives;
-  };
-  const bool scored = drift.skipped.empty() && random.skipped.empty();
-  const bool varies = scored ? random.score > drift.score : lives > 1;
-  const FormScore& straight = varies ? random : drift;
   const bool bends =
-      scored ? power.skipped.empty() &&
-                   std::min(gain(power, drift), gain(power, random)) > kPowerLawMargin
-             : power.wear && power.log_likelihood - random.log_likelihood > kPowerLawEvidence;
-  return bends ? power.form : straight.form;
+      AreScored(scores)
+          ? (power.score - std::max(scores[0].score, scores[1].score)) * power.lives >
+                kPowerLawMargin
+          : power.wear && power.log_likelihood - scores[1].log_likelihood > kPowerLawEvidence;
+  return bends ? Form::kPowerLaw : ChooseStraightForm(scores, lives);
 }
 
 }  // namespace fettle::fit

@@ -31,5 +31,6 @@ FormScore ScoreForm(const Lives& lives, const Givens& givens, Budget& budget);
 
 // Of the three forms' scores, in order. A power law must win by more than luck would.
 Form ChooseForm(std::span<const FormScore> scores, int lives);
+Form ChooseStraightForm(std::span<const FormScore> scores, int lives);
 
 }  // namespace fettle::fit

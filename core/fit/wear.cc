@@ -28,7 +28,7 @@ Track::Seen Track::See(const Reading& reading) {
     placed_ = true;
     level_ = wear_.Linear(reading.value);
     level_variance_ = std::pow(wear_.gauge_sd * wear_.Slope(reading.value), 2);
-    return {.condition = reading.value};
+    return {.condition = reading.value, .variance = wear_.gauge_sd * wear_.gauge_sd};
   }
   level_ += gap * rate_;
   level_variance_ +=
@@ -59,7 +59,8 @@ Track::Seen Track::See(const Reading& reading) {
   const double sd = std::sqrt(variance);
   return {.error = error / sd,
           .log_density = std::log(slope / sd) - kLogRootTwoPi - error * error / (2 * variance),
-          .condition = wear_.reference == 0 ? level_ : condition};
+          .condition = wear_.reference == 0 ? level_ : condition,
+          .variance = level_variance_ / (slope * slope)};
 }
 
 }  // namespace fettle::fit

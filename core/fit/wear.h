@@ -62,6 +62,7 @@ class Track {
     double error = 0;  // In standard deviations of its forecast.
     double log_density = 0;
     double condition = 0;  // The likeliest once it is seen, on the measured scale.
+    double variance = 0;   // Of that.
   };
 
   Track(const Wear& wear, const Life& life);

@@ -25,8 +25,14 @@ void WearLikelihood::StraightenAt(const Wear& wear) {
       Track track(wear, life);
       for (int i = life.first; i < life.first + life.count && !SpentAt(i, budget_); ++i) {
         const Reading& reading = lives_.readings()[i];
-        const double condition = wear.gauge_sd > 0 ? track.See(reading).condition : reading.value;
-        anchors_[i] = {.log = std::log(condition / wear.reference), .inverse = 1 / condition};
+        const Track::Seen seen =
+            wear.gauge_sd > 0 ? track.See(reading) : Track::Seen{.condition = reading.value};
+        // The tangent misses the curve by a third of this on average. The rest is because the
+        // anchor, and so the reading's weight, moves with its error.
+        const double bias = 1.5 * wear.exponent * seen.variance / seen.condition;
+        anchors_[i] = {.log = std::log(seen.condition / wear.reference),
+                       .inverse = 1 / seen.condition,
+                       .reading = reading.value - std::clamp(bias, -wear.gauge_sd, wear.gauge_sd)};
       }
     }
   });
@@ -45,9 +51,8 @@ void WearLikelihood::Straighten(const Wear& wear) {
   batches_.Run(budget_, [&](int /*batch*/, int first, int end) {
     const Life& last = lives_.all()[end - 1];
     for (int i = lives_.all()[first].first; i < last.first + last.count; ++i) {
-      const double value = lives_.readings()[i].value;
       if (wear.reference == 0) {
-        straightened_[i] = {.value = value, .slope_squared = 1};
+        straightened_[i] = {.value = lives_.readings()[i].value, .slope_squared = 1};
         continue;
       }
       if (SpentAt(i, budget_)) return;
@@ -55,7 +60,7 @@ void WearLikelihood::Straighten(const Wear& wear) {
       // The slope times the condition, without another power.
       const double stretch = wear.reference + (1 - wear.exponent) * (linear - wear.reference);
       const double slope = stretch * anchors_[i].inverse;
-      straightened_[i] = {.value = linear + slope * value - stretch,
+      straightened_[i] = {.value = linear + slope * anchors_[i].reading - stretch,
                           .slope_squared = slope * slope};
     }
   });

@@ -81,6 +81,7 @@ class WearLikelihood {
   struct Anchor {
     double log;      // Of the condition over the reference.
     double inverse;  // Of the condition.
+    double reading;  // Less the bias of straightening there.
   };
 
   void Straighten(const Wear& wear);

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/base/errors.h"
+#include "core/base/tally.h"
 #include "server/formats/scalars.h"
 
 namespace fettle::server {
@@ -38,10 +39,46 @@ double RoundFactor(double number) {
   return 10 * decade;
 }
 
+// Whether the units are alike at their first readings, and not at time 0: then the times are those
+// of a clock that they share, and joined when they were new.
+bool BeginAlike(const records::Histories& histories, std::optional<double> start) {
+  std::vector<records::Entry> firsts;
+  double change = 0;  // From each unit's first reading to its next, summed.
+  double time = 0;
+  for (int unit = 0; unit < histories.size(); ++unit) {
+    const records::Entry* first = nullptr;
+    for (const records::Entry& entry : histories.of(unit)) {
+      if (entry.kind == records::Entry::Kind::kRenewal) break;
+      if (entry.kind != records::Entry::Kind::kReading) continue;
+      if (first == nullptr) {
+        firsts.push_back(*(first = &entry));
+      } else if (entry.time > first->time) {
+        change += entry.value - first->value;
+        time += entry.time - first->time;
+        break;
+      }
+    }
+  }
+  if (firsts.size() < 3 || time == 0) return false;
+  Tally as_seen;
+  Tally at_zero;
+  for (const records::Entry& first : firsts) {
+    as_seen.Add(first.value);
+    at_zero.Add(first.value - change / time * first.time);
+  }
+  if (as_seen.standard_error() == 0 && histories.ratings.empty()) {
+    return std::ranges::max(firsts, {}, &records::Entry::time).time > 0 &&
+           start.value_or(as_seen.mean()) == as_seen.mean();
+  }
+  // By more than luck gives so many units.
+  return as_seen.standard_error() * (1.2 + 4 / std::sqrt(as_seen.count())) <
+         at_zero.standard_error();
+}
+
 }  // namespace
 
 absl::StatusOr<FitClock> ReadClock(const records::Histories& histories, std::string_view kind,
-                                   const std::string& time_unit) {
+                                   const std::string& time_unit, std::optional<double> start) {
   FitClock clock = {.dated = histories.dated,
                     .seconds = histories.seconds_per_time,
                     .unit = histories.time_header.unit,
@@ -61,8 +98,9 @@ absl::StatusOr<FitClock> ReadClock(const records::Histories& histories, std::str
   if (kind == "age" && first.time < 0) {
     return FieldError("clock", fmt::format("cannot be 'age', since one time is {}", first.time));
   }
+  const bool far_from_zero = first.time < 0 || (span > 0 && first.time > 3 * span);
   clock.calendar =
-      kind.empty() ? first.time < 0 || (span > 0 && first.time > 10 * span) : kind == "calendar";
+      kind.empty() ? far_from_zero || BeginAlike(histories, start) : kind == "calendar";
   if (!time_unit.empty()) {
     absl::StatusOr<double> seconds = ParseSeconds(time_unit);
     if (!seconds.ok()) seconds = ParseSeconds("1" + time_unit);

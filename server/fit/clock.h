@@ -24,9 +24,9 @@ struct FitClock {
   std::string One() const { return unit.empty() ? "unit of " + column : unit; }
 };
 
-// `kind` and `time_unit` are as `v1::FitOptions` has them.
+// `kind`, `time_unit` and `start` are as `v1::FitOptions` has them.
 absl::StatusOr<FitClock> ReadClock(const records::Histories& histories, std::string_view kind,
-                                   const std::string& time_unit);
+                                   const std::string& time_unit, std::optional<double> start);
 
 // The units' readings, cut at their renewals.
 fit::Lives SplitIntoLives(const records::Table& table, const records::Histories& histories,

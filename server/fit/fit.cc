@@ -196,11 +196,13 @@ absl::StatusOr<v1::FitResult> FitTable(const records::Table& table, const v1::Fi
         "form.");
   }
   FETTLE_ASSIGN_OR_RETURN(const FitClock clock,
-                          ReadClock(histories, options.clock(), options.time_unit()));
+                          ReadClock(histories, options.clock(), options.time_unit(),
+                                    Given(options.has_start(), options.start())));
   if (!clock.dated && options.clock().empty()) {
-    result.add_notes(clock.calendar ? "The times were taken as a calendar's, being far from 0. If "
-                                      "they are ages, give the clock."
-                                    : "The times were taken as ages: every unit was new at 0.");
+    result.add_notes(
+        clock.calendar
+            ? "The times were taken as a calendar's, not as ages. If they are ages, give the clock."
+            : "The times were taken as ages: every unit was new at 0.");
   }
   const fit::Lives lives = SplitIntoLives(table, histories, clock);
   Count(lives, result);

@@ -46,6 +46,13 @@ void Explain(const fit::RatingFit& fit, const RatingRequest& request, Findings& 
                     "taken as inspectors' errors.",
                     fit.improvements, fit.successions));
   }
+  for (int i = 0; i < std::ssize(fit.shows); ++i) {
+    if (fit.shows[i][i].upper.value_or(1) >= 0.5) continue;
+    findings.warnings.push_back(
+        fmt::format("Most reports of a unit that is truly '{}' seem wrong. Are repairs missing "
+                    "from the records?",
+                    findings.ratings[i]));
+  }
   if (request.intervals && fit.errors) {
     findings.warnings.emplace_back(
         "The bounds are for the true rating, which an interval MDP takes as known. These reports "
@@ -76,10 +83,10 @@ absl::StatusOr<Findings> FitRated(const fit::Lives& lives, const RatingRequest& 
                                            .trusts_reports = request.intervals,
                                            .confidence = brief.confidence},
                                           budget));
-  const std::string form = request.intervals ? "interval-ratings" : "ratings";
-  Findings findings = {.form = form,
+
+  Findings findings = {.form = request.intervals ? "interval-ratings" : "ratings",
                        .log_likelihood = fit.log_likelihood,
-                       .summary = fmt::format("{}: {} worsens through {}.", form, brief.value_name,
+                       .summary = fmt::format("{} worsens through {}.", brief.value_name,
                                               fmt::join(ranked.ratings, ", ")),
                        .model = (request.intervals ? WriteRatingIntervals : WriteRatingPomdp)(
                            fit, ranked.ratings, *failed, brief),

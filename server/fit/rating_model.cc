@@ -52,7 +52,7 @@ ModelFile Begin(const ModelBrief& brief, std::string_view about, bool inspection
 
 ModelFile WriteRatingPomdp(const fit::RatingFit& fit, std::span<const std::string> ratings,
                            int failed, const ModelBrief& brief) {
-  ModelFile file = Begin(brief, "After each row, the chance of its own rating has its", true);
+  ModelFile file = Begin(brief, "For the chance of each row's own rating, the comments give", true);
   file.Line("discrete_pomdp:");
   file.Discount(brief);
   file.Line("  idle: run");

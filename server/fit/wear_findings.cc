@@ -15,7 +15,7 @@ constexpr double kFewestSteps = 15;  // In a life.
 std::string Summary(const fit::WearFit& fit, const ModelBrief& brief) {
   const Wear& wear = fit.wear;
   std::string text =
-      fmt::format("{}: {} {} from {:.4g} by {:.4g}{}{} per {}", NameOf(fit.form), brief.value_name,
+      fmt::format("{} {} from {:.4g} by {:.4g}{}{} per {}", brief.value_name,
                   wear.rate < 0 ? "falls" : "rises", wear.start, std::abs(wear.rate),
                   brief.value_unit.empty() ? "" : " ", brief.value_unit, brief.clock.One());
   if (fit.form == fit::Form::kPowerLaw) {

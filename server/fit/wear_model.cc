@@ -33,11 +33,11 @@ std::string VariableName(std::string_view column) {
 
 // How far a unit may go the wrong way, on the linear scale, before the discount hides it.
 double Setback(const Wear& wear, bool rises, const ModelBrief& brief) {
-  const double horizon = std::min(brief.step / (1 - brief.Discount()), 4 * brief.life);
+  const double horizon = std::min(2.5 * brief.step / (1 - brief.Discount()), 10 * brief.life);
   double furthest = 4 * wear.start_sd;
   for (double age = horizon; age > brief.step / 2; age /= 1.5) {
     furthest = std::max(furthest,
-                        2.8 * std::sqrt(wear.VarianceAt(age)) - (rises ? age : -age) * wear.rate);
+                        2.6 * std::sqrt(wear.VarianceAt(age)) - (rises ? age : -age) * wear.rate);
   }
   return furthest;
 }

@@ -262,6 +262,21 @@ TEST(FitWear, WidensTheModelUntilOneMoreUnitIsCovered) {
   EXPECT_NEAR(widened, 0.9, 0.05);
 }
 
+TEST(FitWear, AllowsAChosenDriftTheSpreadOfRatesThatYoungUnitsCannotShow) {
+  WearStudy study = DriftStudy();
+  study.readings = 4;
+  study.truth.rate_sd = 0.06;
+  constexpr double kLife = 200;
+  int drifts = 0;
+  for (int seed = 0; seed < 10; ++seed) {
+    const WearFit fit = Fit(Simulate(study, seed), {.limit = 1 + 0.5 * kLife}).value();
+    if (fit.form != Form::kDrift) continue;
+    ++drifts;
+    EXPECT_GT(fit.widened.VarianceAt(kLife), 0.7 * study.truth.VarianceAt(kLife));
+  }
+  EXPECT_GT(drifts, 2);
+}
+
 TEST(FitWear, TakesTheStartFromRenewedLivesWhenTheOthersWereInService) {
   WearStudy study = RandomRateStudy();
   study.lives = 40;
