@@ -5,3 +5,4 @@ fettle_test(server_test
   LIBRARIES fettle_server fettle_test_support absl::strings gRPC::grpc++)
 add_subdirectory(store)
 add_subdirectory(assets)
+add_subdirectory(fit)
