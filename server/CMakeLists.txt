@@ -72,6 +72,7 @@ target_link_libraries(fettle_server
 add_subdirectory(access)
 add_subdirectory(assets)
 add_subdirectory(fit)
+add_subdirectory(fleet)
 add_subdirectory(monitoring)
 add_subdirectory(formats/discrete)
 add_subdirectory(formats/records)

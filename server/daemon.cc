@@ -24,6 +24,7 @@
 #include "server/access/gate.h"
 #include "server/access/tls_port.h"
 #include "server/assets/asset_service.h"
+#include "server/fleet/plan_service.h"
 #include "server/jobs/tasks.h"
 #include "server/kinds/solver_messages.h"
 #include "server/log.h"
@@ -106,6 +107,7 @@ struct Daemon::Parts {
     services["fettle.v1.PolicyService"] = NewPolicyService(registry, batches, limits);
     services["fettle.v1.JobService"] = NewJobService(jobs);
     services["fettle.v1.AssetService"] = NewAssetService(*database, registry);
+    services["fettle.v1.PlanService"] = NewPlanService(*database, registry, pool.threads());
     services["fettle.v1.RecordsService"] = NewRecordsService(*database, limits);
     return services;
   }

@@ -22,13 +22,17 @@ void WarnOfAwaited(const StoredAsset& asset, Advice& advice) {
                   others == 0 ? "" : fmt::format(", and {} more are awaited likewise", others)));
 }
 
-Advice AdviseHere(const StoredAsset& asset, const Adviser& adviser, const Replay& replay,
-                  std::int64_t place) {
+Advice Summarised(const Replay& replay, std::int64_t place) {
   Advice advice;
   replay.tracker().Summarise(advice.summary);
   advice.summary.set_surprise(replay.surprise());
   if (replay.calendar().dated()) advice.as_of = TimestampOf(replay.calendar().TimeAt(place));
+  return advice;
+}
 
+Advice AdviseHere(const StoredAsset& asset, const Adviser& adviser, const Replay& replay,
+                  std::int64_t place) {
+  Advice advice = Summarised(replay, place);
   v1::Query query;
   query.mutable_belief()->Swap(advice.summary.mutable_belief());
   const absl::Status status = adviser.policy->Query(query, advice.recommendation.emplace());
@@ -53,6 +57,7 @@ absl::StatusOr<Advice> AdviseAt(const StoredAsset& asset, const Adviser& adviser
 
 Advice AdviseNow(const StoredAsset& asset, const Adviser& adviser, Replay& replay, absl::Time now,
                  int most_idle) {
+  if (most_idle == kNoAdvice) return Summarised(replay, replay.place());
   const Calendar& calendar = replay.calendar();
   // A report from a clock that runs fast still counts.
   if (!calendar.dated() || now <= calendar.TimeAt(replay.place())) {

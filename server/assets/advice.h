@@ -36,6 +36,9 @@ struct Advice {
 absl::StatusOr<Advice> AdviseAt(const StoredAsset& asset, const Adviser& adviser, Replay& replay,
                                 std::int64_t place);
 
+// In place of a number of idle steps: only the belief at the replay's end is wanted.
+inline constexpr int kNoAdvice = -1;
+
 // For a dated asset at `now`, and for any other at the replay's end. Where the steps until now
 // cannot be taken, or are more than `most_idle`, it is for the replay's end too, with a warning.
 Advice AdviseNow(const StoredAsset& asset, const Adviser& adviser, Replay& replay, absl::Time now,

@@ -21,7 +21,10 @@ absl::StatusOr<Adviser> AdviserCache::Fetch(const std::string& policy) {
   FETTLE_ASSIGN_OR_RETURN(adviser.policy, registry_.FindPolicy(policy));
   FETTLE_ASSIGN_OR_RETURN(adviser.model, registry_.FindModel(adviser.policy->record.model()));
   const std::scoped_lock lock(mutex_);
-  std::erase_if(known_, [](const auto& entry) { return entry.second.first.expired(); });
+  if (known_.size() >= sweep_size_) {
+    std::erase_if(known_, [](const auto& entry) { return entry.second.first.expired(); });
+    sweep_size_ = 2 * known_.size();
+  }
   known_[policy] = {adviser.policy, adviser.model};
   return adviser;
 }

@@ -36,6 +36,7 @@ class AdviserCache {
   std::map<std::string,
            std::pair<std::weak_ptr<const PolicyEntry>, std::weak_ptr<const ModelEntry>>>
       known_;
+  std::size_t sweep_size_ = 0;  // When `known_` is next cleared of what has gone.
 };
 
 // Those of one call.

@@ -67,34 +67,47 @@ AssetLog::AssetLog(store::ReadTransaction& transaction, Advisers& advisers, cons
 }
 
 absl::StatusOr<bool> AssetLog::Create(const v1::CreateAssetRequest& request, v1::Asset& reply) {
-  v1::Event event = NewEvent(v1::Event::KIND_CREATED, "", request.annotations());
-  event.set_policy(request.policy());
-  *event.mutable_labels() = request.labels();
-  v1::Asset& record = *head_.mutable_record();
-  if (!exists()) {
-    record.set_name(event.asset());
-    record.set_policy(request.policy());
-    *record.mutable_labels() = request.labels();
-    if (request.has_first_belief()) *record.mutable_first_belief() = request.first_belief();
-    if (request.has_start_time()) *record.mutable_start_time() = request.start_time();
-    *record.mutable_create_time() = event.receive_time();
-    head_.add_policies(request.policy());
+  const bool is_new = !exists();
+  Advice advice;
+  if (is_new) {
+    FETTLE_ASSIGN_OR_RETURN(advice, Begin(request, kMaxIdleSteps));
   } else {
-    FETTLE_ASSIGN_OR_RETURN(const Adviser* adviser, advisers_.Find(record.policy()));
-    if (absl::IsAlreadyExists(FindRepeat(event).status()) ||
-        !SameStart(*adviser->model, record, request)) {
+    FETTLE_ASSIGN_OR_RETURN(const Adviser* current, adviser());
+    if (absl::IsAlreadyExists(FindRepeat(NewCreation(request)).status()) ||
+        !SameStart(*current->model, record(), request)) {
       return absl::AlreadyExistsError(
-          fmt::format("{} exists, and was created with other content", record.name()));
+          fmt::format("{} exists, and was created with other content", record().name()));
     }
+    FETTLE_ASSIGN_OR_RETURN(advice, AdviseOnLatest());
   }
-  FETTLE_ASSIGN_OR_RETURN(Advice advice, AdviseOnLatest());
-  if (!exists()) {
-    Entry& entry = entries_[""];
-    Advice(advice).MoveTo(entry.event = std::move(event));
-    Append(entry);
+  std::move(advice).MoveTo(reply = record());
+  return is_new;
+}
+
+absl::StatusOr<Advice> AssetLog::Begin(const v1::CreateAssetRequest& request, int most_idle) {
+  v1::Event event = NewCreation(request);
+  v1::Asset& made = *head_.mutable_record();
+  made.set_name(event.asset());
+  made.set_policy(request.policy());
+  *made.mutable_labels() = request.labels();
+  if (request.has_first_belief()) *made.mutable_first_belief() = request.first_belief();
+  if (request.has_start_time()) *made.mutable_start_time() = request.start_time();
+  *made.mutable_create_time() = event.receive_time();
+  head_.add_policies(request.policy());
+  absl::StatusOr<Advice> advice = AdviseOnLatest(most_idle);
+  if (!advice.ok()) {
+    head_.Clear();
+    return advice;
   }
-  std::move(advice).MoveTo(reply = record);
-  return !exists();
+  Entry& entry = entries_[""];
+  Advice(*advice).MoveTo(entry.event = std::move(event));
+  Append(entry);
+  return advice;
+}
+
+absl::StatusOr<std::map<std::string, std::int64_t>> AssetLog::PlacesOf(const std::string& prefix) {
+  if (!stored_.has_record()) return std::map<std::string, std::int64_t>();
+  return ReadPlaces(transaction_, id_, prefix);
 }
 
 absl::StatusOr<v1::Event> AssetLog::Label(const v1::LabelAssetRequest& request) {
@@ -104,13 +117,13 @@ absl::StatusOr<v1::Event> AssetLog::Label(const v1::LabelAssetRequest& request) 
   FETTLE_ASSIGN_OR_RETURN(std::optional<v1::Event> repeat, FindRepeat(event));
   if (repeat) return *std::move(repeat);
 
-  Labels labels = head_.record().labels();
+  Labels labels = record().labels();
   for (const std::string& key : request.removed_labels()) labels.erase(key);
   for (const auto& [key, value] : request.labels()) labels[key] = value;
   FETTLE_RETURN_IF_ERROR(CheckLabels(labels));
   FETTLE_ASSIGN_OR_RETURN(Advice advice, AdviseOnLatest());
   Entry& entry = entries_[request.event_id()];
-  *entry.note.add_held()->mutable_labels() = head_.record().labels();
+  *entry.note.add_held()->mutable_labels() = record().labels();
   *head_.mutable_record()->mutable_labels() = labels;
   std::move(advice).MoveTo(entry.event = std::move(event));
   Append(entry);
@@ -119,11 +132,10 @@ absl::StatusOr<v1::Event> AssetLog::Label(const v1::LabelAssetRequest& request) 
 
 absl::StatusOr<bool> AssetLog::Move(const v1::MoveAssetsRequest& request,
                                     v1::MoveAssetsResponse::Outcome& outcome) {
-  const v1::Asset& record = head_.record();
-  FETTLE_ASSIGN_OR_RETURN(const Adviser* from, advisers_.Find(record.policy()));
+  FETTLE_ASSIGN_OR_RETURN(const Adviser* from, advisers_.Find(record().policy()));
   FETTLE_ASSIGN_OR_RETURN(const Adviser* to, advisers_.Find(request.policy()));
   v1::Event event = NewEvent(v1::Event::KIND_MOVED, request.event_id(), request.annotations());
-  event.set_previous_policy(record.policy());
+  event.set_previous_policy(record().policy());
   event.set_policy(request.policy());
   if (!request.preview()) {
     FETTLE_ASSIGN_OR_RETURN(const std::optional<v1::Event> repeat, FindRepeat(event));
@@ -136,7 +148,8 @@ absl::StatusOr<bool> AssetLog::Move(const v1::MoveAssetsRequest& request,
     return false;
   }
 
-  const std::string refused = fmt::format("{} cannot move to {}", record.name(), request.policy());
+  const std::string refused =
+      fmt::format("{} cannot move to {}", record().name(), request.policy());
   const bool same_model = from->model->record.name() == to->model->record.name();
   const absl::Status terms = same_model ? absl::OkStatus() : CheckSameTerms(*to->model);
   if (!terms.ok()) return Prefixed(refused, terms);
@@ -164,7 +177,7 @@ absl::StatusOr<bool> AssetLog::Move(const v1::MoveAssetsRequest& request,
 
 void AssetLog::Delete() {
   v1::Event& notice = deletion_.emplace(NewEvent(v1::Event::KIND_DELETED, "", {}));
-  *notice.mutable_labels() = head_.record().labels();
+  *notice.mutable_labels() = record().labels();
 }
 
 RowChanges AssetLog::Changes() const {
@@ -181,6 +194,7 @@ RowChanges AssetLog::Changes() const {
 
 absl::StatusOr<AssetLog::Entry*> AssetLog::Find(const std::string& event_id) {
   if (const auto known = entries_.find(event_id); known != entries_.end()) return &known->second;
+  if (!stored_.has_record()) return nullptr;
   FETTLE_ASSIGN_OR_RETURN(std::optional<EventRow> row, ReadEvent(transaction_, id_, event_id));
   if (!row) return nullptr;
   return &entries_.emplace(event_id, Entry{*std::move(row)}).first->second;
@@ -215,13 +229,19 @@ v1::Event AssetLog::NewEvent(v1::Event::Kind kind, const std::string& id,
   event.set_name(event.asset() + kEventInfix + id);
   event.set_event_id(id);
   event.set_kind(kind);
-  event.set_sequence(exists() ? head_.record().event_count() + 1 : 0);
+  event.set_sequence(exists() ? record().event_count() + 1 : 0);
   // Replicas' clocks differ, and a log's times must not run backwards.
-  *event.mutable_receive_time() =
-      std::max(TimestampOf(receipt_.time), head_.record().update_time());
+  *event.mutable_receive_time() = std::max(TimestampOf(receipt_.time), record().update_time());
   event.set_caller(receipt_.caller);
   *event.mutable_annotations() = annotations;
-  event.set_policy(head_.record().policy());
+  event.set_policy(record().policy());
+  return event;
+}
+
+v1::Event AssetLog::NewCreation(const v1::CreateAssetRequest& request) const {
+  v1::Event event = NewEvent(v1::Event::KIND_CREATED, "", request.annotations());
+  event.set_policy(request.policy());
+  *event.mutable_labels() = request.labels();
   return event;
 }
 
@@ -232,8 +252,8 @@ absl::StatusOr<std::optional<v1::Event>> AssetLog::FindRepeat(const v1::Event& e
     return absl::AlreadyExistsError(
         fmt::format("'{}' is the id of a report that is awaited", event.event_id()));
   }
-  FETTLE_ASSIGN_OR_RETURN(const Adviser* adviser, advisers_.Find(head_.record().policy()));
-  if (!SameContent(*adviser->model, earlier->event, event)) {
+  FETTLE_ASSIGN_OR_RETURN(const Adviser* current, adviser());
+  if (!SameContent(*current->model, earlier->event, event)) {
     return absl::AlreadyExistsError(
         fmt::format("{} already has an event '{}' with other content; to change it, send a new "
                     "event that corrects it",
@@ -241,7 +261,7 @@ absl::StatusOr<std::optional<v1::Event>> AssetLog::FindRepeat(const v1::Event& e
   }
   v1::Event reply = EventRow(*earlier).ToReply();
   reply.set_repeated(true);
-  if (reply.sequence() < head_.record().event_count()) {
+  if (reply.sequence() < record().event_count()) {
     reply.add_warnings("This is the reply that the event first got, and the log has grown since.");
   }
   return reply;
@@ -250,15 +270,15 @@ absl::StatusOr<std::optional<v1::Event>> AssetLog::FindRepeat(const v1::Event& e
 void AssetLog::Append(Entry& entry) {
   head_.mutable_record()->set_event_count(entry.event.sequence());
   *head_.mutable_record()->mutable_update_time() = entry.event.receive_time();
-  *entry.note.add_held()->mutable_labels() = head_.record().labels();
+  *entry.note.add_held()->mutable_labels() = record().labels();
   added_.push_back(&entry);
 }
 
-absl::StatusOr<Advice> AssetLog::AdviseOnLatest() {
-  FETTLE_ASSIGN_OR_RETURN(const Adviser* adviser, advisers_.Find(head_.record().policy()));
-  FETTLE_ASSIGN_OR_RETURN(Replay replay, Replay::From(head_, *adviser->model));
+absl::StatusOr<Advice> AssetLog::AdviseOnLatest(int most_idle) {
+  FETTLE_ASSIGN_OR_RETURN(const Adviser* current, adviser());
+  FETTLE_ASSIGN_OR_RETURN(Replay replay, Replay::From(head_, *current->model));
   const int first_step = replay.step();
-  Advice advice = AdviseNow(head_, *adviser, replay, receipt_.time);
+  Advice advice = AdviseNow(head_, *current, replay, receipt_.time, most_idle);
   work_ += replay.step() - first_step;
   return advice;
 }
@@ -268,7 +288,7 @@ absl::Status AssetLog::CheckSameTerms(const ModelEntry& to) {
   // It goes on after an error, so that all the policies that are not at hand are fetched at once.
   for (const std::string& policy : head_.policies()) {
     const absl::StatusOr<const Adviser*> used = advisers_.Find(policy);
-    status.Update(used.ok() ? CompareTerms(head_.record(), *(*used)->model, to) : used.status());
+    status.Update(used.ok() ? CompareTerms(record(), *(*used)->model, to) : used.status());
   }
   return status;
 }
@@ -280,10 +300,12 @@ absl::StatusOr<AssetLog::Replayed> AssetLog::ReplayFrom(std::int64_t place, cons
   if (moment != moments_.begin()) {
     start = &std::prev(moment)->second.begin()->second->note.checkpoint();
   }
-  FETTLE_ASSIGN_OR_RETURN(Replay replay, Replay::From(head_.record(), model, start));
+  FETTLE_ASSIGN_OR_RETURN(Replay replay, Replay::From(record(), model, start));
   Replayed replayed{std::move(replay)};
   for (std::vector<Told> reports; moment != moments_.end(); ++moment, reports.clear()) {
-    for (const auto& [id, entry] : moment->second) reports.push_back({id, &entry->event.report()});
+    for (const auto& [id, entry] : moment->second) {
+      reports.push_back({id, &entry->event.report(), entry->note.instant()});
+    }
     work_ += static_cast<std::int64_t>(reports.size()) - replayed.replay.step();
     absl::Status status = replayed.replay.Pass(moment->first, reports);
     work_ += replayed.replay.step();

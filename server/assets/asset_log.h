@@ -29,13 +29,25 @@ class AssetLog {
   AssetLog(store::ReadTransaction& transaction, Advisers& advisers, const Receipt& receipt,
            const std::string& id, StoredAsset head);
 
-  bool exists() const { return stored_.has_record(); }
+  bool exists() const { return head_.has_record(); }
+  const v1::Asset& record() const { return head_.record(); }
+  absl::StatusOr<const Adviser*> adviser() { return advisers_.Find(record().policy()); }
 
   // Returns whether the asset is new.
   absl::StatusOr<bool> Create(const v1::CreateAssetRequest& request, v1::Asset& reply);
 
   // `most_idle` is that of `AdviseNow`.
   absl::StatusOr<v1::Event> Record(const v1::RecordEventRequest& request, int most_idle);
+
+  // For many at a time. These do not look for a repeat: the asset, or the
+  // event's id, must be new. `instant` is that of `EventNote`. `Add` returns whether it surprises.
+  absl::StatusOr<Advice> Begin(const v1::CreateAssetRequest& request, int most_idle);
+  absl::StatusOr<bool> Add(const v1::RecordEventRequest& request, int most_idle, bool instant);
+  // The stored events whose ids start with `prefix`, by id, each with its place.
+  absl::StatusOr<std::map<std::string, std::int64_t>> PlacesOf(const std::string& prefix);
+  // Leaves the store as it is.
+  void Discard() { added_.clear(); }
+
   absl::StatusOr<v1::Event> Label(const v1::LabelAssetRequest& request);
 
   // Returns whether it has added an event.
@@ -73,13 +85,16 @@ class AssetLog {
   void Put(Entry& entry, std::int64_t place);
 
   v1::Event NewEvent(v1::Event::Kind kind, const std::string& id, const Labels& annotations) const;
+  v1::Event NewCreation(const v1::CreateAssetRequest& request) const;
+  v1::Event NewReport(const v1::RecordEventRequest& request) const;
   // The first reply, if `event` is a repeat.
   absl::StatusOr<std::optional<v1::Event>> FindRepeat(const v1::Event& event);
   void Append(Entry& entry);
-  absl::StatusOr<Advice> AdviseOnLatest();
+  absl::StatusOr<Advice> AdviseOnLatest(int most_idle = kMaxIdleSteps);
   // Refuses a model whose units or steps differ from those of any that the log has used.
   absl::Status CheckSameTerms(const ModelEntry& to);
 
+  absl::StatusOr<const Entry*> AddReport(v1::Event event, int most_idle, bool instant);
   absl::StatusOr<std::int64_t> PlaceOf(const v1::Report& report, const Calendar& calendar) const;
   // The stored event that `event` puts out of force, if any.
   absl::StatusOr<Entry*> FindAmended(const v1::Event& event);

@@ -48,20 +48,40 @@ absl::Status CheckNotAmended(const v1::Report& report, const Amendment& earlier)
 }  // namespace
 
 absl::StatusOr<v1::Event> AssetLog::Record(const v1::RecordEventRequest& request, int most_idle) {
-  const v1::Report& report = request.report();
-  v1::Event event = NewEvent(v1::Event::KIND_REPORTED, request.event_id(), request.annotations());
-  *event.mutable_report() = report;
+  v1::Event event = NewReport(request);
   FETTLE_ASSIGN_OR_RETURN(std::optional<v1::Event> repeat, FindRepeat(event));
   if (repeat) return *std::move(repeat);
+  FETTLE_ASSIGN_OR_RETURN(const Entry* entry, AddReport(std::move(event), most_idle, false));
+  v1::Event reply = entry->event;
+  reply.set_amended_by(entry->note.amended_by().event_id());
+  return reply;
+}
+
+absl::StatusOr<bool> AssetLog::Add(const v1::RecordEventRequest& request, int most_idle,
+                                   bool instant) {
+  FETTLE_ASSIGN_OR_RETURN(const Entry* entry, AddReport(NewReport(request), most_idle, instant));
+  return entry->event.surprise();
+}
+
+v1::Event AssetLog::NewReport(const v1::RecordEventRequest& request) const {
+  v1::Event event = NewEvent(v1::Event::KIND_REPORTED, request.event_id(), request.annotations());
+  *event.mutable_report() = request.report();
+  return event;
+}
+
+absl::StatusOr<const AssetLog::Entry*> AssetLog::AddReport(v1::Event event, int most_idle,
+                                                           bool instant) {
+  const std::string id = event.event_id();
+  const v1::Report& report = event.report();
   if (event.sequence() > kMaxEvents) {
     return absl::FailedPreconditionError(
         fmt::format("{} is at the limit of {} events", event.asset(), kMaxEvents));
   }
 
-  FETTLE_ASSIGN_OR_RETURN(const Adviser* adviser, advisers_.Find(head_.record().policy()));
-  FETTLE_ASSIGN_OR_RETURN(const Calendar calendar, Calendar::Of(head_.record(), *adviser->model));
+  FETTLE_ASSIGN_OR_RETURN(const Adviser* current, adviser());
+  FETTLE_ASSIGN_OR_RETURN(const Calendar calendar, Calendar::Of(head_.record(), *current->model));
   std::int64_t place = kNowhere;
-  if (!report.has_retracts() && !head_.awaited().contains(request.event_id())) {
+  if (!report.has_retracts() && !head_.awaited().contains(id)) {
     FETTLE_ASSIGN_OR_RETURN(place, PlaceOf(report, calendar));
   }
   FETTLE_ASSIGN_OR_RETURN(Entry* const amended, FindAmended(event));
@@ -77,15 +97,16 @@ absl::StatusOr<v1::Event> AssetLog::Record(const v1::RecordEventRequest& request
                                                      calendar.Describe(place), kMaxEventsAtAPlace));
   }
 
-  Entry& entry = entries_[request.event_id()];
+  Entry& entry = entries_[id];
   entry.event = std::move(event);
+  entry.note.set_instant(instant);
   if (amended != nullptr) Put(*amended, kNowhere);
   Put(entry, place);
-  absl::StatusOr<Replayed> replayed = ReplayFrom(first_place, *adviser->model, place);
+  absl::StatusOr<Replayed> replayed = ReplayFrom(first_place, *current->model, place);
   if (!replayed.ok()) {
     Put(entry, kNowhere);
     if (amended != nullptr) Put(*amended, amended_place);
-    entries_.erase(request.event_id());
+    entries_.erase(id);
     return replayed.status();
   }
 
@@ -95,12 +116,10 @@ absl::StatusOr<v1::Event> AssetLog::Record(const v1::RecordEventRequest& request
     AmendmentOf(undoing->retracted_id, undoing->retracted).set_undone_by(undoing->correction_id);
   }
   Keep(*replayed);
-  AdviseNow(head_, *adviser, replayed->replay, receipt_.time, most_idle).MoveTo(entry.event);
+  AdviseNow(head_, *current, replayed->replay, receipt_.time, most_idle).MoveTo(entry.event);
   entry.event.set_surprise(surprise);
   Append(entry);
-  v1::Event reply = entry.event;
-  reply.set_amended_by(entry.note.amended_by().event_id());
-  return reply;
+  return &entry;
 }
 
 absl::StatusOr<std::int64_t> AssetLog::PlaceOf(const v1::Report& report,
@@ -227,7 +246,7 @@ bool AssetLog::Remark(const Replayed& replayed, Entry& entry) const {
     surprise |= checkpoint.surprise() && (own || !old.surprise());
     const v1::Report& report = holder->event.report();
     const bool acts = !report.action().empty() || !report.control().empty();
-    if (checkpoint.extra_moves() > old.extra_moves() && acts) {
+    if (checkpoint.extra_moves() > old.extra_moves() && acts && !holder->note.instant()) {
       event.add_warnings(fmt::format(
           "The action at {} comes with others within one step, so it counts as a move of its own "
           "that takes no time.",

@@ -190,7 +190,7 @@ absl::Status Replay::Pass(std::int64_t place, std::span<const Told> reports) {
   state_.set_surprise(false);
   if (calendar_.dated()) {
     FETTLE_RETURN_IF_ERROR(CheckOrderIsKnown(reports, model_->record.outline().idle()));
-    return PassDated(place, happening);
+    return PassDated(place, happening, std::ranges::any_of(reports, &Told::instant));
   }
   if (place == 0 && (!happening.action.empty() || happening.controls != nullptr)) {
     return FieldError("action", "step 0 holds baseline readings, and the first move is step 1");
@@ -200,7 +200,7 @@ absl::Status Replay::Pass(std::int64_t place, std::span<const Told> reports) {
   return Apply(happening);
 }
 
-absl::Status Replay::PassDated(std::int64_t place, Happening happening) {
+absl::Status Replay::PassDated(std::int64_t place, Happening happening, bool instant) {
   if (happening.action == model_->record.outline().idle()) happening.action = {};
   const std::int64_t step = calendar_.StepAt(place);
   FETTLE_RETURN_IF_ERROR(IdleUntil(step - 1));
@@ -209,7 +209,8 @@ absl::Status Replay::PassDated(std::int64_t place, Happening happening) {
   if (deed) FETTLE_RETURN_IF_ERROR(CountDeed(happening, newly_failed));
   happening.moves = step_ < step || deed;
   FETTLE_RETURN_IF_ERROR(Apply(happening));
-  return step_ > step + 1 ? TakeBackStep() : absl::OkStatus();
+  while (step_ > step + (instant ? 0 : 1)) FETTLE_RETURN_IF_ERROR(TakeBackStep());
+  return absl::OkStatus();
 }
 
 // It goes by the calendar and not by the moves made, so that a late reading is never refused.

@@ -24,6 +24,7 @@ inline constexpr int kMaxIdleSteps = 100'000;
 struct Told {
   std::string_view event_id;
   const v1::Report* report;
+  bool instant = false;  // As in `EventNote`.
 };
 
 // How one asset's places, times and steps correspond under one model.
@@ -76,7 +77,7 @@ class Replay {
   Replay(const ModelEntry& model, const Calendar& calendar, std::unique_ptr<Tracker> tracker)
       : model_(&model), calendar_(calendar), tracker_(std::move(tracker)) {}
 
-  absl::Status PassDated(std::int64_t place, Happening happening);
+  absl::Status PassDated(std::int64_t place, Happening happening, bool instant);
   absl::Status CountDeed(const Happening& happening, bool newly_failed);
   absl::Status TakeBackStep();
   absl::Status Apply(Happening happening);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "core/base/errors.h"
+#include "server/registry/paging.h"
 
 namespace fettle::server {
 namespace {
@@ -42,6 +43,27 @@ std::vector<std::string> LabelTexts(const Labels& labels, const Labels& others =
       texts.push_back(fmt::format("{}={}", key, value));
   }
   return texts;
+}
+
+absl::StatusOr<Rows> SelectAssets(ReadTransaction& transaction, const Labels& labels,
+                                  const std::string& after, std::int64_t most, bool with_heads) {
+  const std::vector<std::string> wanted = LabelTexts(labels);
+  std::vector<store::Value> values = {
+      std::string_view(after).substr(std::string_view(kAssetPrefix).size()), most};
+  std::string sql =
+      wanted.empty()
+          ? fmt::format("SELECT id{} FROM assets WHERE id > $1", with_heads ? ", head" : "")
+          : fmt::format("SELECT asset{} FROM asset_labels a WHERE asset > $1",
+                        with_heads ? ", (SELECT head FROM assets WHERE id = a.asset)" : "");
+  for (const std::string& label : wanted) {
+    values.emplace_back(label);
+    sql += values.size() == 3 ? " AND label = $3"
+                              : fmt::format(
+                                    " AND EXISTS (SELECT 1 FROM asset_labels b "
+                                    "WHERE b.label = ${} AND b.asset = a.asset)",
+                                    values.size());
+  }
+  return transaction.Query(sql + " ORDER BY 1 LIMIT $2", values);
 }
 
 constexpr char kInsertEvent[] =
@@ -91,23 +113,29 @@ absl::StatusOr<std::vector<std::int64_t>> ReadVersions(ReadTransaction& transact
 absl::StatusOr<std::vector<std::string>> ReadAssetIds(ReadTransaction& transaction,
                                                       const Labels& labels,
                                                       const std::string& after, std::int64_t most) {
-  const std::vector<std::string> wanted = LabelTexts(labels);
-  std::vector<store::Value> values = {
-      std::string_view(after).substr(std::string_view(kAssetPrefix).size()), most};
-  std::string sql = wanted.empty() ? "SELECT id FROM assets WHERE id > $1"
-                                   : "SELECT asset FROM asset_labels a WHERE asset > $1";
-  for (const std::string& label : wanted) {
-    values.emplace_back(label);
-    sql += values.size() == 3 ? " AND label = $3"
-                              : fmt::format(
-                                    " AND EXISTS (SELECT 1 FROM asset_labels b "
-                                    "WHERE b.label = ${} AND b.asset = a.asset)",
-                                    values.size());
-  }
-  FETTLE_ASSIGN_OR_RETURN(Rows rows, transaction.Query(sql + " ORDER BY 1 LIMIT $2", values));
+  FETTLE_ASSIGN_OR_RETURN(Rows rows, SelectAssets(transaction, labels, after, most, false));
   std::vector<std::string> ids;
   for (Row& row : rows) ids.push_back(std::move(row[0].bytes));
   return ids;
+}
+
+absl::StatusOr<Rows> ReadHeads(ReadTransaction& transaction, const Labels& labels,
+                               const std::string& after, std::int64_t most) {
+  return SelectAssets(transaction, labels, after, most, true);
+}
+
+absl::Status ParseHead(const Row& row, StoredAsset& head) { return Parse(row[1].bytes, head); }
+
+absl::StatusOr<std::map<std::string, std::int64_t>> ReadPlaces(ReadTransaction& transaction,
+                                                               const std::string& asset,
+                                                               const std::string& prefix) {
+  FETTLE_ASSIGN_OR_RETURN(
+      Rows rows, transaction.Query(
+                     "SELECT id, place FROM asset_events WHERE asset = $1 AND id >= $2 AND id < $3",
+                     {asset, prefix, PastPrefix(prefix)}));
+  std::map<std::string, std::int64_t> places;
+  for (Row& row : rows) places.emplace(std::move(row[0].bytes), row[1].integer);
+  return places;
 }
 
 absl::StatusOr<std::optional<EventRow>> ReadEvent(ReadTransaction& transaction,

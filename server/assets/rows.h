@@ -6,6 +6,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -50,7 +51,15 @@ absl::StatusOr<std::vector<std::int64_t>> ReadVersions(store::ReadTransaction& t
 absl::StatusOr<std::vector<std::string>> ReadAssetIds(store::ReadTransaction& transaction,
                                                       const Labels& labels,
                                                       const std::string& after, std::int64_t most);
+// Likewise, each with its head, which is yet to be parsed.
+absl::StatusOr<store::Rows> ReadHeads(store::ReadTransaction& transaction, const Labels& labels,
+                                      const std::string& after, std::int64_t most);
+absl::Status ParseHead(const store::Row& row, StoredAsset& head);
 
+// By id, those of the events whose ids start with `prefix`, which ends in ASCII.
+absl::StatusOr<std::map<std::string, std::int64_t>> ReadPlaces(store::ReadTransaction& transaction,
+                                                               const std::string& asset,
+                                                               const std::string& prefix);
 absl::StatusOr<std::optional<EventRow>> ReadEvent(store::ReadTransaction& transaction,
                                                   const std::string& asset, const std::string& id);
 absl::StatusOr<std::vector<EventRow>> ReadEventsFrom(store::ReadTransaction& transaction,

@@ -6,6 +6,7 @@
 
 #include "core/base/errors.h"
 #include "server/fit/fit.h"
+#include "server/fleet/tasks.h"
 #include "server/jobs/solving.h"
 
 namespace fettle::server {
@@ -82,14 +83,16 @@ absl::StatusOr<Work> PrepareTask(const v1::Task& task, const TaskResources& reso
       return PrepareSolve(task.solve(), registry, memory_bytes);
     case v1::Task::kSimulate:
       return PrepareSimulate(task.simulate(), registry);
+    case v1::Task::kFleet:
+      return PrepareFleet(task.fleet(), resources);
+    case v1::Task::kImportAssets:
+      return PrepareImport(task.import_assets(), resources);
     case v1::Task::kAbstract:
       return PrepareAbstract(task.abstract(), registry, memory_bytes);
     case v1::Task::kFit:
       return PrepareFit(task.fit(), resources);
     case v1::Task::kCompare:
-    case v1::Task::kFleet:
     case v1::Task::kReport:
-    case v1::Task::kImportAssets:
     case v1::Task::KIND_NOT_SET:
       break;
   }

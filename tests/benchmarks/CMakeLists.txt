@@ -3,6 +3,7 @@ if(FETTLE_SERVICE)
   target_link_libraries(rpc_benchmark PRIVATE fettle_client fettle_test_support fmt::fmt)
   add_dependencies(rpc_benchmark fettled)
   add_subdirectory(assets)
+  add_subdirectory(fleet)
 
   find_package(CLI11 CONFIG REQUIRED)
   add_executable(continuous_benchmark baseline_lattice.cc continuous_benchmark.cc)

@@ -6,3 +6,5 @@ fettle_test(server_test
 add_subdirectory(store)
 add_subdirectory(assets)
 add_subdirectory(fit)
+add_subdirectory(fleet)
+add_subdirectory(records)

@@ -14,18 +14,23 @@ bool Reads(const Line& line) { return !std::isnan(line.value); }
 bool Sees(const Line& line) { return Reads(line) || line.worded; }
 bool Does(const Line& line) { return line.renews || line.acts; }
 
-// Calls `visit(before, line, after)` for each reading, with those beside it, or NaN.
+// Calls `visit(now)` for each run of lines with the same time.
 template <typename Visit>
-void ForEachReading(const std::vector<std::span<Line>>& units, const Visit& visit) {
-  for (const std::span<const Line> unit : units) {
-    double before = kNone;
-    for (auto line = std::ranges::find_if(unit, Reads); line != unit.end();) {
-      const auto next = std::find_if(line + 1, unit.end(), Reads);
-      visit(before, *line, next == unit.end() ? kNone : next->value);
-      before = line->value;
-      line = next;
-    }
+void ForEachTime(std::span<const Line> unit, const Visit& visit) {
+  while (!unit.empty()) {
+    const auto later = [&](const Line& line) { return line.time != unit.front().time; };
+    const std::span<const Line> now(unit.begin(), std::ranges::find_if(unit, later));
+    unit = unit.subspan(now.size());
+    visit(now);
   }
+}
+
+// NaN if there is none.
+template <typename Holds>
+double ReadingWhere(std::span<const Line> lines, const Holds& holds) {
+  const auto found =
+      std::ranges::find_if(lines, [&](const Line& line) { return Reads(line) && holds(line); });
+  return found == lines.end() ? kNone : found->value;
 }
 
 double OrZero(double number) { return std::isnan(number) ? 0 : number; }
@@ -52,23 +57,36 @@ Renewals::Renewals(const std::vector<std::span<Line>>& units, bool ratings)
 
 std::optional<bool> Renewals::ReadingsComeBefore() const {
   bool any = false;
-  int trend = 0;       // Which way the readings go between renewals.
-  double rise_in = 0;  // The sums of the changes into the rows of renewals, and out of them.
-  double rise_out = 0;
-  int votes = 0;  // For ratings.
-  ForEachReading(units_, [&](double before, const Line& line, double after) {
-    if (!line.renews) {
-      trend += Sign(line.value - before) + Sign(after - line.value);
-      return;
-    }
-    any = true;
-    rise_in += OrZero(line.value - before);
-    rise_out += OrZero(after - line.value);
-    votes += (line.value == before) - (line.value == after) + (line.value == fresh_ ? -1 : 1);
-  });
+  int trend = 0;    // Which way the readings go between renewals.
+  double wear = 0;  // Likewise, for records too short to show that.
+  double lead = 0;  // By how much the changes into marked rows exceed those out of them.
+  int votes = 0;    // For ratings.
+  for (const std::span<const Line> unit : units_) {
+    double last = kNone;
+    double marked = kNone;  // The reading of a renewal that no other has followed yet.
+    ForEachTime(unit, [&](std::span<const Line> now) {
+      const double plain = ReadingWhere(now, [](const Line& line) { return !line.renews; });
+      if (!std::isnan(plain)) {
+        lead -= OrZero(plain - marked);
+        votes -= plain == marked;
+        trend += Sign(plain - last);
+        wear += plain - fresh_;
+        last = plain;
+        marked = kNone;
+      }
+      if (std::ranges::none_of(now, &Line::renews)) return;
+      marked = ReadingWhere(now, [](const Line& line) { return line.renews; });
+      if (!std::isnan(marked)) {
+        any = true;
+        lead += OrZero(marked - last);
+        votes += (marked == last) + (marked == fresh_ ? -1 : 1);
+        wear += marked - fresh_;
+      }
+      last = kNone;
+    });
+  }
   if (!any) return std::nullopt;
-  if (ratings_) return votes > 0;
-  return (trend != 0 ? Sign(trend) : Sign(rise_in)) * (rise_in - rise_out) > 0;
+  return ratings_ ? votes > 0 : (trend != 0 ? Sign(trend) : Sign(wear)) * lead > 0;
 }
 
 double Renewals::Distance(double a, double b) const {
@@ -84,11 +102,7 @@ void Renewals::AddEntries(std::span<const Line> unit, bool readings_before,
     entries.push_back({line.time, kind == kReading ? line.value : kNone, line.row, kind});
     if (kind == kReading || kind == kRenewal) last = entries.back().value;
   };
-  while (!unit.empty()) {
-    const auto later = [&](const Line& line) { return line.time != unit.front().time; };
-    const std::span<const Line> now(unit.begin(), std::ranges::find_if(unit, later));
-    unit = unit.subspan(now.size());
-
+  ForEachTime(unit, [&](std::span<const Line> now) {
     // A reading in a row of its own goes with the old part or the new, whichever it is nearer.
     const auto renewal = std::ranges::find_if(now, &Line::renews);
     const bool marked = renewal != now.end() && Reads(*renewal);
@@ -115,7 +129,7 @@ void Renewals::AddEntries(std::span<const Line> unit, bool readings_before,
     for (const Line& line : now) {
       if (Sees(line) && comes_after(line)) add(line, kReading);
     }
-  }
+  });
 }
 
 bool RunClockOn(std::span<Line> unit) {

@@ -1,0 +1,1 @@
+add_library(fettle_plan STATIC knapsack.cc)

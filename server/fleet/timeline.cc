@@ -1,0 +1,320 @@
+#include "server/fleet/timeline.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <set>
+
+#include "core/base/errors.h"
+#include "server/assets/checks.h"
+#include "server/formats/records/columns.h"
+#include "server/formats/records/words.h"
+#include "server/formats/scalars.h"
+#include "server/records/fingerprint.h"
+
+namespace fettle::server {
+namespace {
+
+using records::Entry;
+using Kind = Entry::Kind;
+using Inspection = Vocabulary::Inspection;
+
+constexpr char kRenewal[] = "renewal";
+constexpr char kStart[] = "start";
+constexpr double kLastStep = 1e9;
+constexpr std::size_t kLongestPlainName = 60;
+
+// A name as part of an id.
+std::string Slug(std::string_view name) {
+  const auto plain = [](char c) { return c >= ' ' && c <= '~' && c != ':'; };
+  return name.size() <= kLongestPlainName && std::ranges::all_of(name, plain)
+             ? std::string(name)
+             : Fingerprint(name, 16);
+}
+
+bool Moves(const Entry& entry) {
+  return entry.kind == Kind::kRenewal || entry.kind == Kind::kAction;
+}
+
+struct Seen {
+  const Inspection* inspection;
+  double number = std::numeric_limits<double>::quiet_NaN();
+  std::string result;
+};
+
+absl::StatusOr<Seen> SeenIn(const Sheet& sheet, const Entry& entry, const Vocabulary& vocabulary) {
+  const records::Histories& histories = sheet.histories;
+  std::string_view name;
+  if (sheet.inspection_column) name = sheet.table.cell(entry.row, *sheet.inspection_column);
+  FETTLE_ASSIGN_OR_RETURN(const Inspection* inspection,
+                          vocabulary.InspectionFor(records::IsMissing(name) ? "" : name));
+  const std::string_view cell = sheet.table.cell(entry.row, histories.value_column);
+  if (inspection->gives_number) {
+    if (histories.ratings.empty() && !std::isnan(entry.value)) return Seen{inspection, entry.value};
+    return absl::InvalidArgumentError(
+        fmt::format("'{:.60}' is not a number, as '{}' gives", cell, inspection->name));
+  }
+  const auto known = inspection->results.find(records::RatingKey(cell));
+  return Seen{.inspection = inspection,
+              .result = known == inspection->results.end() ? std::string(cell) : known->second};
+}
+
+class Builder {
+ public:
+  Builder(const Sheet& sheet, int unit, const Vocabulary& vocabulary, double start,
+          const std::map<std::string, std::int64_t>& logged)
+      : sheet_(sheet),
+        entries_(sheet.histories.of(unit)),
+        dated_(sheet.histories.dated),
+        vocabulary_(vocabulary),
+        step_(vocabulary.step()),
+        start_(start),
+        logged_(logged) {}
+
+  Timeline Build() && {
+    FindLives();
+    for (std::size_t i = 0; i < entries_.size(); ++i) {
+      const Entry& entry = entries_[i];
+      if (entry.kind == Kind::kMissing) continue;
+      if (entry.kind == Kind::kRenewal && entry.time == start_ && i == 0) continue;
+      if (entry.kind == Kind::kFailure && !vocabulary_.announces_failure()) {
+        ++timeline_.unlogged_failures;
+        continue;
+      }
+      TimelineEvent event;
+      event.row = entry.row;
+      event.request = RequestFor(i, event);
+      timeline_.events.push_back(std::move(event));
+    }
+    RefuseRivals();
+    return std::move(timeline_);
+  }
+
+ private:
+  static constexpr std::int64_t kNoPlace = -1;
+
+  // The prefix of the ids of all that happened at one time.
+  std::string Stamp(double time) const {
+    return dated_ ? fmt::format("{}{}:", kImportPrefix, TimeText(TimeOfSeconds(time)))
+                  : fmt::format("{}{}:", kImportPrefix, time + 0.0);
+  }
+
+  // Those that earlier imports have begun.
+  void FindLives() {
+    for (const auto& [id, place] : logged_) {
+      const std::string_view rest = std::string_view(id).substr(sizeof kImportPrefix - 1);
+      const std::size_t colon = rest.rfind(':');
+      const std::string_view what = rest.substr(colon + 1);
+      if (place == kNoPlace || (what != kRenewal && what != kStart)) continue;
+      if (dated_) {
+        const double time = start_ + 1e-6 * static_cast<double>(place);
+        lives_[std::round(time * 1e3) / 1e3] = std::round((time - start_) / step_);
+      } else if (const absl::StatusOr<double> time = ParseNumber(rest.substr(0, colon));
+                 time.ok()) {
+        if (what == kStart) start_ = *time;
+        if (what == kRenewal) lives_[*time] = static_cast<double>(place);
+      }
+    }
+    if (dated_ || start_ == 0 || !logged_.empty()) return;
+    // The start is logged, so that a later table counts from the same.
+    v1::RecordEventRequest request;
+    request.set_event_id(Stamp(start_) + kStart);
+    request.mutable_report()->set_step(0);
+    timeline_.events.push_back({entries_.front().row, std::move(request)});
+  }
+
+  std::map<double, double>::const_iterator NextLife(const Entry& entry) const {
+    return entry.time == renewed_at_ ? lives_.upper_bound(entry.time)
+                                     : lives_.lower_bound(entry.time);
+  }
+
+  // In steps, counted from the start of its life, so that rounding there does not shift the rest.
+  double Position(const Entry& entry) const {
+    auto life = NextLife(entry);
+    if (life == lives_.begin()) return (entry.time - start_) / step_;
+    --life;
+    return life->second + (entry.time - life->first) / step_;
+  }
+
+  // A step has one move, and what was seen after it cannot be of the time before.
+  double StepFor(const Entry& entry) const {
+    const bool next = Moves(entry) || (entry.kind == Kind::kFailure && last_step_ == acted_step_);
+    double step = std::max(std::floor(Position(entry) + 0.5), last_step_ + (next ? 1 : 0));
+    const auto later = NextLife(entry);
+    if (later != lives_.end()) step = std::min(step, later->second - 1);
+    return step;
+  }
+
+  // Things of one time are a microsecond apart, in the order in which they happened.
+  absl::Time TimeFor(const Entry& entry) {
+    if (last_ == nullptr || last_->time != entry.time) {
+      lag_ = 0;
+    } else if (Moves(entry) || Moves(*last_)) {
+      ++lag_;
+    }
+    last_ = &entry;
+    return TimeOfSeconds(entry.time) + absl::Microseconds(lag_);
+  }
+
+  absl::StatusOr<v1::RecordEventRequest> RequestFor(std::size_t index, TimelineEvent& event) {
+    const Entry& entry = entries_[index];
+    const absl::Time time = dated_ ? TimeFor(entry) : absl::UnixEpoch();
+    double step = dated_ ? std::floor((entry.time - start_) / step_ + 0.5) : StepFor(entry);
+    if (!dated_ && entry.time < start_) {
+      return absl::InvalidArgumentError(
+          fmt::format("its time, {}, is before the asset's start, {}", entry.time, start_));
+    }
+    if (!(step < kLastStep)) return absl::InvalidArgumentError("its time is too many steps ahead");
+
+    v1::RecordEventRequest request;
+    v1::Report& report = *request.mutable_report();
+    std::string what = "failure";
+    if (entry.kind == Kind::kReading) {
+      FETTLE_ASSIGN_OR_RETURN(what, AddReading(index, step, report, event));
+    } else if (entry.kind == Kind::kFailure) {
+      report.set_failed(true);
+    } else {
+      FETTLE_ASSIGN_OR_RETURN(*report.mutable_action(), ActionOf(entry));
+      event.instant = entry.kind == Kind::kRenewal;
+      what = event.instant ? kRenewal : "action=" + Slug(report.action());
+    }
+    request.set_event_id(Stamp(entry.time) + what);
+    const auto earlier = logged_.find(request.event_id());
+    event.repeated = !ids_.insert(request.event_id()).second || earlier != logged_.end();
+    if (earlier != logged_.end() && earlier->second == kNoPlace) return request;
+    if (earlier != logged_.end() && !dated_) step = static_cast<double>(earlier->second);
+
+    last_step_ = std::max(last_step_, step);
+    if (!report.action().empty()) acted_step_ = step;
+    if (entry.kind == Kind::kRenewal) lives_[renewed_at_ = entry.time] = step;
+    if (dated_) {
+      *report.mutable_time() = TimestampOf(time);
+    } else {
+      report.set_step(static_cast<int>(step));
+    }
+    return request;
+  }
+
+  absl::StatusOr<std::string> ActionOf(const Entry& entry) const {
+    const std::string_view text =
+        sheet_.action_column ? sheet_.table.cell(entry.row, *sheet_.action_column) : "";
+    if (entry.kind == Kind::kAction) return vocabulary_.actions().Require(text);
+    const std::string* named = text.empty() ? nullptr : vocabulary_.actions().Find(text);
+    if (named != nullptr && *named != vocabulary_.model().record.outline().idle()) return *named;
+    return vocabulary_.renewal();
+  }
+
+  // Returns its part of the id.
+  absl::StatusOr<std::string> AddReading(std::size_t index, double step, v1::Report& report,
+                                         TimelineEvent& event) const {
+    const Entry& entry = entries_[index];
+    FETTLE_ASSIGN_OR_RETURN(const Seen seen, SeenIn(sheet_, entry, vocabulary_));
+    const Inspection& inspection = *seen.inspection;
+    const bool as_left = entry.time == renewed_at_;
+    std::string what = fmt::format("{}{}=", as_left ? "new-" : "", Slug(inspection.name));
+    if (inspection.shows_state) {
+      report.set_state(seen.result);
+      return what + Slug(seen.result);
+    }
+    v1::Reading& reading = *report.add_readings();
+    reading.set_inspection(inspection.name);
+    const double own_sd = sheet_.sds.empty() ? std::nan("") : sheet_.sds[entry.row];
+    if (!std::isnan(own_sd)) reading.set_sd(own_sd);
+    if (!inspection.gives_number) {
+      reading.set_result(seen.result);
+      return what + Slug(seen.result);
+    }
+    reading.set_reading(seen.number);
+    what += fmt::format("{}", seen.number + 0.0);
+    if (reading.has_sd()) what += fmt::format("~{}", own_sd);
+    if (!inspection.gauge) return what;
+
+    event.past_limit = !sheet_.tells_of_failures && inspection.gauge->ShowsFailure(seen.number);
+    report.set_failed(event.past_limit);
+    const double sd = reading.has_sd() ? own_sd : inspection.gauge->SdAt(seen.number);
+    const double shift = std::abs(Position(entry) - step) * WearPerStep(index);
+    event.widened = shift > sd && shift > 1e-6 * std::abs(seen.number);
+    if (event.widened) reading.set_sd(std::hypot(sd, shift));
+    return what;
+  }
+
+  // By the nearest reading of the same life and inspection that is half a step away or more.
+  double WearPerStep(std::size_t index) const {
+    constexpr std::size_t kFurthest = 50;
+    const Entry& entry = entries_[index];
+    const auto method = [&](const Entry& of) {
+      return sheet_.inspection_column ? sheet_.table.cell(of.row, *sheet_.inspection_column) : "";
+    };
+    for (const int way : {-1, 1}) {
+      for (std::size_t i = index + way, n = 0; i < entries_.size() && n < kFurthest;
+           i += way, ++n) {
+        const Entry& other = entries_[i];
+        if (other.kind == Kind::kRenewal) break;
+        const double steps = std::abs(other.time - entry.time) / step_;
+        if (std::isnan(other.value) || steps < 0.5 || method(other) != method(entry)) continue;
+        return std::abs(other.value - entry.value) / steps;
+      }
+    }
+    return 0;
+  }
+
+  // A reading that was changed in the table would otherwise count beside its old self.
+  void RefuseRivals() {
+    if (logged_.empty()) return;
+    for (TimelineEvent& event : timeline_.events) {
+      if (event.repeated || !event.request.ok() || !event.request->report().action().empty())
+        continue;
+      const std::string& id = event.request->event_id();
+      if (id.find('=') == id.npos) continue;
+      const std::string prefix = id.substr(0, id.find('=') + 1);
+      for (auto other = logged_.lower_bound(prefix);
+           other != logged_.end() && other->first.starts_with(prefix); ++other) {
+        if (other->second == kNoPlace || ids_.contains(other->first)) continue;
+        event.request = absl::AlreadyExistsError(fmt::format(
+            "an earlier import gave another reading for this time, as the event '{}'; retract that "
+            "if this replaces it, or put both in one table",
+            other->first));
+        break;
+      }
+    }
+  }
+
+  const Sheet& sheet_;
+  const std::span<const Entry> entries_;
+  const bool dated_;
+  const Vocabulary& vocabulary_;
+  const double step_;
+  double start_;
+  const std::map<std::string, std::int64_t>& logged_;
+
+  Timeline timeline_;
+  std::set<std::string> ids_;
+  std::map<double, double> lives_;  // The step of each renewal, by its time.
+  double renewed_at_ = std::numeric_limits<double>::quiet_NaN();
+  double last_step_ = 0;
+  double acted_step_ = -1;
+  const Entry* last_ = nullptr;
+  int lag_ = 0;
+};
+
+}  // namespace
+
+Timeline MakeTimeline(const Sheet& sheet, int unit, const Vocabulary& vocabulary, double start,
+                      const std::map<std::string, std::int64_t>& logged) {
+  return Builder(sheet, unit, vocabulary, start, logged).Build();
+}
+
+std::optional<v1::Belief> FirstBelief(const Sheet& sheet, int unit, const Vocabulary& vocabulary) {
+  const Entry& first = sheet.histories.of(unit).front();
+  if (first.kind != Kind::kReading) return std::nullopt;
+  const absl::StatusOr<Seen> seen = SeenIn(sheet, first, vocabulary);
+  if (!seen.ok()) return std::nullopt;
+  const Inspection& inspection = *seen->inspection;
+  if (inspection.gauge) return inspection.gauge->BeliefFor(seen->number);
+  const auto wide = inspection.wide_beliefs.find(seen->result);
+  return wide == inspection.wide_beliefs.end() ? std::nullopt : std::optional(wide->second);
+}
+
+}  // namespace fettle::server

@@ -1,0 +1,3 @@
+add_executable(fleet_benchmark fleet_benchmark.cc)
+target_link_libraries(fleet_benchmark PRIVATE fettle_records fettle_test_support)
+add_dependencies(fleet_benchmark fettle fettled)

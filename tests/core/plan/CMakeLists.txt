@@ -1,0 +1,1 @@
+fettle_test(knapsack_test SOURCES knapsack_test.cc LIBRARIES fettle_plan)
