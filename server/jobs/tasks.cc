@@ -50,11 +50,14 @@ absl::StatusOr<Work> PrepareAbstract(const v1::Task::Abstract& task, Registry& r
     using Clock = std::chrono::steady_clock;
     const Clock::time_point start = Clock::now();
     FETTLE_ASSIGN_OR_RETURN(AbstractedModel made, system->compiled->Abstract(options, job));
+    if (job.stop.stop_requested()) return absl::CancelledError("it was cancelled");
     made.model.set_name(system->definition.name() + " abstracted");
     if (system->definition.has_step_length()) {
       *made.model.mutable_step_length() = system->definition.step_length();
     }
     FETTLE_ASSIGN_OR_RETURN(ModelEntry entry, MakeModelEntry({.model = std::move(made.model)}, {}));
+    // A cancelled job must leave no model behind.
+    if (job.stop.stop_requested()) return absl::CancelledError("it was cancelled");
     v1::TaskResult result;
     v1::AbstractResult& abstract = *result.mutable_abstract();
     FETTLE_ASSIGN_OR_RETURN(*abstract.mutable_model(), registry.AddModel(std::move(entry)));

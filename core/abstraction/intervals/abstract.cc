@@ -19,6 +19,7 @@ namespace {
 using Goal = SystemModel::Goal;
 
 constexpr int kStatesPerBatch = 64;
+constexpr std::size_t kNumbersPerCheck = 1 << 16;
 
 // Short, unless that would make two neighbours look alike.
 std::vector<std::string> EdgeNames(std::span<const double> edges) {
@@ -60,15 +61,21 @@ class Builder {
     return absl::OkStatus();
   }
 
-  Abstraction Finish() && {
-    for (std::size_t state = 0; state < boxes_.size(); ++state) AddChoices(state);
+  absl::StatusOr<Abstraction> Finish(Budget& budget) && {
+    for (std::size_t state = 0; state < boxes_.size(); ++state) {
+      if (budget.Spent()) return Unfinished(budget);
+      AddChoices(state);
+    }
     for (const StateIndex next : next_) AddCertainMove(next);
     Abstraction made = {.property = Property(), .resolution = Resolution()};
     if (layout_.slope_count > 0) {
       table_.degree = 1;
       table_.coefficients = made.coefficients = std::move(coefficients_);
     } else {
+      table_.lower.reserve(coefficients_.size() / 2);
+      table_.upper.reserve(coefficients_.size() / 2);
       for (std::size_t i = 0; i < coefficients_.size(); ++i) {
+        if (i % kNumbersPerCheck == 0 && budget.Spent()) return Unfinished(budget);
         (i % 2 == 0 ? table_.lower : table_.upper).push_back(coefficients_[i]);
       }
     }
@@ -266,7 +273,7 @@ absl::StatusOr<Abstraction> Abstract(const SystemModel& model, const AbstractOpt
                           abstraction::ChooseLayout(model, options));
   abstraction::Builder builder(model, layout);
   FETTLE_RETURN_IF_ERROR(builder.AddRows(budget));
-  return std::move(builder).Finish();
+  return std::move(builder).Finish(budget);
 }
 
 }  // namespace fettle
