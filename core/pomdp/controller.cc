@@ -66,17 +66,18 @@ class ControllerFinder {
   }
 
   Controller Evaluate(double tolerance) {
-    const double later = model_.discount / (1 - model_.discount);
     // The first leap is from a level whose rounding may be larger than the result, so one more
     // follows.
     int leaps = 0;
     for (const double last_work = 2 * work_; leaps < 2;) {
       const std::vector<Alpha> stepped = Step();
       if (budget_.Spent()) return {{}, work_};
-      const auto [least, greatest, size] = Compare(stepped);
-      const bool leap = leaps > 0 || later * (greatest - least) <= tolerance || work_ > last_work;
-      if (leap && greatest > kLargestCost) return {{}, work_};
-      const double ahead = later * (greatest + model_.step_rounding() * size);
+      const Change change = Compare(stepped);
+      const bool leap = leaps > 0 ||
+                        Change::Ahead(model_, change.greatest - change.least) <= tolerance ||
+                        work_ > last_work;
+      if (leap && change.greatest > kLargestCost) return {{}, work_};
+      const double ahead = change.MostAhead(model_);
       for (std::size_t n = 0; n < nodes_.size(); ++n) {
         for (int state = 0; state < model_.parts[nodes_[n].plan.part].states; ++state) {
           double& value = nodes_[n].values[state];

@@ -108,10 +108,8 @@ class ContinuousPolicyAdapter final : public CompiledPolicy {
 
   absl::StatusOr<v1::SimulateResult> Simulate(const v1::SimulateOptions& sent,
                                               const JobContext& job) const override {
-    FETTLE_ASSIGN_OR_RETURN(const SimulateOptions options, FromProto(sent, &job.pool));
-    const auto report = [&](const Simulation& so_far) { job.report(ToProto(so_far, options)); };
-    FETTLE_ASSIGN_OR_RETURN(const Simulation simulation,
-                            fettle::Simulate(*policy_, options, job.stop, report));
+    const auto simulate = [&](const auto&... run) { return fettle::Simulate(*policy_, run...); };
+    FETTLE_ASSIGN_OR_RETURN(const Simulation simulation, RunSimulation(sent, job, simulate));
     v1::SimulateResult result = ToProto(simulation, TermsOf(policy_->model().in_rewards));
     result.set_out_of_range(simulation.out_of_range);
     return result;

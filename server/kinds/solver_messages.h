@@ -7,10 +7,12 @@
 #include <string_view>
 
 #include "absl/status/statusor.h"
+#include "core/base/errors.h"
 #include "core/base/simulation.h"
 #include "core/base/solve_options.h"
 #include "fettle/v1/job.pb.h"
 #include "fettle/v1/policy.pb.h"
+#include "server/kinds/job_context.h"
 
 namespace fettle::server {
 
@@ -41,6 +43,15 @@ v1::Progress ToProto(const Progress& progress);
 v1::Progress ToProto(const Simulation& so_far, const SimulateOptions& options);
 v1::SolveResult::Check ToCheck(const Simulation& simulation);
 v1::SimulateResult ToProto(const Simulation& simulation, v1::Terms terms);
+
+// Calls `simulate(options, stop, on_progress)` for a job.
+template <typename Simulate>
+absl::StatusOr<Simulation> RunSimulation(const v1::SimulateOptions& sent, const JobContext& job,
+                                         const Simulate& simulate) {
+  FETTLE_ASSIGN_OR_RETURN(const SimulateOptions options, FromProto(sent, &job.pool));
+  return simulate(options, job.stop,
+                  [&](const Simulation& so_far) { job.report(ToProto(so_far, options)); });
+}
 
 inline v1::Terms TermsOf(bool in_rewards) {
   return in_rewards ? v1::TERMS_REWARDS : v1::TERMS_COSTS;

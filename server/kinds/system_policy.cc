@@ -79,12 +79,10 @@ class SystemPolicyAdapter final : public CompiledPolicy {
 
   absl::StatusOr<v1::SimulateResult> Simulate(const v1::SimulateOptions& sent,
                                               const JobContext& job) const override {
-    FETTLE_ASSIGN_OR_RETURN(const SimulateOptions options, FromProto(sent, &job.pool));
-    const auto report = [&](const Simulation& so_far) {
-      job.report(server::ToProto(so_far, options));
+    const auto simulate = [&](const auto&... run) {
+      return fettle::Simulate(*policy_, model_.start, run...);
     };
-    FETTLE_ASSIGN_OR_RETURN(const Simulation simulation,
-                            fettle::Simulate(*policy_, model_.start, options, job.stop, report));
+    FETTLE_ASSIGN_OR_RETURN(const Simulation simulation, RunSimulation(sent, job, simulate));
     return server::ToProto(simulation, TermsOf(model_));
   }
 

@@ -200,8 +200,7 @@ double BeliefGraph::RaiseLevel(double most_work, double tolerance, Budget& budge
   values_ = known_values;
   if (budget.Spent()) return work;
   // Twice the steps, since the weights of a branch sum to the discount only but for rounding.
-  const double excess =
-      -2 * steps * std::min(change.least - model_.points.step_rounding() * change.size, 0.0);
+  const double excess = -2 * steps * std::min(change.least - change.Rounding(model_.points), 0.0);
   const std::size_t choices = model_.choices.size();
   for (const int id : opened_) {
     const std::span<double> guessed =

@@ -40,28 +40,26 @@ void LookAhead(const PartedModel& model, int part, int action, const Values* nex
   for (double& value : values) value *= model.points.discount;
 }
 
-// A bound on the fixed point, from below or from above. If one more step changes every value by at
-// least d, all the later steps together add at least d * discount / (1 - discount).
+// A bound on the fixed point, from below or from above.
 Values BoundEndless(const PartedModel& model, const Step& step, double step_work, bool from_below,
                     Budget& budget) {
-  const double later = model.points.discount / (1 - model.points.discount);
   Values values(model.states());
   Values next(model.states());
   for (double work = 0;; work += step_work) {
     step(work == 0 ? nullptr : &next, values);
     Change change;
     for (int state = 0; state < model.states(); ++state) change.Add(next[state], values[state]);
-    const double rounding = model.points.step_rounding() * change.size;
     const double ahead =
-        later * (from_below ? change.least - rounding : change.greatest + rounding);
+        from_below ? change.LeastAhead(model.points) : change.MostAhead(model.points);
     double size = 0;
     for (const PointStart& start : model.points.starts) {
       const double at_start = Expect(start.belief, &values[model.first_of_part[start.part]]);
       size += start.chance * std::abs(at_start + ahead);
     }
     const double wanted = (work < kCheapSteps ? kFine : kRough) * size;
-    if (later * (change.greatest - change.least - rounding) <= wanted + model.closed_gap ||
-        work > kDearSteps || budget.Spent()) {
+    const double spread = change.greatest - change.least - change.Rounding(model.points);
+    if (Change::Ahead(model.points, spread) <= wanted + model.closed_gap || work > kDearSteps ||
+        budget.Spent()) {
       for (double& value : values) value += ahead;
       return values;
     }

@@ -76,9 +76,7 @@ void Leap(const PartedModel& model, const CertainCosts& stepped, CertainCosts& c
       if (costs[corner][c] < kLargestCost) change.Add(costs[corner][c], stepped[corner][c]);
     }
   }
-  const double later = model.points.discount / (1 - model.points.discount);
-  const double ahead =
-      later * std::max(0.0, change.least - model.points.step_rounding() * change.size);
+  const double ahead = std::max(0.0, change.LeastAhead(model.points));
   for (int corner = 0; corner < costs.corners(); ++corner) {
     for (std::size_t c = 0; c < model.choices.size(); ++c)
       costs[corner][c] = std::max(costs[corner][c], stepped[corner][c] + ahead);

@@ -117,10 +117,8 @@ class DiscretePolicyAdapter final : public CompiledPolicy {
 
   absl::StatusOr<v1::SimulateResult> Simulate(const v1::SimulateOptions& sent,
                                               const JobContext& job) const override {
-    FETTLE_ASSIGN_OR_RETURN(const SimulateOptions options, FromProto(sent, &job.pool));
-    const auto report = [&](const Simulation& so_far) { job.report(ToProto(so_far, options)); };
-    FETTLE_ASSIGN_OR_RETURN(const Simulation simulation,
-                            fettle::Simulate(*policy_, options, job.stop, report));
+    const auto simulate = [&](const auto&... run) { return fettle::Simulate(*policy_, run...); };
+    FETTLE_ASSIGN_OR_RETURN(const Simulation simulation, RunSimulation(sent, job, simulate));
     return ToProto(simulation, TermsOf(policy_->model().in_rewards));
   }
 
