@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "core/base/tally.h"
 #include "core/continuous/episode.h"
 #include "core/continuous/solve.h"
 #include "tests/core/rules/lawful.h"
@@ -89,6 +90,26 @@ TEST(ContinuousRules, TheCapHoldsByTheNormalsOwnTailAndBeatsTheBestAge) {
               risk(mean + 1, 0.09 + 0.36) <= kCap ? 2 : 0)
         << mean;
   }
+
+  // A query's value holds away from the start too.
+  const ContinuousModel& model = solution.policy->model();
+  const auto pilot = solution.policy->NewPilot();
+  const Belief worn = {{{.size = 1, .mean = {5}, .covariance = {{{1}}}}}, 5};
+  Random random(2, 0);
+  Tally later;
+  while (later.count() < 400) {
+    Episode episode(model, worn, random);
+    double cost = 0;
+    for (int step = 0; step < 60; ++step) {
+      const Choice choice = pilot->Choose(episode.belief());
+      cost += std::pow(0.9, step) *
+              (model.RunningCost(episode.state(), choice.action, choice.inspection) +
+               model.FailureCost(episode.state()));
+      episode.Step(choice.action, choice.inspection, random);
+    }
+    later.Add(cost);
+  }
+  EXPECT_NEAR(pilot->Choose(worn).value, later.mean(), 0.03 * later.mean());
 
   int age = 1;
   while (risk(age + 1, 0.36 * (age + 1)) <= kCap) ++age;

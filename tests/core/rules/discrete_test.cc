@@ -166,7 +166,7 @@ TEST(DiscreteRules, UnderACapThePolicyIsNearTheBestThatKeepsIt) {
     EXPECT_EQ(solution.upper, INFINITY);
     EXPECT_THAT(solution.warnings, ::testing::IsEmpty());
     EXPECT_GE(solution.value, 0.985 * optimum) << cap;
-    EXPECT_LE(solution.value, 1.05 * optimum) << cap;
+    EXPECT_LE(solution.value, 1.02 * optimum) << cap;
   }
 }
 

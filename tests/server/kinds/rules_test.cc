@@ -1,0 +1,86 @@
+#include <cmath>
+
+#include "tests/server/kinds/support.h"
+
+namespace fettle::testing {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+
+struct Ruled {
+  CompiledModelPtr model;
+  std::shared_ptr<const server::CompiledPolicy> policy;
+};
+
+// The stored policies were written by the first release with rules. Never write them again.
+Ruled Open(const std::string& name) {
+  const std::string stem = FETTLE_SAVED_DIR "/ruled-" + name;
+  const CompiledModelPtr model = Compiled(DefinitionOf(BytesOfFile(stem + ".yaml")));
+  return {model, ValueOf(model->Restore(BytesOfFile(stem + ".policy")))};
+}
+
+v1::Answer AnswerAt(const Ruled& ruled, const v1::Belief& belief) {
+  v1::Query query;
+  *query.mutable_belief() = belief;
+  v1::Answer answer;
+  EXPECT_EQ(ruled.policy->Query(query, answer), absl::OkStatus());
+  return answer;
+}
+
+TEST(Rules, StoredPoliciesStillOpen) {
+  EXPECT_NEAR(AnswerAt(Open("wear"), {}).value(), 22.67655, 1e-3);
+  EXPECT_NEAR(AnswerAt(Open("rail"), {}).value(), 113.6097, 1e-2);
+}
+
+TEST(Rules, ALogKeepsTheCountersAndALateOrderStaysDue) {
+  for (const char* name : {"wear", "rail"}) {
+    const Ruled ruled = Open(name);
+    auto tracker = ValueOf(ruled.model->Track({}));
+    v1::Belief belief;
+    for (const char* action : {"order-renew", "", ""}) {
+      ValueOf(tracker->Apply({.moves = true, .action = action}));
+      belief.Clear();
+      tracker->Write(belief);
+      tracker = ValueOf(ruled.model->Resume(belief));
+    }
+    EXPECT_EQ(belief.steps_since_inspection(), 3);
+    EXPECT_EQ(belief.ordered(), "renew");
+    const v1::Answer answer = AnswerAt(ruled, belief);
+    ASSERT_EQ(answer.alternatives_size(), 1);
+    EXPECT_EQ(answer.action(), "renew");
+    EXPECT_THAT(answer.inspection(), ::testing::AnyOf("gauge", "ultrasonic"));
+
+    ValueOf(tracker->Apply({.moves = true, .action = "renew"}));
+    belief.Clear();
+    tracker->Write(belief);
+    EXPECT_EQ(belief.ordered(), "");
+  }
+}
+
+TEST(Rules, WhereNoActionMeetsTheCapTheAnswerSaysSo) {
+  const Ruled ruled = Open("wear");
+  v1::Belief belief;
+  (*belief.mutable_normals()->mutable_variables())["wear"].set_mean(0.65);
+  const v1::Answer answer = AnswerAt(ruled, belief);
+  EXPECT_EQ(answer.action(), "order-renew");
+  EXPECT_TRUE(answer.over_cap());
+  EXPECT_NEAR(answer.failure_chance(), std::erfc(1 / std::sqrt(2.0)) / 2, 1e-6);
+  EXPECT_THAT(answer.warnings(), ElementsAre(HasSubstr("safest")));
+  EXPECT_FALSE(AnswerAt(ruled, {}).over_cap());
+}
+
+TEST(Rules, AreListedAndAnImpossibleOrderIsRefused) {
+  const Ruled ruled = Open("wear");
+  EXPECT_THAT(ruled.model->Outline().rules(),
+              ElementsAre("gauge at least once in 2 steps", "renew only every 2 steps",
+                          "renew 1 step after its order",
+                          "a chance of failure of at most 0.01 in each step"));
+  v1::Belief belief;
+  belief.set_ordered("run");
+  EXPECT_THAT(ruled.model->Track(belief),
+              FailsWith(absl::StatusCode::kInvalidArgument, "'run' has no lead time"));
+}
+
+}  // namespace
+}  // namespace fettle::testing
