@@ -1,8 +1,8 @@
 """Runs the manual as a reader would, with the programs on PATH.
 
 A page's `sh` blocks run in order, in a folder that holds only the examples. A block fenced as
-`sh needs=WHAT` wants more than a test may use, such as Docker or another host, so only its flags are
-checked.
+`sh needs=WHAT` wants more than a test may use, such as Docker or another host, so only its flags
+are checked.
 """
 
 import contextlib
@@ -49,6 +49,7 @@ def test_commands_run(page, tmp_path):
         flags=re.MULTILINE,
     )
     script = script.replace("7457", str(free_port()))
+    assert not re.search(r"\w\.example\b|0\.0\.0\.0", script), "fence this as needs=hosts"
     log = tmp_path / ".log"
     with log.open("w") as output:
         shell = subprocess.Popen(
