@@ -207,7 +207,9 @@ void AllowForUnseenRates(Givens givens, Budget& budget, WearFit& fit) {
 absl::StatusOr<WearFit> FitWear(const Lives& lives, const WearOptions& options, Budget& budget) {
   if (lives.size() == 0) return absl::InvalidArgumentError("there are no readings");
   FETTLE_RETURN_IF_ERROR(CheckSizes(lives, options.start));
+  FETTLE_RETURN_IF_ERROR(CheckBudget(budget));
   WearFit fit = {.started = SettleStart(lives, options.start)};
+  FETTLE_RETURN_IF_ERROR(CheckBudget(budget));
   FETTLE_RETURN_IF_ERROR(CheckEnough(fit.started));
   if (options.gauge_sd == 0) FETTLE_RETURN_IF_ERROR(CheckExactGauge(fit.started));
 

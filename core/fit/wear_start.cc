@@ -79,8 +79,14 @@ Started SettleStart(const Lives& lives, std::optional<double> given) {
   Started started = {.first_seen_new = WereNewWhenFirstSeen(lives, given)};
   const std::optional<double> shared = SharedStart(lives, started.first_seen_new, given);
   started.start = given ? given : shared;
+  // One life shares its first reading with none, so that has an error like any other. It is the
+  // best guess of the start, but says only where this life was. A 0 is a count from the start.
+  const bool lone =
+      !given && shared.value_or(0) != 0 &&
+      (started.first_seen_new ? lives.size()
+                              : std::ranges::count_if(lives.all(), &Life::age_known)) == 1;
   for (Life life : lives.all()) {
-    life.age_known |= started.first_seen_new;
+    life.age_known = !lone && (life.age_known || started.first_seen_new);
     std::span<const Reading> readings = lives.of(life);
     while (shared && life.age_known && !readings.empty() && readings.front().age == 0) {
       readings = readings.subspan(1);

@@ -205,6 +205,7 @@ absl::StatusOr<v1::FitResult> FitTable(const records::Table& table, const v1::Fi
             : "The times were taken as ages: every unit was new at 0.");
   }
   const fit::Lives lives = SplitIntoLives(table, histories, clock);
+  FETTLE_RETURN_IF_ERROR(fit::CheckBudget(budget));
   Count(lives, result);
   FETTLE_ASSIGN_OR_RETURN(const std::optional<double> step, ReadStep(options.step(), clock, lives));
   const ModelBrief brief = BriefOf(options, histories, clock);

@@ -34,7 +34,7 @@ void Explain(const fit::RatingFit& fit, const RatingRequest& request, Findings& 
   AddEstimates(fit.shows, "shows", "The chance of this report", "how inspectors report", findings);
   if (request.order.empty()) {
     findings.notes.emplace_back(
-        "The order of the ratings was inferred from which come later in a life.");
+        "The order of the ratings was inferred. If it is wrong, give the ratings.");
   }
   if (request.limit.empty()) {
     findings.notes.push_back(fmt::format("'{}' was taken as failed. Give the limit if another is.",

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <optional>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -37,9 +38,21 @@ absl::Status CheckScale(std::span<const std::string> ratings) {
   return absl::OkStatus();
 }
 
+// The labels in the order of their meaning, if all are words that have a plain one.
+std::optional<std::vector<std::string>> ByMeaning(std::span<const std::string> labels) {
+  std::vector<std::string> ratings;
+  for (const char* word : {"new", "excellent", "very good", "good", "satisfactory", "fair", "poor",
+                           "very poor", "serious", "critical", "failed"}) {
+    if (const absl::StatusOr<int> found = FindRating(word, labels); found.ok())
+      ratings.push_back(labels[*found]);
+  }
+  return ratings.size() == labels.size() ? std::optional(ratings) : std::nullopt;
+}
+
 absl::StatusOr<std::vector<std::string>> Infer(const fit::Lives& lives,
                                                std::span<const std::string> labels) {
   FETTLE_RETURN_IF_ERROR(CheckScale(labels));
+  if (auto ratings = ByMeaning(labels)) return *std::move(ratings);
   const bool numbers =
       std::ranges::all_of(labels, [](const auto& label) { return ParseNumber(label).ok(); });
   const fit::RatingOrder order = fit::InferOrder(lives, static_cast<int>(labels.size()), numbers);

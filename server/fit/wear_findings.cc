@@ -45,7 +45,8 @@ void NoteChoices(const fit::WearFit& fit, const fit::WearOptions& options,
     notes.push_back(fmt::format("Every reading at age 0 is {}, which was taken as the known start.",
                                 *fit.started.start));
   }
-  const bool in_service = !std::ranges::all_of(fit.started.lives.all(), &fit::Life::age_known);
+  const bool in_service = fit.started.lives.size() > 1 &&
+                          !std::ranges::all_of(fit.started.lives.all(), &fit::Life::age_known);
   if (in_service) {
     notes.emplace_back(
         "The units were not new when first seen, so their first readings say nothing of the "

@@ -12,6 +12,8 @@ namespace {
 
 using fit::Wear;
 
+constexpr double kNegligibleSpread = 1e-5;  // Of the rate, which is written to six digits.
+
 // The column's name as a variable's, if it can be one.
 std::string VariableName(std::string_view column) {
   constexpr std::size_t kLongest = 40;
@@ -49,7 +51,7 @@ class WearWriter {
         wear_(wear),
         brief_(brief),
         bent_(fit.form == fit::Form::kPowerLaw),
-        varies_(wear.rate_sd > 0),
+        varies_(wear.rate_sd > kNegligibleSpread * std::abs(wear.rate)),
         variable_(bent_ ? "wear" : VariableName(brief.value_name)) {
     // The formula for the scale divides by the difference from 1.
     if (std::abs(wear_.exponent - 1) < 1e-5) wear_.exponent = 1.00001;

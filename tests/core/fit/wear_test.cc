@@ -298,6 +298,13 @@ TEST(FitWear, TakesTheStartFromRenewedLivesWhenTheOthersWereInService) {
   EXPECT_NEAR(fit.wear.start, study.truth.start, 0.2);
 }
 
+TEST(FitWear, DoesNotTakeTheFirstReadingOfALoneLifeAsExact) {
+  WearStudy study = {Form::kDrift, {.rate = 0.1, .gauge_sd = 1, .start = 10}, 1, 100};
+  const Lives lives =
+      Changed(Simulate(study, 13), [](Life&, auto& readings) { readings[0].value = 12; });
+  EXPECT_NEAR(Fit(lives, {.form = study.form})->wear.rate, 0.1, 0.01);
+}
+
 TEST(FitWear, FitsReadingsThatLieExactlyOnALine) {
   const WearFit fit =
       Fit(Changed(Simulate(DriftStudy(), 9), [](Life&, std::vector<Reading>& readings) {

@@ -122,7 +122,7 @@ TEST_F(FitJob, WritesModelsThatHaveTheFittedDistribution) {
       expected.Add(failed);
     }
     const Json run = Answer({"simulate", model_, "--horizon", std::to_string(kSteps), "--discount",
-                             "1", "--episodes", "4000"});
+                             "1", "--episodes", "4000", "--gap", "0.1"});
     EXPECT_GT(expected.mean(), 1);
     EXPECT_NEAR(run["mean"].number(), expected.mean(),
                 4 * std::hypot(expected.standard_error(), run["standard_error"].number()))
@@ -194,6 +194,17 @@ TEST_F(FitJob, FitsRatingsAsWordsOrAsFallingNumbersAlike) {
   for (int i = 0; i < observed.size(); ++i) {
     EXPECT_NEAR(words["plot"]["fitted"][1]["values"][i].number(), observed[i].number(), 0.15);
   }
+}
+
+TEST_F(FitJob, OrdersPlainWordsThatTheRecordsCannot) {
+  const Json fit = Answer(Command({"a,0,Good", "a,1,Fair", "b,0,Good", "b,1,Poor"}, {}));
+  EXPECT_THAT(fit["summary"].text(), HasSubstr("Good, Fair, Poor"));
+}
+
+TEST_F(FitJob, WritesAModelOfReadingsWithNoNoise) {
+  Answer(Command({"a,0,0", "a,1,2", "a,2,4", "b,0,0", "b,1,2", "b,3,6"},
+                 Joined({"--limit", "9"}, kCosts)));
+  EXPECT_NEAR(Answer({"update", model_, "--action", "run"})["sd"]["value"].number(), 0, 1e-4);
 }
 
 TEST_F(FitJob, BoundsAnIntervalMdpByTheIntervals) {
