@@ -138,7 +138,8 @@ absl::StatusOr<std::unique_ptr<const Vocabulary>> Vocabulary::Of(
   }
   made->usual_ = task.inspection().empty() ? made->FindUsualInspection(histories)
                                            : Named(task.inspection(), made->inspections_);
-  if (!by_row || !task.inspection().empty()) FETTLE_RETURN_IF_ERROR(made->usual_.status());
+  const bool reads = std::ranges::count(histories.entries, records::Entry::Kind::kReading, &records::Entry::kind) > 0;
+  if ((reads && !by_row) || !task.inspection().empty()) FETTLE_RETURN_IF_ERROR(made->usual_.status());
   return made;
 }
 

@@ -23,7 +23,7 @@ constexpr std::size_t kHeadersListed = 20;
 // A column called "unit" may say what the readings are measured in.
 bool HoldsNames(const Table& table, int column) {
   const std::string_view first = table.cell(0, column);
-  return !IsUnit(first) || first != table.cell(table.rows() - 1, column);
+  return first.size() == 1 || !IsUnit(first) || first != table.cell(table.rows() - 1, column);
 }
 
 std::string Listed(const Table& table, std::span<const int> columns) {

@@ -90,9 +90,11 @@ class HistoryReader {
     FETTLE_RETURN_IF_ERROR(columns.Reserve(kValueRole, options_.value));
     FETTLE_RETURN_IF_ERROR(columns.Reserve(kRenewalRole, options_.renewal));
     FETTLE_ASSIGN_OR_RETURN(histories_.time_column, columns.Require(kTimeRole));
-    FETTLE_ASSIGN_OR_RETURN(histories_.unit_column, columns.Require(kUnitRole));
+    FETTLE_ASSIGN_OR_RETURN(const std::optional<int> unit, columns.Find(kUnitRole));
     FETTLE_ASSIGN_OR_RETURN(histories_.renewal_column, columns.Find(kRenewalRole));
     FETTLE_ASSIGN_OR_RETURN(const std::optional<int> value, columns.Find(kValueRole));
+    if (!unit && OnlyTheFirstCanName(columns.Free(), value.has_value())) columns.Take(0, kUnitRole.name);
+    FETTLE_ASSIGN_OR_RETURN(histories_.unit_column, columns.Require(kUnitRole));
     if (!value) {
       std::vector<int> left = columns.Free();
       if (left.size() > 1) std::erase_if(left, [&](int i) { return !HoldsNumbers(table_, i); });
@@ -103,6 +105,12 @@ class HistoryReader {
     histories_.time_header = table_.header(histories_.time_column);
     histories_.value_header = table_.header(histories_.value_column);
     return absl::OkStatus();
+  }
+
+  // Every plant has its own word for its units, but puts them first.
+  bool OnlyTheFirstCanName(const std::vector<int>& left, bool has_value) const {
+    if (left.size() != (has_value ? 1 : 2) || left.front() != 0 || HoldsTimes(table_, 0)) return false;
+    return has_value || HoldsNumbers(table_, left.back());
   }
 
   absl::Status ReadColumns() {

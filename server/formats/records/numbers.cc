@@ -27,9 +27,9 @@ struct Written {
 
 char Other(char mark) { return mark == '.' ? ',' : '.'; }
 
-std::optional<double> Convert(std::string_view text) {
+std::optional<double> Convert(std::string_view text, char mark = '.') {
   double value = 0;
-  const auto [end, error] = fast_float::from_chars(text.data(), text.data() + text.size(), value);
+  const auto [end, error] = fast_float::from_chars_advanced(text.data(), text.data() + text.size(), value, fast_float::parse_options(fast_float::general, mark));
   if (error != std::errc() || end != text.data() + text.size() || !std::isfinite(value)) {
     return std::nullopt;
   }
@@ -83,10 +83,12 @@ std::optional<Written> ScanDigits(std::string_view text) {
 }
 
 std::optional<Written> Scan(std::string_view cell) {
-  if (const std::optional<double> value = Convert(cell)) {
+  for (const char mark : {'.', ','}) {
+    const std::optional<double> value = Convert(cell, mark);
+    if (!value) continue;
     const std::string_view digits = cell.substr(cell.starts_with('-') ? 1 : 0);
-    const std::size_t point = digits.find('.');
-    return point == digits.npos ? Written{*value} : Written{*value, '.', IsOpen(digits, point)};
+    const std::size_t point = digits.find(mark);
+    return point == digits.npos ? Written{*value} : Written{*value, mark, IsOpen(digits, point)};
   }
   if (cell.size() > kLongestNumber) return std::nullopt;
   const std::string plain = Plain(cell);

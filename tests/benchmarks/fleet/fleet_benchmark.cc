@@ -4,6 +4,7 @@
 //   fleet_benchmark steps|dates|fleet [ASSETS]
 
 #include <fmt/core.h>
+#include <malloc.h>
 
 #include <algorithm>
 #include <chrono>
@@ -76,6 +77,7 @@ std::string TableOf(int units, bool dated) {
 void TimeReader(int rows) {
   for (const bool dated : {false, true}) {
     std::string text = TableOf(rows / kReadings, dated);
+    malloc_trim(0);  // Or the reader would pay for tidying up after the generator.
     const std::clock_t start = std::clock();
     const records::Table table = records::Table::Read("t.csv", std::move(text)).value();
     const std::size_t entries = records::ReadHistories(table, {}).value().entries.size();

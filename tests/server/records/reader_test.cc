@@ -85,6 +85,7 @@ TEST(Columns, AreFoundByNameOrByTheUsualWords) {
   EXPECT_THAT(Read(file), AllOf(HasSubstr("give --unit"), HasSubstr("'V1'")));
   EXPECT_THAT(Read(file, {.unit = "V1"}), AllOf(HasSubstr("--value"), HasSubstr("'Depth'")));
   EXPECT_THAT(Read(file, {.unit = "V2"}), HasSubstr("--unit 'V2' is not in the header on line 1"));
+  EXPECT_EQ(Read("Spool,Hours,Wall (mm)\nS-1,1,2\n"), "S-1: 1=2");
   EXPECT_EQ(Read("Inches Specimen Megacycles\n0.9 1 0\n"), "1: 0=0.9");
   EXPECT_EQ(Read("id,date,value,unit\n7,1970-01-02,2,mm\n"), "7: 1=2");
 }
