@@ -1,0 +1,41 @@
+// Which of an inspection's readings or results mean more wear, and the thresholds worth trying.
+
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+#include "core/decision/lives.h"
+#include "core/decision/process.h"
+
+namespace fettle::decision {
+
+struct WearScale {
+  static constexpr int kMostRungs = 255;
+
+  const Outline::Probe* probe = nullptr;
+  double sign = 1;         // Of a gauge.
+  std::vector<int> ranks;  // By result. Empty for a gauge.
+  // The thresholds are evenly spaced: rung r is at (first_rung + r) / rungs_per_unit.
+  double first_rung = 1;
+  double rungs_per_unit = 1;
+  int rungs = 1;
+
+  double Wear(double seen) const {
+    return ranks.empty() ? sign * seen : ranks[static_cast<int>(seen)];
+  }
+  double Threshold(int rung) const { return (first_rung + rung) / rungs_per_unit; }
+
+  // How many of the thresholds it meets.
+  int Climbed(double seen) const {
+    const double place = std::floor(Wear(seen) * rungs_per_unit) - first_rung + 1;
+    return place > 0 ? static_cast<int>(std::min<double>(place, rungs)) : 0;
+  }
+};
+
+// Watches assets that are left alone: what is seen late in a life means more wear.
+WearScale FindWearScale(const Process& process, const Outline::Probe& probe, const Lives& lives,
+                        const Halted& halted);
+
+}  // namespace fettle::decision
