@@ -71,6 +71,7 @@ target_link_libraries(fettle_server
 
 add_subdirectory(access)
 add_subdirectory(assets)
+add_subdirectory(decision)
 add_subdirectory(fit)
 add_subdirectory(fleet)
 add_subdirectory(monitoring)

@@ -24,6 +24,7 @@
 #include "server/access/gate.h"
 #include "server/access/tls_port.h"
 #include "server/assets/asset_service.h"
+#include "server/decision/forecast_service.h"
 #include "server/fleet/plan_service.h"
 #include "server/jobs/tasks.h"
 #include "server/kinds/solver_messages.h"
@@ -105,6 +106,7 @@ struct Daemon::Parts {
     std::map<std::string, std::unique_ptr<grpc::Service>> services;
     services["fettle.v1.ModelService"] = NewModelService(registry, batches, limits);
     services["fettle.v1.PolicyService"] = NewPolicyService(registry, batches, limits);
+    services["fettle.v1.ForecastService"] = NewForecastService(*database, registry);
     services["fettle.v1.JobService"] = NewJobService(jobs);
     services["fettle.v1.AssetService"] = NewAssetService(*database, registry);
     services["fettle.v1.PlanService"] = NewPlanService(*database, registry, pool.threads());

@@ -23,6 +23,7 @@ const std::map<std::string_view, Role> kMethodRoles = {
     {"AssetService.ListEvents", Role::kReader},
     {"AssetService.WatchAssets", Role::kReader},
     {"AssetService.MoveAssets", Role::kAdmin},
+    {"ForecastService.GetForecast", Role::kReader},
     {"JobService.CreateJob", Role::kAdmin},
     {"JobService.GetJob", Role::kReader},
     {"JobService.ListJobs", Role::kReader},

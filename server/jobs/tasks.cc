@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/base/errors.h"
+#include "server/decision/compare.h"
 #include "server/fit/fit.h"
 #include "server/fleet/tasks.h"
 #include "server/jobs/solving.h"
@@ -76,6 +77,20 @@ absl::StatusOr<Work> PrepareFit(const v1::FitTask& task, const TaskResources& re
   };
 }
 
+absl::StatusOr<Work> PrepareCompare(const v1::CompareTask& task, Registry& registry,
+                                    std::size_t memory_bytes) {
+  FETTLE_ASSIGN_OR_RETURN(const auto policy, registry.FindPolicy(task.policy()));
+  FETTLE_ASSIGN_OR_RETURN(const auto model, registry.FindModel(policy->record.model()));
+  FETTLE_RETURN_IF_ERROR(ValidateCompare(*model, *policy, task.options()));
+  return [model, policy, options = task.options(), memory_bytes](const std::string& /*id*/,
+                                                                 const JobContext& job) -> Outcome {
+    v1::TaskResult result;
+    FETTLE_ASSIGN_OR_RETURN(*result.mutable_compare(),
+                            Compare(*model, *policy, options, memory_bytes, job));
+    return result;
+  };
+}
+
 }  // namespace
 
 absl::StatusOr<Work> PrepareTask(const v1::Task& task, const TaskResources& resources) {
@@ -95,6 +110,7 @@ absl::StatusOr<Work> PrepareTask(const v1::Task& task, const TaskResources& reso
     case v1::Task::kFit:
       return PrepareFit(task.fit(), resources);
     case v1::Task::kCompare:
+      return PrepareCompare(task.compare(), registry, memory_bytes);
     case v1::Task::kReport:
     case v1::Task::KIND_NOT_SET:
       break;

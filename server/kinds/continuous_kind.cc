@@ -14,6 +14,7 @@
 #include "server/kinds/continuous_belief.h"
 #include "server/kinds/continuous_spec.h"
 #include "server/kinds/continuous_tracker.h"
+#include "server/kinds/deciders.h"
 #include "server/kinds/discrete/discrete_kind.h"
 #include "server/kinds/rule_messages.h"
 #include "server/kinds/saved/forms.h"
@@ -68,9 +69,10 @@ v1::SolveResult ResultOf(const ContinuousSolution& solution) {
 class ContinuousPolicyAdapter final : public CompiledPolicy {
  public:
   explicit ContinuousPolicyAdapter(std::shared_ptr<const ContinuousPolicy> policy)
-      : policy_(std::move(policy)) {}
+      : policy_(std::move(policy)), decider_(NewDecider(policy_->model(), policy_.get())) {}
 
   std::size_t bytes() const override { return policy_->bytes(); }
+  const Decider* decider() const override { return decider_.get(); }
   CorePolicy core() const override { return policy_.get(); }
 
   absl::Status Query(const v1::Query& query, v1::Answer& answer) const override {
@@ -117,18 +119,23 @@ class ContinuousPolicyAdapter final : public CompiledPolicy {
 
  private:
   std::shared_ptr<const ContinuousPolicy> policy_;
+  std::unique_ptr<const Decider> decider_;
 };
 
 class ContinuousModelAdapter final : public CompiledModel {
  public:
   ContinuousModelAdapter(std::shared_ptr<const ContinuousModel> model,
                          const v1::ContinuousPomdp& definition)
-      : model_(std::move(model)), definition_bytes_(definition.SpaceUsedLong()) {
+      : model_(std::move(model)),
+        decider_(NewDecider(*model_, nullptr)),
+        definition_bytes_(definition.SpaceUsedLong()) {
     for (const auto& variable : definition.variables()) units_.push_back(variable.unit());
   }
 
   // An estimate: a parsed expression takes a node of 16 bytes for every few characters.
   std::size_t bytes() const override { return sizeof(ContinuousModel) + 4 * definition_bytes_; }
+
+  const Decider* decider() const override { return decider_.get(); }
 
   v1::ModelOutline Outline() const override {
     v1::ModelOutline outline;
@@ -214,6 +221,7 @@ class ContinuousModelAdapter final : public CompiledModel {
 
  private:
   std::shared_ptr<const ContinuousModel> model_;
+  std::unique_ptr<const Decider> decider_;
   std::size_t definition_bytes_;
   std::vector<std::string> units_;
 };

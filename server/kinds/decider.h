@@ -29,6 +29,7 @@ struct PricedChoice {
   // of failure.
   double action_price = 0;
   double inspection_price = 0;
+  double committed_price = 0;  // For an order: the price here of the action that it orders.
 };
 
 // Immutable and thread-safe.

@@ -11,6 +11,7 @@
 #include "core/rules/compile.h"
 #include "server/formats/discrete/discrete_files.h"
 #include "server/formats/discrete/writers.h"
+#include "server/kinds/deciders.h"
 #include "server/kinds/discrete/discrete_belief.h"
 #include "server/kinds/discrete/discrete_spec.h"
 #include "server/kinds/discrete/discrete_tracker.h"
@@ -66,9 +67,12 @@ class DiscretePolicyAdapter final : public CompiledPolicy {
  public:
   DiscretePolicyAdapter(std::shared_ptr<const DiscretePolicy> policy,
                         std::shared_ptr<const DiscreteBeliefs> beliefs)
-      : policy_(std::move(policy)), beliefs_(std::move(beliefs)) {}
+      : policy_(std::move(policy)),
+        beliefs_(std::move(beliefs)),
+        decider_(NewDecider(*beliefs_, policy_.get())) {}
 
   std::size_t bytes() const override { return policy_->bytes(); }
+  const Decider* decider() const override { return decider_.get(); }
   CorePolicy core() const override { return policy_.get(); }
 
   absl::Status Query(const v1::Query& query, v1::Answer& answer) const override {
@@ -144,17 +148,22 @@ class DiscretePolicyAdapter final : public CompiledPolicy {
  private:
   std::shared_ptr<const DiscretePolicy> policy_;
   std::shared_ptr<const DiscreteBeliefs> beliefs_;
+  std::unique_ptr<const Decider> decider_;
 };
 
 class DiscreteModelAdapter final : public CompiledModel {
  public:
   DiscreteModelAdapter(std::shared_ptr<const DiscreteModel> model,
                        std::shared_ptr<const DiscreteBeliefs> beliefs)
-      : model_(std::move(model)), beliefs_(std::move(beliefs)) {}
+      : model_(std::move(model)),
+        beliefs_(std::move(beliefs)),
+        decider_(NewDecider(*beliefs_, nullptr)) {}
 
   std::size_t bytes() const override {
     return model_->bytes() + kBytesPerIndexedName * model_->state_names.size();
   }
+
+  const Decider* decider() const override { return decider_.get(); }
 
   v1::ModelOutline Outline() const override {
     v1::ModelOutline outline;
@@ -237,6 +246,7 @@ class DiscreteModelAdapter final : public CompiledModel {
  private:
   std::shared_ptr<const DiscreteModel> model_;
   std::shared_ptr<const DiscreteBeliefs> beliefs_;
+  std::unique_ptr<const Decider> decider_;
 };
 
 }  // namespace
