@@ -17,13 +17,14 @@ constexpr double kGreatestLogit = 40;
 constexpr double kDifference = 1e-5;
 constexpr int kFirstReadings = 10'000;
 
-// How many ticks of the chain make a step: enough that the gaps are whole ticks, or several.
+// How many ticks of the chain make a step: enough that the gaps are whole ticks, or else several.
 int TicksInStep(std::span<const double> gaps, double step) {
-  constexpr double kMost = 16;
-  const double per_gap = step / Median({gaps.begin(), gaps.end()});
-  const double fewest = std::clamp(std::round(per_gap), 1.0, kMost);
-  return static_cast<int>(IsOnGrid(gaps, step / fewest) ? fewest
-                                                        : std::min(std::ceil(3 * per_gap), kMost));
+  constexpr int kMost = 16;
+  if (const std::optional<int> parts = PartsToGrid(gaps, step, kMost)) return *parts;
+  // Only large records show the error of cutting an uneven gap so coarsely.
+  const double in_gap = gaps.size() > 50'000 ? 10 : 3;
+  return static_cast<int>(
+      std::min<double>(std::ceil(in_gap * step / Median({gaps.begin(), gaps.end()})), kMost));
 }
 
 // The log-likelihood of some lives times a weight, with the imagined readings.

@@ -80,11 +80,19 @@ std::vector<double> Gaps(const Lives& lives) {
   return gaps;
 }
 
-bool IsOnGrid(std::span<const double> gaps, double step) {
-  const auto is_off = [step](double gap) {
-    return std::abs(gap / step - std::max(1.0, std::round(gap / step))) > 0.11;  // As February is.
-  };
-  return std::ranges::count_if(gaps, is_off) <= 0.05 * gaps.size();
+std::optional<int> PartsToGrid(std::span<const double> gaps, double step, int most) {
+  for (int parts = 1; parts <= most; ++parts) {
+    double misses = 0;
+    const auto too_many = [&](double gap) {
+      const double count = gap / step * parts;
+      misses += std::abs(count - std::max(1.0, std::round(count))) > 0.11
+                    ? 1
+                    : 0;  // February is 0.08 off.
+      return misses > 0.05 * gaps.size();
+    };
+    if (std::ranges::none_of(gaps, too_many)) return parts;
+  }
+  return std::nullopt;
 }
 
 absl::Status CheckBudget(Budget& budget) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -75,8 +76,9 @@ double Median(std::vector<double> numbers);
 // The times between successive readings of a life, where they differ.
 std::vector<double> Gaps(const Lives& lives);
 
-// Whether all but a few of the gaps are close to whole numbers of `step`.
-bool IsOnGrid(std::span<const double> gaps, double step);
+// The fewest parts, up to `most`, into which `step` can be cut so that all but a few of the gaps
+// are close to whole numbers of them.
+std::optional<int> PartsToGrid(std::span<const double> gaps, double step, int most);
 
 // OK, or the error of a fit that its budget cut short.
 absl::Status CheckBudget(Budget& budget);

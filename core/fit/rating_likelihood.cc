@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <iterator>
 #include <limits>
 
 #include "core/fit/log_product.h"
@@ -59,6 +60,8 @@ struct RatingLikelihood::Flat {
         shown(ratings * ratings),
         starts(2 * ratings) {}
 
+  int stride() const { return 2 * ratings + 1; }  // Of a trail.
+
   int ratings;
   Point crossings;  // By gap, rating before and rating after.
   Point shown;      // By report and true rating.
@@ -88,62 +91,89 @@ RatingLikelihood::RatingLikelihood(const Lives& lives, double tick, Budget& budg
   most_ticks_ = static_cast<int>(positions.size()) / kPartsOfTick + 1;
 }
 
-// The forward and backward recursions, each scaled by the chance of every report.
-void RatingLikelihood::Smooth(std::span<const Life> lives, const Flat& chain, Flat& sums) const {
+// `trail` starts with the belief before the readings. It gets, for each, the belief after its gap,
+// 1 over its chance, and the belief that it leaves. Returns the logarithm of their chance.
+double RatingLikelihood::Forward(int first, int count, const Flat& chain, double* trail) const {
   const int size = chain.ratings;
-  const int stride = 2 * size + 1;
-  Point trail;  // For each reading: the belief before its gap, after it, and 1 over its chance.
   LogProduct likelihood;
-  for (const Life& life : lives) {
-    const std::span<const Reading> readings = lives_.of(life);
-    const int* gap_of = &gap_of_[life.first];
-    const int start = life.renewed ? size : 0;
-    trail.resize(std::max<std::size_t>(trail.size(), (life.count + std::size_t{1}) * stride));
-    std::copy_n(&chain.starts[start], size, trail.data());
-    double* before = trail.data();
-    for (int t = 0; t < life.count; ++t, before += stride) {
-      if (SpentAt(t, budget_)) return;
-      const double* crossing = &chain.crossings[gap_of[t] * size * size];
-      const double* shown = &chain.shown[static_cast<int>(readings[t].value) * size];
-      double* after = before + size;
-      double chance = 0;
-      for (int j = 0; j < size; ++j) {
-        double sum = 0;
-        for (int i = 0; i <= j; ++i) sum += before[i] * crossing[i * size + j];
-        after[j] = sum > kNegligible ? sum : 0;
-        chance += after[j] * shown[j];
-      }
-      likelihood.Multiply(chance);
-      const double inverse = after[size] = 1 / chance;
-      for (int j = 0; j < size; ++j) before[stride + j] = after[j] * shown[j] * inverse;
+  for (int t = first; t < first + count; ++t, trail += chain.stride()) {
+    const double* crossing = &chain.crossings[gap_of_[t] * size * size];
+    const double* shown = &chain.shown[static_cast<int>(lives_.readings()[t].value) * size];
+    double* after = trail + size;
+    double chance = 0;
+    for (int j = 0; j < size; ++j) {
+      double sum = 0;
+      for (int i = 0; i <= j; ++i) sum += trail[i] * crossing[i * size + j];
+      after[j] = sum > kNegligible ? sum : 0;
+      chance += after[j] * shown[j];
     }
+    likelihood.Multiply(chance);
+    const double inverse = after[size] = 1 / chance;
+    for (int j = 0; j < size; ++j) trail[chain.stride() + j] = after[j] * shown[j] * inverse;
+  }
+  return likelihood.log();
+}
 
+// `future` is how likely each rating makes the later readings, and is carried back past these.
+void RatingLikelihood::Backward(int first, int count, const Flat& chain, const double* trail,
+                                double* future, Flat& sums) const {
+  const int size = chain.ratings;
+  for (int t = first + count - 1; t >= first; --t) {
+    const double* before = trail + (t - first) * chain.stride();
+    const double* after = before + size;
+    const int report = static_cast<int>(lives_.readings()[t].value) * size;
+    const double* crossing = &chain.crossings[gap_of_[t] * size * size];
+    double* crossed = &sums.crossings[gap_of_[t] * size * size];
+    for (int j = 0; j < size; ++j) {
+      const double scaled = after[j] > 0 && future[j] > kNegligible ? future[j] * after[size] : 0;
+      sums.shown[report + j] += after[j] * scaled;
+      future[j] = scaled * chain.shown[report + j];
+    }
+    for (int i = 0; i < size; ++i) {
+      const double belief = before[i];
+      double sum = 0;
+      for (int j = i; j < size; ++j) {
+        crossed[i * size + j] += belief * future[j];
+        sum += crossing[i * size + j] * future[j];
+      }
+      future[i] = sum;
+    }
+  }
+}
+
+// A long life goes in stretches, whose trails are made again on the way back and not kept.
+void RatingLikelihood::Smooth(std::span<const Life> lives, const Flat& chain, Flat& sums) const {
+  constexpr int kStretch = 256;
+  const int size = chain.ratings;
+  Point trail((kStretch + 1) * chain.stride());
+  Point beliefs;  // Before each stretch.
+  for (const Life& life : lives) {
+    const int start = life.renewed ? size : 0;
+    const int last = (life.count - 1) / kStretch;
+    const auto count = [&](int stretch) {
+      return std::min(kStretch, life.count - stretch * kStretch);
+    };
+    const auto forward = [&](int stretch) {
+      std::copy_n(&beliefs[stretch * size], size, trail.begin());
+      return Forward(life.first + stretch * kStretch, count(stretch), chain, trail.data());
+    };
+    beliefs.assign(chain.starts.begin() + start, chain.starts.begin() + start + size);
+    for (int stretch = 0; stretch < last; ++stretch) {
+      if (budget_.Spent()) return;
+      sums.log_likelihood += forward(stretch);
+      std::copy_n(&trail[kStretch * chain.stride()], size, std::back_inserter(beliefs));
+    }
     std::array<double, kMaxRatings> future{};
-    std::fill_n(future.begin(), size, 1);
-    for (int t = life.count - 1; t >= 0 && !SpentAt(t, budget_); --t) {
-      before -= stride;
-      const double* after = before + size;
-      const int report = static_cast<int>(readings[t].value) * size;
-      const double* crossing = &chain.crossings[gap_of[t] * size * size];
-      double* crossed = &sums.crossings[gap_of[t] * size * size];
-      for (int j = 0; j < size; ++j) {
-        const double scaled = after[j] > 0 && future[j] > kNegligible ? future[j] * after[size] : 0;
-        sums.shown[report + j] += after[j] * scaled;
-        future[j] = scaled * chain.shown[report + j];
-      }
-      for (int i = 0; i < size; ++i) {
-        const double belief = before[i];
-        double sum = 0;
-        for (int j = i; j < size; ++j) {
-          crossed[i * size + j] += belief * future[j];
-          sum += crossing[i * size + j] * future[j];
-        }
-        future[i] = sum;
-      }
+    future.fill(1);
+    for (int stretch = last; stretch >= 0; --stretch) {
+      if (budget_.Spent()) return;
+      const double log_chance = forward(stretch);
+      if (stretch == last) sums.log_likelihood += log_chance;
+      Backward(life.first + stretch * kStretch, count(stretch), chain, trail.data(), future.data(),
+               sums);
     }
     Add(future, 1, std::span(sums.starts).subspan(start, size));
   }
-  sums.log_likelihood = likelihood.log();
 }
 
 // From the derivatives in each gap's matrix to those in one tick's, by the chain rule in reverse.

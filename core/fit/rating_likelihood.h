@@ -37,6 +37,9 @@ class RatingLikelihood {
  private:
   struct Flat;
 
+  double Forward(int first, int count, const Flat& chain, double* trail) const;
+  void Backward(int first, int count, const Flat& chain, const double* trail, double* future,
+                Flat& sums) const;
   void Smooth(std::span<const Life> lives, const Flat& chain, Flat& sums) const;
   Table ThroughPowers(const std::vector<Table>& powers, const Flat& sums) const;
 

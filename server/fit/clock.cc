@@ -158,7 +158,9 @@ absl::StatusOr<std::optional<double>> ReadStep(std::string_view text, const FitC
 }
 
 double ChooseStep(const fit::Lives& lives, double life, double fewest, const FitClock& clock) {
-  const double gap = fit::Median(fit::Gaps(lives));
+  const std::vector<double> gaps = fit::Gaps(lives);
+  const double median = fit::Median(gaps);
+  const double gap = median / fit::PartsToGrid(gaps, median, 3).value_or(1);
   if (clock.dated) {
     return RoundLength(std::clamp(gap, life / kMostSteps * 1.5, life / fewest) * clock.scale) /
            clock.scale;

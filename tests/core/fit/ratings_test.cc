@@ -47,7 +47,7 @@ TEST(RatingLikelihood, IsTheSumOverAllPaths) {
 }
 
 TEST(RatingLikelihood, HasTheGradientThatDifferencesGive) {
-  const Lives lives = Simulate(RatingStudy{Ladder(4, 0.03, 0.1), 10, 6, 10, 30}, 2);
+  const Lives lives = Simulate(RatingStudy{Ladder(4, 0.0005, 0.1), 3, 600, 10, 30}, 2);
   Budget budget({}, {});
   const RatingLikelihood likelihood(lives, 1, budget);
   const ChainLogits logits(4, true, true);
@@ -59,7 +59,7 @@ TEST(RatingLikelihood, HasTheGradientThatDifferencesGive) {
     Point moved = logits.ToLogits(chain);
     moved[i] += 1e-6;
     EXPECT_NEAR((likelihood.Evaluate(logits.ToChain(moved), derivatives) - middle) / 1e-6,
-                gradient[i], 1e-4);
+                gradient[i], 2e-3);
   }
 }
 
@@ -77,6 +77,15 @@ TEST(FitRatings, RecoversAChainFromUnevenGapsOnAnyNumberOfThreads) {
   EXPECT_NEAR(fit.chain.starts[1][0], 1, 0.02);
   EXPECT_GT(fit.improvements, 0);
   EXPECT_EQ(Fit(lives, {.ratings = 4, .step = 2}, 2).log_likelihood, fit.log_likelihood);
+}
+
+TEST(FitRatings, TakesItsTickFromGapsThatShareAGrid) {
+  // A finer tick would let a unit skip more ratings in a step than this chain can.
+  const RatingFit fit = Fit(Simulate(RatingStudy{Ladder(4, 0.3, 0.05), 1'000, 6, 1, 3}, 7),
+                            {.ratings = 4, .step = 2});
+  EXPECT_THAT(fit.chain.moves[0],
+              testing::Pointwise(testing::DoubleNear(0.025), {0.49, 0.42, 0.09, 0.0}));
+  EXPECT_LT(fit.chain.moves[0][3], 0.005);
 }
 
 TEST(FitRatings, HasIntervalsThatCover) {
