@@ -79,6 +79,7 @@ add_subdirectory(formats/discrete)
 add_subdirectory(formats/records)
 add_subdirectory(kinds)
 add_subdirectory(records)
+add_subdirectory(report)
 add_subdirectory(store)
 
 add_executable(fettled accept_guard.cc main.cc)

@@ -2,12 +2,16 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cmath>
 #include <utility>
 
 #include "core/base/errors.h"
 
 namespace fettle::server {
 namespace {
+
+// A solver that has no bound yet reports a value beyond this.
+constexpr double kUnbounded = 1e100;
 
 using Milestone = v1::Policy::Milestone;
 
@@ -47,12 +51,12 @@ absl::StatusOr<PolicyEntry> SolveToPolicy(const ModelEntry& model, const std::st
   const auto elapsed = [&] { return std::chrono::duration<double>(Clock::now() - start).count(); };
   ConvergenceLog log;
   const auto report = [&](const v1::Progress& progress) {
-    if (progress.has_value()) log.Add(MilestoneOf(progress, elapsed()));
+    if (progress.has_value() && std::abs(progress.value()) < kUnbounded)
+      log.Add(MilestoneOf(progress, elapsed()));
     job.report(progress);
   };
-  FETTLE_ASSIGN_OR_RETURN(
-      Solution solution,
-      model.compiled->Solve(Within(memory_bytes, asked), {job.pool, job.stop, report}));
+  FETTLE_ASSIGN_OR_RETURN(Solution solution, model.compiled->Solve(Within(memory_bytes, asked),
+                                                                   {job.pool, job.stop, report}));
   log.Add(MilestoneOf(solution.result, solution.result.seconds()));
 
   PolicyEntry policy = MakePolicyEntry(model, id, asked, std::move(solution));

@@ -9,6 +9,7 @@
 #include "server/fit/fit.h"
 #include "server/fleet/tasks.h"
 #include "server/jobs/solving.h"
+#include "server/report/report.h"
 
 namespace fettle::server {
 namespace {
@@ -109,9 +110,10 @@ absl::StatusOr<Work> PrepareTask(const v1::Task& task, const TaskResources& reso
       return PrepareAbstract(task.abstract(), registry, memory_bytes);
     case v1::Task::kFit:
       return PrepareFit(task.fit(), resources);
+    case v1::Task::kReport:
+      return PrepareReport(task.report(), resources);
     case v1::Task::kCompare:
       return PrepareCompare(task.compare(), registry, memory_bytes);
-    case v1::Task::kReport:
     case v1::Task::KIND_NOT_SET:
       break;
   }
