@@ -40,6 +40,7 @@ set(instrumented
   server/formats/interval/property_text.cc
   server/formats/interval/table_builder.cc
   server/formats/model_files.cc
+  server/formats/records/*.cc
   server/formats/scalars.cc
   server/formats/yaml_*.cc
   server/kinds/discrete/discrete_belief.cc

@@ -17,6 +17,7 @@ esac | xargs -r cp -t "$folder/corpus"
 case $target in
   yaml) grep -ohP '\w+(?= = \d+;)' "$root"/proto/fettle/v1/{model,rules,*mdp,*_system}.proto | sed 's/.*/"&: "/' ;;
   expression) grep -ohP '"\w+"' "$root"/core/expression/parse.cc ;;
+  records) grep -ohP '"[^"\\{]+"' "$root"/server/formats/records/*.cc | grep -oP '\b[a-z]{3,}' | sed 's/.*/"&"/' ;;
   *) grep -rohP '"[@\w]+"' "$root"/server/formats/{discrete,interval} ;;
 esac | sort -u >"$folder/words"
 

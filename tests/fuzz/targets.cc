@@ -1,10 +1,12 @@
 #include "tests/fuzz/targets.h"
 
+#include <google/protobuf/stubs/common.h>
 #include <google/protobuf/stubs/logging.h>
 #include <netinet/in.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <stdexcept>
@@ -18,6 +20,7 @@
 #include "core/expression/parse.h"
 #include "server/access/caller_list.h"
 #include "server/assets/checks.h"
+#include "server/formats/records/histories.h"
 #include "server/formats/scalars.h"
 #include "server/formats/yaml_writer.h"
 #include "server/kinds/saved/envelope.h"
@@ -100,6 +103,32 @@ void FuzzPrism(std::string_view bytes) {
 void FuzzDrn(std::string_view bytes) { FuzzFiles({"m.drn"}, bytes); }
 void FuzzBmdp(std::string_view bytes) { FuzzFiles({"m.txt"}, bytes); }
 
+// As a fit reads them, and as an import does.
+void FuzzRecords(std::string_view bytes) {
+  const absl::StatusOr<records::Table> table = records::Table::Read("t.csv", std::string(bytes));
+  if (!Taken(table)) return;
+  const auto require_text = [](const std::string& text) {
+    Require(google::protobuf::internal::IsStructurallyValidUTF8(text), "a reply can hold the text");
+  };
+  for (const bool keeps_going : {false, true}) {
+    const auto histories = records::ReadHistories(*table, {.keeps_going = keeps_going});
+    if (!Taken(histories)) continue;
+    for (int unit = 0; unit < histories->size(); ++unit) {
+      require_text(histories->units[unit]);
+      double last = -HUGE_VAL;
+      for (const records::Entry& entry : histories->of(unit)) {
+        Require(std::isfinite(entry.time) && entry.time >= last, "a history is in order of time");
+        Require(entry.kind != records::Entry::Kind::kReading || std::isfinite(entry.value),
+                "a reading is finite");
+        last = entry.time;
+      }
+    }
+    std::ranges::for_each(histories->ratings, require_text);
+    std::ranges::for_each(histories->summary.notes, require_text);
+    for (const records::BadRow& bad : histories->refused) require_text(bad.cause);
+  }
+}
+
 // One of each kind, which the saved policies were made for.
 const std::vector<CompiledModelPtr>& Models() {
   static const std::vector<CompiledModelPtr> models = [] {
@@ -176,9 +205,10 @@ void FuzzText(std::string_view bytes) {
 }
 
 constexpr FuzzTarget kTargets[] = {
-    {"bmdp", FuzzBmdp},         {"drn", FuzzDrn},       {"expression", FuzzExpression},
-    {"pomdp", FuzzPomdp},       {"pomdpx", FuzzPomdpx}, {"prism", FuzzPrism},
-    {"saved", FuzzSavedPolicy}, {"text", FuzzText},     {"yaml", FuzzYaml}};
+    {"bmdp", FuzzBmdp},       {"drn", FuzzDrn},           {"expression", FuzzExpression},
+    {"pomdp", FuzzPomdp},     {"pomdpx", FuzzPomdpx},     {"prism", FuzzPrism},
+    {"records", FuzzRecords}, {"saved", FuzzSavedPolicy}, {"text", FuzzText},
+    {"yaml", FuzzYaml}};
 
 }  // namespace
 
