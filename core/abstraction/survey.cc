@@ -17,6 +17,9 @@ namespace {
 constexpr int kSplits = 48;
 constexpr int kMostSplits = 4096;
 
+// A fault that these miss leaves the extent infinite.
+constexpr int kMostSearches = 512;
+
 using Box = std::vector<Interval>;
 
 std::array<Box, 2> Split(const SystemModel& model, const Box& box, int side) {
@@ -31,7 +34,9 @@ std::array<Box, 2> Split(const SystemModel& model, const Box& box, int side) {
 
 // A fault between two listed values is none, so such a box is split until it is clear.
 std::optional<std::vector<double>> FindFaultIn(const SystemModel& model,
-                                               const Expression& expression, const Box& box) {
+                                               const Expression& expression, const Box& box,
+                                               int& searches) {
+  if (++searches > kMostSearches) return std::nullopt;
   std::optional<std::vector<double>> point = FindNonFinitePoint(expression, box);
   if (!point) return std::nullopt;
   const VariableSet used = VariablesOf(expression);
@@ -39,7 +44,7 @@ std::optional<std::vector<double>> FindFaultIn(const SystemModel& model,
     const double value = (*point)[side];
     if (!used[side] || model.controls[side - model.size()].Nearest(value) == value) continue;
     for (const Box& half : Split(model, box, side)) {
-      if ((point = FindFaultIn(model, expression, half))) return point;
+      if ((point = FindFaultIn(model, expression, half, searches))) return point;
     }
     return std::nullopt;
   }
@@ -74,7 +79,8 @@ double Least(const SystemModel& model, const Expression& expression, double sign
 
 std::optional<std::string> FindFault(const SystemModel& model, const Expression& expression) {
   const Box whole = model.WholeBox();
-  const std::optional<std::vector<double>> point = FindFaultIn(model, expression, whole);
+  int searches = 0;
+  const std::optional<std::vector<double>> point = FindFaultIn(model, expression, whole, searches);
   if (!point) return std::nullopt;
   const VariableSet used = VariablesOf(expression);
   std::string place;

@@ -12,7 +12,7 @@ namespace fettle::abstraction {
 // Both need only the model's variables and controls. A listed control takes only its values.
 
 // Where the expression is not finite, as " at heat = 0.5, load = 1", or as nothing at all for a
-// constant.
+// constant. The search's effort is limited.
 std::optional<std::string> FindFault(const SystemModel& model, const Expression& expression);
 
 // Bounds on all its values. They are infinite if a bisection of bounded effort finds no others.

@@ -57,6 +57,20 @@ TEST(CompileSystem, NamesTheFieldAndTheCauseOfEachFault) {
   EXPECT_THAT(Refusal(BearingSystem(), [](S& s) { s.reward = "1"; }), StartsWith("reward: give"));
 }
 
+// The pole lies between the sums of the values, of which there are 729 million.
+TEST(CompileSystem, GivesUpOnAPoleAmongManyListedControls) {
+  const auto list_controls = [](SystemSpec& spec) {
+    spec.controls.clear();
+    for (const char* name : {"load", "b", "c", "d", "e", "f"}) {
+      spec.controls.push_back({.name = name});
+      for (int value = 1; value < 60; value += 2) spec.controls.back().values.push_back(value);
+    }
+    spec.control_cost = "1 / (load + b + c + d + e + f - 199.5)";
+  };
+  EXPECT_THAT(Refusal(BearingSystem(), list_controls),
+              StartsWith("control_cost: is too large, or cannot be shown to be finite"));
+}
+
 TEST(CompileSystem, JudgesAListedControlOnlyAtItsValues) {
   SystemSpec spec = BearingSystem();
   spec.controls = {{.name = "load", .values = {2, -1, 2}}};
