@@ -23,7 +23,7 @@ struct Search {
   double most_paths;
 };
 constexpr Search kOrdinary = {.widening = 1, .zeal = 2, .most_paths = 4};
-constexpr Search kForRuin = {.widening = 3, .zeal = 6, .most_paths = 12};
+constexpr Search kForRuin = {.widening = 3, .zeal = 12, .most_paths = 12};
 
 constexpr int kPairs = 6;
 constexpr int kOpeningComponents = 4;

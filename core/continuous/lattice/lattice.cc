@@ -205,12 +205,15 @@ std::span<const Entry> Lattice::Project(const Mixture& mixture, Scratch& scratch
   return scratch.maker.FromWindow(part(), grid.Project(scratch.reduced, reach, scratch.dense));
 }
 
-int Lattice::OutcomeOf(int inspection, bool failed, const Observation& seen) const {
-  if (failed) return part().sensors[inspection].outcomes() - 1;
+Lattice::Outcome Lattice::OutcomeOf(int inspection, bool failed, const Observation& seen) const {
+  if (failed) return {part().sensors[inspection].outcomes() - 1};
   if (reduction.model().inspections[inspection].kind != Inspection::Kind::kReading)
-    return seen.result;
+    return {seen.result};
   const std::vector<double>& edges = bin_edges[inspection];
-  return static_cast<int>(std::ranges::upper_bound(edges, seen.reading) - edges.begin());
+  const int bin = static_cast<int>(std::ranges::upper_bound(edges, seen.reading) - edges.begin());
+  if (bin == 0 || bin == edges.size()) return {bin};
+  const double off = (seen.reading - edges[bin - 1]) / (edges[bin] - edges[bin - 1]) - 0.5;
+  return {bin, off < 0 ? bin - 1 : bin + 1, std::abs(off)};
 }
 
 std::shared_ptr<const Lattice> BuildLattice(const Reduction& reduction, Grid grid,

@@ -30,6 +30,12 @@ struct Lattice {
     BeliefMaker maker;
   };
 
+  struct Outcome {
+    int index = 0;
+    int neighbour = index;
+    double lean = 0;
+  };
+
   Reduction reduction;
   Grid grid;
   Detail detail;
@@ -43,8 +49,9 @@ struct Lattice {
   // The chances that a mixture over the model's own variables gives the nodes.
   std::span<const Entry> Project(const Mixture& mixture, Scratch& scratch) const;
 
-  // The sensor's outcome for this news.
-  int OutcomeOf(int inspection, bool failed, const Observation& seen) const;
+  // The sensor's outcome for this news. A reading off the middle of its bin leans to the next bin,
+  // by a half at the edge.
+  Outcome OutcomeOf(int inspection, bool failed, const Observation& seen) const;
 };
 
 // Null if the budget, which may be absent, runs out; it already holds `held_bytes`.

@@ -1,5 +1,6 @@
 #include "core/continuous/lattice/lattice_policy.h"
 
+#include <cmath>
 #include <utility>
 
 #include "core/continuous/moments.h"
@@ -43,11 +44,18 @@ class LatticePilot final : public Pilot {
   }
 
   double GuessCostToGo(const Vector& next, bool failed, const Observation& seen) override {
-    const int alpha = prospect_->successors[lattice_.OutcomeOf(inspection_, failed, seen)];
+    const Lattice::Outcome outcome = lattice_.OutcomeOf(inspection_, failed, seen);
     const Vector point = lattice_.reduction.Project(next);
     const Rows rows = next_->rows();
-    return lattice_.cost_unit *
-           (next_->level() + lattice_.grid.Interpolate(point, rows.data + alpha, rows.stride));
+    const auto value_of = [&](int alpha) {
+      return lattice_.grid.Interpolate(point, rows.data + alpha, rows.stride);
+    };
+    // The policy will see the exact reading, so near a bin's edge it may follow either plan.
+    const int own = prospect_->successors[outcome.index];
+    const int other = prospect_->successors[outcome.neighbour];
+    const double value =
+        own == other ? value_of(own) : std::lerp(value_of(own), value_of(other), outcome.lean);
+    return lattice_.cost_unit * (next_->level() + value);
   }
 
  private:
