@@ -1,5 +1,6 @@
 #include "core/continuous/filter.h"
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 
@@ -16,22 +17,55 @@ namespace {
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 // One Gaussian cannot carry the skew that a curved move or uneven noise adds, and over many steps
-// that skew makes the tail in which failures happen. A component is split while it would lose more
-// than this of the whole belief's skewness, or more than this share of its variance would be
-// curvature.
-constexpr double kLostSkew = 0.02;
-constexpr double kCurvedShare = 0.01;
-constexpr int kMaxMoveSplits = 3;
+// that skew makes the tail in which failures happen. So components are split, and merged again.
+struct Care {
+  // A component is split while it would lose more than this of the whole belief's skewness, or more
+  // than this share of its variance would be curvature.
+  double lost_skew;
+  double curved_share;
+  int most_splits;
+  double moved_variance;
+  double merge_cost;  // In nats.
+  Merging merging;
+};
 
-// What a merge may cost, in nats: after an exact step only twins merge.
-constexpr double kExactTolerance = 1e-12;
-constexpr double kApproximateTolerance = 5e-3;
+constexpr Care kForTheBulk = {0.02, 0.01, 3, 0.5, 5e-3, Merging::kByWeight};
+
+// Every split thins the far tail, and so does merging a light component into its neighbour. Here a
+// light one counts as much as any, and each is split once a step, widely, so that they creep out
+// along the tail.
+constexpr Care kForTheTails = {0.008, 0.004, 1, 0.8, 0.05, Merging::kPerWeight};
+
+// After an exact step only twins merge.
+constexpr double kExactMergeCost = 1e-12;
+
+// A policy keeps failure to chances far out in the tail if it is dear, or if a rule says so.
+bool TailsMatter(const ContinuousModel& model) {
+  constexpr double kDear = 30;  // Times the dearest action.
+  constexpr double kLowCap = 1e-3;
+  if (!model.failure) return false;
+  if (model.rules.max_failure_chance.value_or(1) < kLowCap) return true;
+  const Vector middle = Scaled(Moved(model.range.min, 1, model.range.max), 0.5);
+  const double failure = model.failure->cost(middle);
+  return std::ranges::all_of(model.actions, [&](const Action& action) {
+    return failure > kDear * std::abs(action.cost(middle));
+  });
+}
+
+Care CareFor(const ContinuousModel& model, double tolerance) {
+  if (TailsMatter(model)) return kForTheTails;
+  Care care = kForTheBulk;
+  care.lost_skew *= tolerance;
+  care.curved_share *= tolerance;
+  care.merge_cost *= tolerance * tolerance;
+  return care;
+}
 
 // Moves the components of one belief.
 class Mover {
  public:
-  Mover(const Action& action, const Range& range, const Mixture& prior, double tolerance)
-      : action_(action), range_(range), prior_(prior), tolerance_(tolerance) {}
+  Mover(const Action& action, const Range& range, const Mixture& prior, const Care& care)
+      : action_(action), range_(range), prior_(prior), care_(care) {}
 
   // Appends what becomes of one component. Returns whether that is exact.
   bool Move(const Gaussian& from, int depth, Mixture& moved) {
@@ -51,16 +85,16 @@ class Mover {
       }
       const double misfit = std::max(line.residual, fit.unevenness);
       exact &= misfit == 0;
-      if (misfit == 0 || depth == kMaxMoveSplits) continue;
+      if (misfit == 0 || depth == care_.most_splits) continue;
 
       const double curved_third = 3 * Dot(line.slope, covariance) * std::sqrt(2 * line.residual);
       const double uneven_third = 6 * std::abs(fit.sd.mean * Dot(fit.sd.slope, covariance));
       const double whole = to.covariance[i][i] + SpreadBetweenComponents(i);
       // The root gives the light components of the tail more than their weight's due.
-      if (std::sqrt(from.weight) * (curved_third + uneven_third) >
-              tolerance_ * kLostSkew * whole * std::sqrt(whole) ||
-          from.weight * misfit > tolerance_ * kCurvedShare * whole) {
-        for (const Gaussian& part : Split(from, fit.WorstAxis(linearise)))
+      const double due = care_.merging == Merging::kByWeight ? std::sqrt(from.weight) : 1;
+      if (due * (curved_third + uneven_third) > care_.lost_skew * whole * std::sqrt(whole) ||
+          from.weight * misfit > care_.curved_share * whole) {
+        for (const Gaussian& part : Split(from, fit.WorstAxis(linearise), care_.moved_variance))
           Move(part, depth + 1, moved);
         return false;
       }
@@ -89,7 +123,7 @@ class Mover {
   const Action& action_;
   const Range& range_;
   const Mixture& prior_;
-  double tolerance_;
+  const Care& care_;
   std::array<std::optional<double>, kMaxVariables> spreads_;
 };
 
@@ -98,13 +132,13 @@ class Filter {
  public:
   Filter(const ContinuousModel& model, const Mixture& prior, std::optional<int> action,
          double tolerance = 1)
-      : model_(model), tolerance_(tolerance) {
+      : model_(model), care_(CareFor(model, tolerance)) {
     if (!action) {
       mixture_ = prior;
       return;
     }
     mixture_.reserve(prior.size());
-    Mover mover(model.actions[*action], model.range, prior, tolerance);
+    Mover mover(model.actions[*action], model.range, prior, care_);
     for (const Gaussian& component : prior) exact_ &= mover.Move(component, 0, mixture_);
   }
 
@@ -147,8 +181,11 @@ class Filter {
 
  private:
   void Shrink() {
-    Condense(kMaxBeliefComponents,
-             exact_ ? kExactTolerance : tolerance_ * tolerance_ * kApproximateTolerance, mixture_);
+    if (exact_) {
+      Condense(kMaxBeliefComponents, kExactMergeCost, mixture_);
+    } else {
+      Condense(kMaxBeliefComponents, care_.merge_cost, mixture_, care_.merging);
+    }
   }
 
   void Read(const GaugeNews& news) {
@@ -168,7 +205,7 @@ class Filter {
   }
 
   const ContinuousModel& model_;
-  double tolerance_;
+  Care care_;
   Mixture mixture_;
   bool exact_ = true;
   bool surprised_ = false;

@@ -58,7 +58,7 @@ UpdatedBelief Weigh(const ContinuousModel& model, const Belief& belief, const Ev
 absl::Status ValidateReport(const ContinuousModel& model, const StepReport& report);
 
 // The distribution after the move, before anything is seen. A `tolerance` below the filter's own,
-// 1, follows a curved move into its tails more closely, with more components.
+// 1, follows a curved move more closely, unless the filter is already at its most careful.
 Mixture Predict(const ContinuousModel& model, const Mixture& mixture, int action,
                 double tolerance = 1);
 

@@ -22,12 +22,15 @@ constexpr double kShareWithinGroups = 0.1;
 // Past this many components, the lightest are merged without a search.
 constexpr std::size_t kMaxSearched = 96;
 
+// No tail that is lighter than this gets any more care.
+constexpr double kLeastWeight = 1e-9;
+
 constexpr double kNever = std::numeric_limits<double>::infinity();
 constexpr double kDearest = std::numeric_limits<double>::max();  // Also stands for an overflow.
 
 class MergeCosts {
  public:
-  explicit MergeCosts(const Mixture& mixture) {
+  MergeCosts(const Mixture& mixture, Merging merging) : merging_(merging) {
     const Gaussian whole = Moments(mixture);
     for (int i = 0; i < whole.size; ++i) {
       const double variance = whole.covariance[i][i];
@@ -43,6 +46,12 @@ class MergeCosts {
   }
 
   double Spread(const Gaussian& a) const { return Spread(a, a) / 2; }
+
+  // What the cost of merging the two is divided by.
+  double Divisor(const Gaussian& a, const Gaussian& b) const {
+    return merging_ == Merging::kByWeight ? 1
+                                          : std::max(std::min(a.weight, b.weight), kLeastWeight);
+  }
 
   // The variable that owes the least of its variance to the components' own.
   int FindPartingVariable(const Mixture& mixture) const {
@@ -83,6 +92,7 @@ class MergeCosts {
     return 0.5 * weight * std::log(determinant);
   }
 
+  Merging merging_;
   Vector inverse_sd_{};
 };
 
@@ -154,7 +164,8 @@ class MergeQueue {
 
   double Price(int i, int j) {
     const double cost =
-        costs_.Spread(mixture_[i], mixture_[j]) - entries_[i].spread - entries_[j].spread;
+        (costs_.Spread(mixture_[i], mixture_[j]) - entries_[i].spread - entries_[j].spread) /
+        costs_.Divisor(mixture_[i], mixture_[j]);
     return pairs_[i * size_ + j] = cost < kDearest ? cost : kDearest;
   }
 
@@ -197,9 +208,9 @@ void MergeNeighbours(const MergeCosts& costs, double limit, Mixture& mixture) {
 
 }  // namespace
 
-void Condense(int max_components, double tolerance, Mixture& mixture) {
+void Condense(int max_components, double tolerance, Mixture& mixture, Merging merging) {
   if (mixture.size() < 2) return;
-  const MergeCosts costs(mixture);
+  const MergeCosts costs(mixture, merging);
   if (mixture.size() > 2 * kGroup) MergeNeighbours(costs, kShareWithinGroups * tolerance, mixture);
   if (mixture.size() > kMaxSearched) AbsorbLightest(costs, mixture);
   MergeQueue queue(costs, mixture);

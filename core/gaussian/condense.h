@@ -9,8 +9,15 @@
 
 namespace fettle {
 
+// How the cost of a merge is counted.
+enum class Merging {
+  kByWeight,
+  kPerWeight,  // Over the lighter component's weight, so that the far tails keep their shape.
+};
+
 // Merges until at most `max_components` are left, and beyond that while a merge costs no more than
 // `tolerance`. The weights must sum to 1.
-void Condense(int max_components, double tolerance, Mixture& mixture);
+void Condense(int max_components, double tolerance, Mixture& mixture,
+              Merging merging = Merging::kByWeight);
 
 }  // namespace fettle

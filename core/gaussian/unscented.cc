@@ -105,14 +105,12 @@ double ResidualCovariance(const Linearisation& a, const Linearisation& b) {
   return std::inner_product(a.curvature.begin(), a.curvature.end(), b.curvature.begin(), 0.0);
 }
 
-std::array<Gaussian, 3> Split(const Gaussian& gaussian, const Vector& axis) {
-  // With more of the variance moved into the means, the sum would have three visible humps.
-  constexpr double kMovedVariance = 0.5;
+std::array<Gaussian, 3> Split(const Gaussian& gaussian, const Vector& axis, double moved) {
   std::array<Gaussian, 3> parts = {gaussian, gaussian, gaussian};
   for (int side = -1; side <= 1; ++side) {
     Gaussian& part = parts[side + 1];
     part.weight *= side == 0 ? 2.0 / 3 : 1.0 / 6;
-    ShiftAlong(axis, side * kSigmaPoint * std::sqrt(kMovedVariance), -kMovedVariance, part);
+    ShiftAlong(axis, side * kSigmaPoint * std::sqrt(moved), -moved, part);
   }
   return parts;
 }

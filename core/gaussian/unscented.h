@@ -45,7 +45,8 @@ Linearisation Linearise(absl::FunctionRef<double(const Vector&)> function, const
                         const SquareRoot& root);
 
 // Three narrower Gaussians, spread along one axis of the square root, that together have the same
-// moments up to the fifth.
-std::array<Gaussian, 3> Split(const Gaussian& gaussian, const Vector& axis);
+// moments up to the fifth. `moved` is the share of the variance that goes into their means; past a
+// half, the sum has three visible humps.
+std::array<Gaussian, 3> Split(const Gaussian& gaussian, const Vector& axis, double moved = 0.5);
 
 }  // namespace fettle

@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <functional>
+#include <numeric>
 
 #include "core/continuous/episode.h"
 #include "core/continuous/moments.h"
@@ -134,6 +135,47 @@ TEST(Filter, KeepsTheTailOfMultiplicativeWear) {
     simulated += x > 6 ? 1 / 40'000.0 : 0;
   }
   EXPECT_NEAR(found, simulated, 0.25 * simulated);
+}
+
+// The true density is carried along on a fine grid.
+TEST(Filter, KeepsTheFarTailWhereFailureIsDearOrCapped) {
+  ContinuousSpec dear = {.discount = 0.9,
+                         .variables = {{"x", "0", "30"}},
+                         .initial = {{"x", {"1", "0.2"}}},
+                         .failure = {{.when = "x > 20", .cost = "1e5"}},
+                         .actions = {{.name = "run", .next = {{"x", {"1.15 * x", "0.25 * x"}}}},
+                                     {.name = "stop", .cost = "10"}}};
+  ContinuousSpec capped = dear;
+  capped.failure->cost = "10";
+  capped.rules.max_failure_chance = "1e-5";
+
+  constexpr int kCells = 400;
+  const auto middle = [](int cell) { return 0.1 * (cell + 0.5); };
+  const auto spread = [&](double chance, double mean, double sd, std::vector<double>& chances) {
+    for (int cell = 0; cell < kCells; ++cell)
+      chances[cell] += chance * 0.1 / sd * NormalDensity((middle(cell) - mean) / sd);
+  };
+  std::vector<double> chances(kCells);
+  spread(1, 1, 0.2, chances);
+  std::vector<double> tails;
+  for (int step = 0; step < 9; ++step) {
+    std::vector<double> next(kCells);
+    for (int cell = 0; cell < kCells; ++cell)
+      spread(chances[cell], 1.15 * middle(cell), 0.25 * middle(cell), next);
+    chances = next;
+    tails.push_back(std::reduce(chances.begin() + kCells / 2, chances.end()));
+  }
+  ASSERT_LT(tails[6], 1e-4);
+
+  for (const ContinuousSpec& spec : {dear, capped}) {
+    const auto model = MustCompile(spec);
+    Belief belief = model->InitialBelief();
+    for (int step = 0; step < 9; ++step) {
+      const double ratio = FailureChance(*model, belief.mixture, 0) / tails[step];
+      EXPECT_TRUE(step < 6 || (ratio > 0.5 && ratio < 2)) << step << ": " << ratio;
+      belief = UpdateBelief(*model, belief, {}).belief;
+    }
+  }
 }
 
 TEST(ExpectedFailureCost, FollowsTheLargerOfTwoWears) {
