@@ -81,8 +81,7 @@ absl::StatusOr<FitClock> ReadClock(const records::Histories& histories, std::str
                                    const std::string& time_unit, std::optional<double> start) {
   FitClock clock = {.dated = histories.dated,
                     .seconds = histories.seconds_per_time,
-                    .unit = histories.time_header.unit,
-                    .column = histories.time_header.name};
+                    .unit = histories.time_header.unit};
   const auto [first, last] = std::ranges::minmax(histories.entries, {}, &records::Entry::time);
   const double span = last.time - first.time;
   if (clock.dated) {
@@ -91,6 +90,7 @@ absl::StatusOr<FitClock> ReadClock(const records::Histories& histories, std::str
     clock.unit = span > 2 * SecondsIn("year")  ? "year"
                  : span > 2 * SecondsIn("day") ? "day"
                                                : "hour";
+    clock.units = clock.unit + "s";
     clock.seconds = clock.scale = SecondsIn(clock.unit);
     clock.calendar = true;
     return clock;
@@ -107,8 +107,11 @@ absl::StatusOr<FitClock> ReadClock(const records::Histories& histories, std::str
     clock.seconds = seconds.ok() ? std::optional(*seconds) : std::nullopt;
     clock.unit = time_unit;
   }
+  clock.units = clock.unit.empty() ? histories.time_header.name : clock.unit;
   for (const char* unit : {"second", "minute", "hour", "day", "week", "month", "year"}) {
-    if (clock.seconds == SecondsIn(unit)) clock.unit = unit;
+    if (clock.seconds != SecondsIn(unit)) continue;
+    clock.unit = unit;
+    clock.units = clock.unit + "s";
   }
   return clock;
 }

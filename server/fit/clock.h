@@ -18,10 +18,10 @@ struct FitClock {
   double scale = 1;               // How much of the records' time makes one of the fit's.
   std::optional<double> seconds;  // In one of the fit's.
   std::string unit;               // In the singular, if it is known.
-  std::string column;
+  std::string units;              // In the plural, or else the column's name.
 
   // "year", or "unit of Megacycles".
-  std::string One() const { return unit.empty() ? "unit of " + column : unit; }
+  std::string One() const { return unit.empty() ? "unit of " + units : unit; }
 };
 
 // `kind`, `time_unit` and `start` are as `v1::FitOptions` has them.

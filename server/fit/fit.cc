@@ -156,8 +156,7 @@ void ToProto(const Findings& findings, const ModelBrief& brief, v1::FitResult& r
     return unit.empty() ? name : fmt::format("{} ({})", name, unit);
   };
   v1::FitPlot& plot = *result.mutable_plot();
-  plot.set_age_label(
-      label("Age", brief.clock.unit.empty() ? brief.clock.column : brief.clock.unit));
+  plot.set_age_label(label("Age", brief.clock.units));
   plot.set_value_label(findings.ratings.empty() ? label(brief.value_name, brief.value_unit)
                                                 : "Share of ratings");
   ToProto(findings.lines.observed, *plot.mutable_observed());

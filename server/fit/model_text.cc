@@ -26,10 +26,8 @@ void ModelFile::Heading(const ModelBrief& brief, bool inspections) {
     Line("step_length: {}", length);
   }
   Line("parameters:");
-  Parameter(
-      "step_span", brief.step,
-      fmt::format("One step, where 1 is a {}. To change it, fit again", Quoted(brief.clock.One())),
-      12);
+  Parameter("step_span", brief.step,
+            fmt::format("One step, in {}. To change it, fit again", Quoted(brief.clock.units)), 12);
   if (brief.clock.calendar && !brief.clock.dated) {
     Parameter("calendar_clock", 1,
               "The records' times are not ages: a unit starts at its first row");

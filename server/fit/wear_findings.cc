@@ -65,9 +65,8 @@ std::string Doubt(const fit::WearEstimate& estimate) {
     return fmt::format("The records cannot identify {}: they set it no {} bound.", name,
                        estimate.lower ? "upper" : "lower");
   }
-  return fmt::format(
-      "The records cannot identify {}: it may be 0, or anything from {:.3g} to {:.3g}.", name,
-      *estimate.lower, *estimate.upper);
+  return fmt::format("The records cannot identify {}: it may be anything from {:.3g} to {:.3g}.",
+                     name, *estimate.lower, *estimate.upper);
 }
 
 void Warn(const fit::WearFit& fit, std::optional<double> limit,
@@ -118,9 +117,9 @@ absl::StatusOr<Findings> FitMeasurements(const fit::Lives& lives, const Measurem
                        .step = brief.step,
                        .lines = PlotWear(fit, written, request.units)};
   for (const fit::WearEstimate& estimate : fit.estimates) {
-    const ParameterWords words = WordsFor(estimate.parameter);
-    findings.estimates.push_back({estimate, std::string(words.name), std::string(words.meaning),
-                                  written.*estimate.parameter});
+    const ParameterWords words = WordsFor(estimate.parameter, brief.clock.One());
+    findings.estimates.push_back(
+        {estimate, std::string(words.name), words.meaning, written.*estimate.parameter});
   }
   NoteChoices(fit, request.wear, findings.notes);
   Warn(fit, request.wear.limit, findings.warnings);

@@ -190,10 +190,11 @@ class WearWriter {
 
 }  // namespace
 
-ParameterWords WordsFor(fit::Parameter parameter) {
-  if (parameter == &Wear::rate) return {"rate", "The mean change in a time of 1"};
+ParameterWords WordsFor(fit::Parameter parameter, std::string_view time) {
+  if (parameter == &Wear::rate) return {"rate", fmt::format("The mean change per {}", time)};
   if (parameter == &Wear::rate_sd) return {"rate_sd", "How the rate differs between units"};
-  if (parameter == &Wear::diffusion) return {"diffusion", "How far a unit wanders in a time of 1"};
+  if (parameter == &Wear::diffusion)
+    return {"diffusion", fmt::format("How far the value wanders in one {}", time)};
   if (parameter == &Wear::gauge_sd) return {"gauge_sd", "The error of a reading"};
   if (parameter == &Wear::start) return {"start", "The value of a new unit"};
   if (parameter == &Wear::start_sd) return {"start_sd", "How new units differ"};

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "core/fit/fit_wear.h"
@@ -12,10 +13,11 @@ namespace fettle::server {
 
 struct ParameterWords {
   std::string_view name;
-  std::string_view meaning;
+  std::string meaning;
 };
 
-ParameterWords WordsFor(fit::Parameter parameter);
+// `time` is what a time of 1 is called.
+ParameterWords WordsFor(fit::Parameter parameter, std::string_view time = "unit of time");
 std::string_view NameOf(fit::Form form);
 
 ModelFile WriteWearModel(const fit::WearFit& fit, bool widened, std::optional<double> limit,
