@@ -85,6 +85,25 @@ TEST_F(FitJob, TakesDatedRecordsWithRenewalsToAModelThatSolves) {
   ExpectSolved();
 }
 
+TEST_F(FitJob, WritesModelsIntoWhichTheSameRecordsImport) {
+  const RunningDaemon daemon({"--job-priority", "normal"});
+  const auto expect_imported = [&](const Words& rows, const std::string& prefix,
+                                   const Words& flags) {
+    Words renamed;
+    for (const std::string& row : rows) renamed.push_back(prefix + row);
+    Answer(Command(renamed, Joined(flags, kCosts)));
+    const Words on_daemon = {"--server", daemon.address(), "asset"};
+    EXPECT_THAT(Printed(Joined(on_daemon, {"import", records_, "--policy", model_})),
+                Not(HasSubstr("Surprises")));
+    return Answer(Joined(on_daemon, {"show", prefix + "u3"}));
+  };
+  const fit::Lives lives = Simulate(fit::RandomRateStudy(), 10);
+  const Json worn =
+      expect_imported(Rows(lives, [](int unit) { return 500.0 + unit; }), "a", {"--limit", "3"});
+  EXPECT_NEAR(worn["mean"]["value"].number(), lives.of(lives.all()[3]).back().value, 0.3);
+  EXPECT_TRUE(expect_imported(RatingRows({"9", "8", "7", "6"}), "b", {})["chances"].Has("6"));
+}
+
 TEST_F(FitJob, LeavesBlankWhatWasNotGiven) {
   const Json fit = Answer(Command(Rows(Simulate(fit::DriftStudy(), 1)), {"--renewal-cost", "1"}));
   EXPECT_FALSE(fit.Has("model"));
