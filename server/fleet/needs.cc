@@ -64,6 +64,7 @@ class Pages {
 double PriceOf(const PricedChoice& choice, const std::string& idle, const v1::Belief& belief) {
   double action =
       choice.action == idle || choice.action == belief.ordered() ? 0 : choice.action_price;
+  if (choice.committed_price > 0) action = choice.committed_price;
   return std::max(0.0, action) + std::max(0.0, choice.inspection_price);
 }
 
@@ -169,7 +170,8 @@ class Assessor {
     FETTLE_ASSIGN_OR_RETURN(std::vector<PricedChoice> choices,
                             adviser.policy->compiled->decider()->Price(belief));
     std::erase_if(choices, [](const PricedChoice& choice) {
-      return !std::isfinite(choice.value + choice.action_price + choice.inspection_price);
+      return !std::isfinite(choice.value + choice.action_price + choice.inspection_price +
+                            choice.committed_price);
     });
     if (choices.empty()) return absl::FailedPreconditionError("no choice has a finite value");
 

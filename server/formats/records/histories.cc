@@ -7,6 +7,7 @@
 #include <compare>
 #include <limits>
 #include <numeric>
+#include <set>
 
 #include "core/base/errors.h"
 #include "server/formats/records/columns.h"
@@ -20,6 +21,9 @@ namespace {
 
 constexpr double kNone = std::numeric_limits<double>::quiet_NaN();
 constexpr std::size_t kMaxRatings = 1'000;
+constexpr std::string_view kWordsOfOtherThings =
+    "inspector operator by crew site area method type class status note notes comment comments "
+    "remark remarks source";
 
 // A column of what was done is one of renewals only if it tells of any.
 bool TellsOfRenewals(const Table& table, int column) {
@@ -93,7 +97,7 @@ class HistoryReader {
     FETTLE_ASSIGN_OR_RETURN(const std::optional<int> unit, columns.Find(kUnitRole));
     FETTLE_ASSIGN_OR_RETURN(histories_.renewal_column, columns.Find(kRenewalRole));
     FETTLE_ASSIGN_OR_RETURN(const std::optional<int> value, columns.Find(kValueRole));
-    if (!unit && OnlyTheFirstCanName(columns.Free(), value.has_value())) columns.Take(0, kUnitRole.name);
+    if (!unit) GuessUnitColumn(columns, value.has_value());
     FETTLE_ASSIGN_OR_RETURN(histories_.unit_column, columns.Require(kUnitRole));
     if (!value) {
       std::vector<int> left = columns.Free();
@@ -107,10 +111,24 @@ class HistoryReader {
     return absl::OkStatus();
   }
 
-  // Every plant has its own word for its units, but puts them first.
-  bool OnlyTheFirstCanName(const std::vector<int>& left, bool has_value) const {
-    if (left.size() != (has_value ? 1 : 2) || left.front() != 0 || HoldsTimes(table_, 0)) return false;
-    return has_value || HoldsNumbers(table_, left.back());
+  // Every plant has its own word for its units. If no column of numbers is left that could name
+  // them, they are in the one whose words recur.
+  void GuessUnitColumn(Columns& columns, bool has_value) const {
+    std::vector<int> worded = columns.Free();
+    const std::size_t numeric = std::erase_if(worded, [&](int i) { return HoldsTimes(table_, i); });
+    if (numeric != (has_value ? 0 : 1)) return;
+    std::erase_if(worded, [&](int i) {
+      return table_.cell(0, i).empty() || IsUnit(table_.cell(0, i)) ||
+             HasWord(table_.header(i).name, kWordsOfOtherThings);
+    });
+    if (worded.size() > 1) {
+      std::erase_if(worded, [&](int i) {
+        const std::vector<std::string_view> sample = SampleOf(table_, i);
+        const std::size_t names = std::set(sample.begin(), sample.end()).size();
+        return names < 2 || 2 * names > static_cast<std::size_t>(table_.rows());
+      });
+    }
+    if (worded.size() == 1) columns.Take(worded.front(), kUnitRole.name);
   }
 
   absl::Status ReadColumns() {

@@ -142,7 +142,9 @@ bool RunClockOn(std::span<Line> unit) {
     if (!(anew && (unit[i].renews || unit[i - 1].renews)) && !worn_out) return false;
     ++restarts;
   }
-  if (restarts == 0) return false;
+  // Their sum must stay finite.
+  const auto vast = [](const Line& line) { return std::abs(line.time) > 1e100; };
+  if (restarts == 0 || std::ranges::any_of(unit, vast)) return false;
   double offset = 0;
   double written = unit.front().time;
   for (Line& line : unit) {

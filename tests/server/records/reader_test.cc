@@ -82,10 +82,10 @@ TEST(Table, RefusesWithTheCauseAndTheLine) {
 TEST(Columns, AreFoundByNameOrByTheUsualWords) {
   const std::string file = "V1,Wall Loss (mm),run_time_h,Depth\na,2,1,5\n";
   EXPECT_EQ(Read(file, {.unit = "v1", .time = "Run time", .value = " wall_loss"}), "a: 1=2");
-  EXPECT_THAT(Read(file), AllOf(HasSubstr("give --unit"), HasSubstr("'V1'")));
+  EXPECT_THAT(Read(file, {.value = "depth"}), AllOf(HasSubstr("give --unit"), HasSubstr("'V1'")));
   EXPECT_THAT(Read(file, {.unit = "V1"}), AllOf(HasSubstr("--value"), HasSubstr("'Depth'")));
   EXPECT_THAT(Read(file, {.unit = "V2"}), HasSubstr("--unit 'V2' is not in the header on line 1"));
-  EXPECT_EQ(Read("Spool,Hours,Wall (mm)\nS-1,1,2\n"), "S-1: 1=2");
+  EXPECT_EQ(Read("Wall (mm),Hours,Spool,Note\n2,1,S-1,ok\n"), "S-1: 1=2");
   EXPECT_EQ(Read("Inches Specimen Megacycles\n0.9 1 0\n"), "1: 0=0.9");
   EXPECT_EQ(Read("id,date,value,unit\n7,1970-01-02,2,mm\n"), "7: 1=2");
 }

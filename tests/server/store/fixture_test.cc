@@ -5,6 +5,9 @@
 #include <iterator>
 #include <sstream>
 
+#include "server/store/backup.h"
+#include "server/store/format.h"
+#include "server/store/sqlite.h"
 #include "tests/server/store/place.h"
 #include "tests/support/command_line.h"
 
@@ -37,11 +40,8 @@ void ExpectHolds(const Value& answer, const Value& recorded, const std::string& 
   EXPECT_EQ(answer.bool_value(), recorded.bool_value()) << path;
 }
 
-class Fixture : public ::testing::TestWithParam<Engine> {};
-
-TEST_P(Fixture, TheFirstFormatGivesItsRecordedAnswers) {
-  const fs::path fixture = FETTLE_FIXTURES_DIR "/format-1";
-  const Place place(GetParam());
+void ExpectRecordedAnswers(const Place& place, int format, int answer_count) {
+  const fs::path fixture = FETTLE_FIXTURES_DIR "/format-" + std::to_string(format);
   const std::string folder = place.folder / "store";
   fs::create_directory(folder);
   std::ofstream(folder + "/fettle.db") << std::ifstream(fixture / "fettle.db").rdbuf();
@@ -62,7 +62,35 @@ TEST_P(Fixture, TheFirstFormatGivesItsRecordedAnswers) {
     ExpectHolds(Parsed(Printed(words)), Parsed(recorded), question + ":");
     ++count;
   }
-  EXPECT_EQ(count, 26);
+  EXPECT_EQ(count, answer_count);
+}
+
+class Fixture : public ::testing::TestWithParam<Engine> {};
+
+TEST_P(Fixture, TheFirstFormatGivesItsRecordedAnswers) {
+  ExpectRecordedAnswers(Place(GetParam()), 1, 26);
+}
+
+TEST_P(Fixture, TheSecondFormatGivesItsRecordedAnswers) {
+  ExpectRecordedAnswers(Place(GetParam()), 2, 32);
+}
+
+TEST_P(Fixture, AStoreOfTheFirstFormatIsBackedUpAsSuchAndUpgradedInPlace) {
+  const Place place(GetParam());
+  for (const auto old = place.Open();
+       const char* sql : {"INSERT INTO asset_labels VALUES ('a=b', 'kept')", "DROP TABLE records",
+                          "UPDATE fettle_format SET version = 1"}) {
+    ASSERT_TRUE(Execute(*old, sql).ok()) << sql;
+  }
+  const std::string copy = place.folder / "backup";
+  ASSERT_TRUE(store::BackUp(place.location(), copy).ok());
+  const auto backup = ValueOf(store::OpenSqliteFile(copy, store::Role::kReader));
+  EXPECT_EQ(ValueOf(store::FormatOf(*backup)), 1);
+
+  const auto upgraded = place.Open();
+  EXPECT_EQ(Count(*upgraded, "fettle_format WHERE version = 2"), 1);
+  EXPECT_EQ(Count(*upgraded, "records"), 0);
+  EXPECT_EQ(Count(*upgraded, "asset_labels"), 1);
 }
 
 FETTLE_ON_BOTH_ENGINES(Fixture);

@@ -68,6 +68,11 @@ solve "$work/parking.yaml" "--state x=3.5,y=-2 --step 1" --gap 0.9 --horizon 3 -
 solve "$work/bearing.yaml" "--state heat=0.3" --gap 0.9
 fettle abstract "$work/parking.yaml" --horizon 1 --cells x=4,y=4 > /dev/null
 
+fettle fleet examples/fleet/pipe.yaml examples/fleet/members.csv --gap 0.2 --horizon 1 > /dev/null
+surveys=$(fettle records upload examples/fleet/surveys.csv --json | jq -r .name)
+fettle asset import "$surveys" > /dev/null
+questions+=("records list" "asset show L-103 --as-of 2026-01-01" "asset history L-103")
+
 stop
 cp "$work/store/fettle.db" "$fixture"
 serve
@@ -85,3 +90,11 @@ done > "$fixture/answers.txt"
 late=(asset record girder --event-id f --step 2 --inspection visual --reading fair)
 echo "${late[*]}" >> "$fixture/answers.txt"
 fettle "${late[@]}" --json | jq -c 'del(.receive_time)' >> "$fixture/answers.txt"
+late=(asset record L-103 --event-id g --time 2012-01-01 --inspection ultrasonic --reading 1)
+echo "${late[*]}" >> "$fixture/answers.txt"
+fettle "${late[@]}" --json | jq -c '{sequence}' >> "$fixture/answers.txt"
+for question in "asset show L-103 --as-of 2020-03-01" "asset import $surveys"; do
+  read -ra words <<< "$question"
+  echo "$question"
+  fettle "${words[@]}" --json | jq -c 'del(.update_time, .seconds)'
+done >> "$fixture/answers.txt"
