@@ -229,7 +229,11 @@ class ContinuousModelAdapter final : public CompiledModel {
 }  // namespace
 
 absl::StatusOr<std::shared_ptr<const CompiledModel>> CompileContinuous(const v1::Model& model) {
-  auto compiled = CompileModel(ToContinuousSpec(model));
+  ContinuousSpec spec = ToContinuousSpec(model);
+  const absl::StatusOr<RulesSpec> rules = ToSpec(model.continuous_pomdp().rules(), model);
+  if (!rules.ok()) return WithinKind("continuous_pomdp", rules.status());
+  spec.rules = *rules;
+  auto compiled = CompileModel(spec);
   if (!compiled.ok()) return WithinKind("continuous_pomdp", compiled.status());
   return std::make_shared<ContinuousModelAdapter>(*std::move(compiled), model.continuous_pomdp());
 }

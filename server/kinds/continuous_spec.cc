@@ -2,8 +2,6 @@
 
 #include <string>
 
-#include "server/kinds/rule_messages.h"
-
 namespace fettle::server {
 namespace {
 
@@ -66,7 +64,6 @@ ContinuousSpec ToContinuousSpec(const v1::Model& model) {
     spec.inspections.push_back(ToSpec(inspection));
   }
   spec.idle = pomdp.idle();
-  spec.rules = server::ToSpec(pomdp.rules());
   return spec;
 }
 

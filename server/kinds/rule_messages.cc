@@ -1,21 +1,60 @@
 #include "server/kinds/rule_messages.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+
+#include <cmath>
 
 #include "core/base/errors.h"
+#include "server/formats/scalars.h"
 
 namespace fettle::server {
+namespace {
 
-RulesSpec ToSpec(const v1::Rules& rules) {
-  RulesSpec spec = {.only_every = {rules.only_every().begin(), rules.only_every().end()},
-                    .lead_time = {rules.lead_time().begin(), rules.lead_time().end()},
-                    .max_failure_chance = rules.max_failure_chance()};
-  if (rules.has_inspect()) {
-    const v1::Rules::Inspect& inspect = rules.inspect();
-    spec.inspect = {inspect.at_least_every(),
-                    {inspect.with().begin(), inspect.with().end()},
-                    {inspect.restarted_by().begin(), inspect.restarted_by().end()}};
+// So that a year and 365 days count as the same.
+constexpr double kNearlyWhole = 1e-3;
+
+enum class Round { kDown, kUp, kNever };
+
+// Any text but a length of time stays as it is.
+absl::StatusOr<std::string> InSteps(const std::string& field, const std::string& text, Round round,
+                                    const v1::Model& model) {
+  const absl::StatusOr<double> seconds = ParseSeconds(text);
+  if (!seconds.ok()) return text;
+  if (!model.has_step_length()) {
+    return FieldError(
+        field, "a length of time needs the model's `step_length`; or give a number of steps");
   }
+  const double steps =
+      *seconds / (model.step_length().seconds() + 1e-9 * model.step_length().nanos());
+  if (std::abs(steps - std::round(steps)) <= kNearlyWhole * steps)
+    return fmt::to_string(std::round(steps));
+  if (round == Round::kUp) return fmt::to_string(std::ceil(steps));
+  if (round == Round::kDown && steps > 1) return fmt::to_string(std::floor(steps));
+  return FieldError(
+      field, fmt::format("{} is {:.3g} steps, and must be a whole number of them", text, steps));
+}
+
+}  // namespace
+
+absl::StatusOr<RulesSpec> ToSpec(const v1::Rules& rules, const v1::Model& model) {
+  RulesSpec spec = {.max_failure_chance = rules.max_failure_chance()};
+  if (std::string& cap = spec.max_failure_chance; cap.ends_with('%'))
+    cap.replace(cap.size() - 1, 1, "/100");
+  for (const auto& [action, text] : rules.only_every()) {
+    FETTLE_ASSIGN_OR_RETURN(spec.only_every[action],
+                            InSteps("rules.only_every." + action, text, Round::kNever, model));
+  }
+  for (const auto& [action, text] : rules.lead_time()) {
+    FETTLE_ASSIGN_OR_RETURN(spec.lead_time[action],
+                            InSteps("rules.lead_time." + action, text, Round::kUp, model));
+  }
+  if (!rules.has_inspect()) return spec;
+  const v1::Rules::Inspect& inspect = rules.inspect();
+  spec.inspect = {.with = {inspect.with().begin(), inspect.with().end()},
+                  .restarted_by = {inspect.restarted_by().begin(), inspect.restarted_by().end()}};
+  FETTLE_ASSIGN_OR_RETURN(
+      spec.inspect->at_least_every,
+      InSteps("rules.inspect.at_least_every", inspect.at_least_every(), Round::kDown, model));
   return spec;
 }
 

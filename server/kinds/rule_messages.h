@@ -13,7 +13,9 @@
 
 namespace fettle::server {
 
-RulesSpec ToSpec(const v1::Rules& rules);
+// Turns lengths of time into steps of `model`, and a percentage into a chance. An error's path
+// starts at `rules`.
+absl::StatusOr<RulesSpec> ToSpec(const v1::Rules& rules, const v1::Model& model);
 
 // `actions` are the model's names. A count of steps that no rule needs is dropped.
 absl::StatusOr<Counters> CountersOf(const v1::Belief& belief, const Rules& rules,

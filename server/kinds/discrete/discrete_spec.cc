@@ -59,8 +59,7 @@ DiscreteSpec SpecOf(const Pomdp& pomdp) {
   DiscreteSpec spec = {.initial = Copy(pomdp.initial().chances()),
                        .cost = pomdp.cost(),
                        .reward = pomdp.reward(),
-                       .idle = pomdp.idle(),
-                       .rules = ToSpec(pomdp.rules())};
+                       .idle = pomdp.idle()};
   if (pomdp.has_discount()) spec.discount = pomdp.discount();
   if (pomdp.has_horizon()) spec.horizon = pomdp.horizon();
   if (pomdp.has_table()) spec.table = TableOf(pomdp.table());
@@ -88,6 +87,9 @@ absl::StatusOr<std::shared_ptr<const DiscreteModel>> ToDiscreteModel(const v1::M
                                                                      std::size_t memory_bytes) {
   DiscreteSpec spec = SpecOf(model.discrete_pomdp());
   spec.parameters.insert(model.parameters().begin(), model.parameters().end());
+  const absl::StatusOr<RulesSpec> rules = ToSpec(model.discrete_pomdp().rules(), model);
+  if (!rules.ok()) return WithinKind("discrete_pomdp", rules.status());
+  spec.rules = *rules;
   auto compiled = CompileModel(std::move(spec), memory_bytes);
   if (!compiled.ok()) return WithinKind("discrete_pomdp", compiled.status());
   return compiled;

@@ -82,5 +82,24 @@ TEST(Rules, AreListedAndAnImpossibleOrderIsRefused) {
               FailsWith(absl::StatusCode::kInvalidArgument, "'run' has no lead time"));
 }
 
+TEST(Rules, TakeLengthsOfTimeOnTheSafeSideAndPercentages) {
+  const auto compile = [](const std::string& top, const std::string& rules) {
+    const std::string text = top + BytesOfFile(FETTLE_SAVED_DIR "/wear.yaml") + "  rules: " + rules;
+    return server::Compile(DefinitionOf(text), kUnlimitedBytes);
+  };
+  EXPECT_THAT(ValueOf(compile("step_length: 30d\n",
+                              "{inspect: {at_least_every: 1y}, only_every: {renew: 90 days}, "
+                              "lead_time: {renew: 5 weeks}, max_failure_chance: 0.5%}"))
+                  ->Outline()
+                  .rules(),
+              ElementsAre(HasSubstr("12 steps"), HasSubstr("every 3 steps"),
+                          HasSubstr("2 steps after"), HasSubstr("0.005")));
+  const auto refused = [](const char* words) {
+    return FailsWith(absl::StatusCode::kInvalidArgument, words);
+  };
+  EXPECT_THAT(compile("step_length: 30d\n", "{only_every: {renew: 1y}}"), refused("is 12.2 steps"));
+  EXPECT_THAT(compile("", "{lead_time: {renew: 1y}}"), refused("needs the model's `step_length`"));
+}
+
 }  // namespace
 }  // namespace fettle::testing
