@@ -14,15 +14,16 @@ constexpr double kFewestSteps = 15;  // In a life.
 
 std::string Summary(const fit::WearFit& fit, const ModelBrief& brief) {
   const Wear& wear = fit.wear;
-  std::string text =
-      fmt::format("{} {} from {:.4g} by {:.4g}{}{} per {}", brief.value_name,
-                  wear.rate < 0 ? "falls" : "rises", wear.start, std::abs(wear.rate),
-                  brief.value_unit.empty() ? "" : " ", brief.value_unit, brief.clock.One());
-  if (fit.form == fit::Form::kPowerLaw) {
-    text +=
-        fmt::format(" at {:.4g}, and by {:.4g} x^{:.4g} at any x", wear.reference,
-                    std::abs(wear.rate) / std::pow(wear.reference, wear.exponent), wear.exponent);
-  }
+  const bool bent = fit.form == fit::Form::kPowerLaw;
+  const std::string speed =
+      bent ? fmt::format("{:.4g} x^{:.4g}",
+                         std::abs(wear.rate) / std::pow(wear.reference, wear.exponent),
+                         wear.exponent)
+           : fmt::format("{:.4g}", std::abs(wear.rate));
+  std::string text = fmt::format("{} {} from {:.4g} by {}{}{} per {}{}", brief.value_name,
+                                 wear.rate < 0 ? "falls" : "rises", wear.start, speed,
+                                 brief.value_unit.empty() ? "" : " ", brief.value_unit,
+                                 brief.clock.One(), bent ? ", where x is its value" : "");
   if (wear.rate_sd > 0)
     text += fmt::format("; units differ by {:.2g}%", 100 * wear.rate_sd / std::abs(wear.rate));
   return text + ".";
