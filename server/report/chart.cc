@@ -180,7 +180,7 @@ void Chart::Caption(std::string_view text) { figure_.Add("figcaption").Text(text
 
 Axis TimeAxis(std::string_view title, const Clock& clock, int steps) {
   const Clock::Unit unit = clock.UnitFor(steps);
-  return {fmt::format("{} ({}s)", title, unit.name),
+  return {fmt::format("{} ({})", title, unit.name),
           {0, steps * unit.per_step},
           clock.real() ? Axis::Scale::kLinear : Axis::Scale::kWhole,
           Axis::Ends::kExact};

@@ -62,10 +62,6 @@ void DrawBar(Element svg, const v1::Spend& cost, Extent scale) {
   for (const double at : {0.88, 0.91}) AddBlock(svg, at, at + 0.015, Table::kBarHeight, kWhite);
 }
 
-std::string Saving(const Strategy& strategy) {
-  return strategy.has_saving() ? Percent(strategy.saving().mean()) : "–";
-}
-
 void ListCosts(Element section, const Strategies& strategies) {
   const Extent scale = ScaleOf(strategies);
   Table table(section, {{"Strategy"},
@@ -89,7 +85,10 @@ void ListCosts(Element section, const Strategies& strategies) {
     }
     const v1::Estimate& extra = strategy->extra_cost();
     table.Cell(Measured(extra.mean()), Between(extra.low(), extra.high()));
-    table.Cell(Saving(*strategy), strategy->has_saving() ? PercentRange(strategy->saving()) : "");
+    const v1::Estimate& saving = strategy->saving();
+    strategy->has_saving()
+        ? table.Cell(Percent(saving.mean()), PercentsBetween(saving.low(), saving.high()))
+        : table.Cell("–");
   }
   const Key key(section);
   for (const CostPart& part : CostPartsOf(strategies.front()->cost())) {
@@ -101,20 +100,21 @@ void ListCosts(Element section, const Strategies& strategies) {
               (scale.low < 0 ? " A reward counts as a cost below 0." : ""));
 }
 
-void ListSplit(Element section, const Strategies& strategies, const Clock& clock) {
+void ListSplit(Element section, const Strategies& strategies) {
   const std::vector<CostPart> parts = CostPartsOf(strategies.front()->cost());
   std::vector<Table::Column> columns = {{"Strategy"}};
   for (const CostPart& part : parts) {
     columns.push_back({Capitalised(std::string(part.name)), Holds::kNumber});
   }
-  columns.push_back(
-      {"Level cost of a step" + (clock.real() ? " (" + clock.Span(1) + ")" : ""), Holds::kNumber});
+  columns.push_back({"Level cost of a step", Holds::kNumber});
   section.Add("h3").Text("The split of each cost");
   Table table(section, std::move(columns));
   for (const Strategy* strategy : strategies) {
     table.Row(strategy->kind() == v1::CompareResult::KIND_POLICY)
         .Cell(Capitalised(strategy->name()));
-    for (const CostPart& part : parts) table.Cell(Measured((strategy->cost().*part.of)().mean()));
+    for (const CostPart& part : parts) {
+      table.Cell(PartOf(strategy->cost().total().mean(), (strategy->cost().*part.of)().mean()));
+    }
     table.Cell(Measured(strategy->cost_per_step()));
   }
 }
@@ -127,10 +127,6 @@ std::vector<CostPart> CostPartsOf(const v1::Spend& spend) {
                                  {"failures", kVermilion, &v1::Spend::failure}};
   if (spend.has_running()) parts.push_back({"running", kGrey, &v1::Spend::running});
   return parts;
-}
-
-std::string PercentRange(const v1::Estimate& share) {
-  return Percent(share.low()) + " to " + Percent(share.high());
 }
 
 std::string RulesPhrase(const Findings& findings) {
@@ -152,12 +148,14 @@ void AddComparison(Element section, const Findings& findings) {
     if (strategy.not_applicable().empty()) strategies.push_back(&strategy);
   }
   AddLead(section,
-          fmt::format("Each strategy ran on the same {}, from the model's start. Costs are "
-                      "expected discounted totals, in the model's money.",
-                      Count(comparison.episodes(), "simulated episode")));
+          fmt::format(
+              "Each strategy ran on the same {}, from the model's start. Costs are "
+              "expected discounted totals, in the model's money.{}",
+              Count(comparison.episodes(), "simulated episode"),
+              findings.clock.real() ? fmt::format(" A step is {}.", findings.clock.Span(1)) : ""));
   if (!strategies.empty()) {
     ListCosts(section, strategies);
-    ListSplit(section, strategies, findings.clock());
+    ListSplit(section, strategies);
   }
   for (const Strategy& strategy : comparison.strategies()) {
     if (strategy.not_applicable().empty()) continue;

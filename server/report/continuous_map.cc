@@ -16,6 +16,7 @@ namespace {
 constexpr int kColumns = 96;
 constexpr int kRows = 56;
 constexpr std::size_t kMostDots = 1'000;
+constexpr std::size_t kLeastDots = 30;
 constexpr int kNoChoice = -1;
 constexpr double kLeastAgreement = 0.75;  // Below it, shading would mislead.
 constexpr double kBandSds = 1.645;
@@ -27,6 +28,7 @@ struct Map {
   std::string title;
   std::array<Coordinate, 2> coordinates;
   std::array<Axis, 2> axes;
+  std::span<const Visit> visits;
   std::vector<int> cells = std::vector<int>(kColumns * kRows, kNoChoice);
 };
 
@@ -43,17 +45,21 @@ class Painter {
     if (!setting.reading_title.empty())
       mean_.scale = GaugeScale::Find(model_, *VariableOf(condition_));
     if (const auto limit = FailureLimit(model_, condition_)) limit_ = mean_.Shown(*limit);
-    if (marked != nullptr) marked_ = Moments(marked->mixture);
+    if (marked != nullptr) MarkBelief(*marked);
     std::ranges::copy_if(visits_, std::back_inserter(free_visits_), [](const Visit& visit) {
       return !visit.standing.failed && visit.standing.counters.ordered == kNoOrder;
     });
+    std::ranges::copy_if(free_visits_, std::back_inserter(inspected_visits_), &Visit::inspected);
   }
 
   void Draw(Element section) {
-    std::vector<Map> maps = {NewMap("By condition and uncertainty", mean_, spread_)};
+    std::vector<Map> maps = {NewMap("By condition and uncertainty", spread_, free_visits_)};
     if (const std::optional<int> second = SecondVariable()) {
-      maps.push_back(NewMap("By condition and " + model_.variable_names[*second], mean_,
-                            {DirectionOf(*second)}));
+      // Just after an inspection the uncertainty is much the same, so two means tell the advice.
+      const bool inspected = inspected_visits_.size() >= kLeastDots;
+      const std::string title = "By condition and " + model_.variable_names[*second];
+      maps.push_back(NewMap(title + (inspected ? ", just after an inspection" : ""),
+                            {DirectionOf(*second)}, inspected ? inspected_visits_ : free_visits_));
     }
     if (budget_.Spent()) return;
     std::map<int, double> counts;
@@ -75,6 +81,15 @@ class Painter {
   }
 
  private:
+  // The label has its own advice, which that of a typical belief in its place need not be.
+  void MarkBelief(const Belief& belief) {
+    marked_ = Moments(belief.mixture);
+    marked_label_ = setting_.subject;
+    if (const auto choices = policy_.Query(belief); choices.ok()) {
+      marked_label_ += ": " + Name(NumberOf(choices->front()));
+    }
+  }
+
   static int NumberOf(const Choice& choice) {
     return choice.action * kMaxInspections + choice.inspection;
   }
@@ -116,7 +131,7 @@ class Painter {
     std::optional<int> second;
     double widest = 0.02;
     for (int i = 0; first && i < model_.size(); ++i) {
-      const double width = ExtentOf({DirectionOf(i)}).width() / model_.range.width(i);
+      const double width = ExtentOf({DirectionOf(i)}, free_visits_).width() / model_.range.width(i);
       if (i == *first || !(width > widest)) continue;
       second = i;
       widest = width;
@@ -124,19 +139,19 @@ class Painter {
     return second;
   }
 
-  std::span<const Visit> Drawn() const {
-    return std::span(free_visits_).first(std::min(kMostDots, free_visits_.size()));
+  static std::span<const Visit> Drawn(std::span<const Visit> visits) {
+    return visits.first(std::min(kMostDots, visits.size()));
   }
 
-  Extent ExtentOf(const Coordinate& coordinate) const {
+  static Extent ExtentOf(const Coordinate& coordinate, std::span<const Visit> visits) {
     Extent extent;
-    for (const Visit& visit : Drawn()) extent.Add(coordinate.Of(visit.belief));
+    for (const Visit& visit : Drawn(visits)) extent.Add(coordinate.Of(visit.belief));
     return extent;
   }
 
-  Axis AxisOf(const Coordinate& coordinate) const {
-    Extent extent = ExtentOf(coordinate);
-    if (marked_) extent.Add(coordinate.Of(*marked_));
+  Axis AxisOf(const Coordinate& coordinate, std::span<const Visit> visits, bool marks) const {
+    Extent extent = ExtentOf(coordinate, visits);
+    if (marked_ && marks) extent.Add(coordinate.Of(*marked_));
     if (limit_ && coordinate.direction == condition_ && !coordinate.is_spread) extent.Add(*limit_);
     const double margin = 0.04 * extent.width();
     extent = {coordinate.is_spread ? 0 : extent.low - margin, extent.high + margin};
@@ -159,9 +174,12 @@ class Painter {
     return best;
   }
 
-  Map NewMap(std::string title, const Coordinate& x, const Coordinate& y) const {
-    Map map = {std::move(title), {x, y}, {AxisOf(x), AxisOf(y)}};
-    const TypicalBeliefs typical(free_visits_, map.coordinates,
+  Map NewMap(std::string title, const Coordinate& y, std::span<const Visit> visits) const {
+    Map map = {std::move(title),
+               {mean_, y},
+               {AxisOf(mean_, visits, y.is_spread), AxisOf(y, visits, y.is_spread)},
+               visits};
+    const TypicalBeliefs typical(visits, map.coordinates,
                                  {map.axes[0].range(), map.axes[1].range()});
     const int step = MapStep();
     budget_.ParallelFor(kRows, [&](int row) {
@@ -181,16 +199,16 @@ class Painter {
   }
 
   // The share of the simulated steps whose choice is that of their cell.
-  double Agreement(const Map& map) const {
+  static double Agreement(const Map& map) {
     const auto cell = [](double share, int count) {
       return share > 0 ? static_cast<int>(std::min(share * count, count - 1.0)) : 0;
     };
-    const double agreed = std::ranges::count_if(free_visits_, [&](const Visit& visit) {
+    const double agreed = std::ranges::count_if(map.visits, [&](const Visit& visit) {
       const Point place = PlaceOn(map, visit.belief);
       return map.cells[cell(map.axes[1].ShareOf(place.y), kRows) * kColumns +
                        cell(map.axes[0].ShareOf(place.x), kColumns)] == NumberOf(visit.choice);
     });
-    return agreed / static_cast<double>(free_visits_.size());
+    return agreed / static_cast<double>(map.visits.size());
   }
 
   std::string WhatIsHeld(const Map& map) const {
@@ -223,7 +241,7 @@ class Painter {
       chart.Paint(raster);
     }
     std::map<int, Points> dots;
-    for (const Visit& visit : Drawn()) {
+    for (const Visit& visit : Drawn(map.visits)) {
       dots[NumberOf(visit.choice)].push_back(PlaceOn(map, visit.belief));
     }
     for (const auto& [choice, points] : dots) {
@@ -231,7 +249,9 @@ class Painter {
     }
     colours.AddTo(chart.key());
     if (limit_) chart.Upright(*limit_, kInk, "failure limit");
-    if (marked_) chart.Dots({PlaceOn(map, *marked_)}, kInk, setting_.subject, Mark::kRing);
+    if (marked_ && map.coordinates[1].is_spread) {
+      chart.Dots({PlaceOn(map, *marked_)}, kInk, marked_label_, Mark::kRing);
+    }
     chart.Caption(
         "Dots are beliefs met in simulated service, coloured by the advice given. " +
         (shaded
@@ -287,11 +307,13 @@ class Painter {
   Budget& budget_;
   std::vector<Visit> visits_;
   std::vector<Visit> free_visits_;  // Those at which no failure or order ties the policy's hands.
+  std::vector<Visit> inspected_visits_;  // Those of them that follow an inspection.
   Vector condition_;
   Coordinate mean_ = {condition_};
   Coordinate spread_ = {condition_, /*is_spread=*/true};
   std::optional<double> limit_;
   std::optional<Gaussian> marked_;
+  std::string marked_label_;
 };
 
 }  // namespace

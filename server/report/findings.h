@@ -18,12 +18,6 @@ namespace fettle::report {
 
 // Each part is there only where it applies.
 struct Findings {
-  Clock clock() const {
-    if (!model || !model->outline().has_step_length()) return {};
-    const google::protobuf::Duration& length = model->outline().step_length();
-    return Clock(static_cast<double>(length.seconds()) + length.nanos() * 1e-9);
-  }
-
   // What the advice and the forecasts start from, such as "asset P-101".
   std::string subject() const {
     if (asset) return "asset " + std::string(IdOf(asset->name()));
@@ -36,6 +30,7 @@ struct Findings {
 
   v1::ReportTask task;
   std::string title;
+  Clock clock;
   std::int64_t unix_seconds = 0;  // When the page is made.
   std::optional<v1::FitResult> fit;
   std::optional<v1::StoredModel> model;

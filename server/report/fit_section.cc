@@ -110,7 +110,7 @@ void ListEstimates(Element section, const v1::FitResult& fit) {
         .Cell(Number(estimate.written(), 4));
   }
   std::string note = fmt::format("The log-likelihood is {}.", Number(fit.log_likelihood(), 5));
-  if (!fit.time_unit().empty()) note += fmt::format(" The unit of time is: {}.", fit.time_unit());
+  if (!fit.time_unit().empty()) note += fmt::format(" A time of 1 is 1 {}.", fit.time_unit());
   if (fit.ratings().empty())
     note += " The model may hold wider spreads, to allow for the estimates' own error.";
   if (listed < fit.estimates_size()) {
@@ -131,7 +131,7 @@ void ListScores(Element section, const v1::FitResult& fit) {
     const bool chosen = score.form() == fit.form();
     table.Row(chosen).Cell(score.form() + (chosen ? " (used)" : ""), score.skipped());
     if (score.skipped().empty()) {
-      table.Cell(Number(score.score())).Cell(Percent(score.coverage()));
+      table.Cell(Measured(score.score())).Cell(Percent(score.coverage()));
     } else {
       table.Cell("–").Cell("–");
     }

@@ -28,7 +28,8 @@ void AddBar(Table& table, const Items& items, const Item& item, double (Item::*a
 void ListWork(Element section, const v1::Plan& plan) {
   if (plan.work().empty()) return;
   section.Add("h3").Text("Work, in order of priority");
-  Table table(section, {{"Asset"},
+  Table table(section, {{"Rank", Holds::kNumber},
+                        {"Asset"},
                         {"Action"},
                         {"Inspection"},
                         {"Price", Holds::kNumber},
@@ -36,8 +37,9 @@ void ListWork(Element section, const v1::Plan& plan) {
                         {"", Holds::kBar}});
   int rank = 0;
   for (const Item& item : plan.work()) {
-    table.Row().Cell(fmt::format("{}. {}", ++rank, IdOf(item.asset())),
-                     item.forced().empty() ? "" : "cannot wait: " + item.forced());
+    table.Row()
+        .Cell(Number(++rank))
+        .Cell(IdOf(item.asset()), item.forced().empty() ? "" : "cannot wait: " + item.forced());
     table.Cell(item.action()).Cell(item.inspection());
     table.Cell(Number(item.price())).Cell(Measured(item.saving()));
     AddBar(table, plan.work(), item, &Item::saving, kBlue);
@@ -80,7 +82,12 @@ std::string PlanPhrase(const v1::Plan& plan) {
                                  Number(plan.work_count()), Count(plan.asset_count(), "asset"),
                                  Number(plan.spend()));
   if (plan.has_budget()) text += " against a budget of " + Number(plan.budget());
-  text += fmt::format(". Net of that price, it saves {}.", Number(plan.saving()));
+  text += plan.saving() == 0
+              ? "."
+              : fmt::format(". Net of that price, it saves {}.", Number(plan.saving()));
+  if (plan.work_count() == 0)
+    text =
+        fmt::format("The coming step has no work for the {}.", Count(plan.asset_count(), "asset"));
   if (plan.deferred_count() > 0) {
     text += fmt::format(" Deferring work on {} costs {}; all the advised work would take {}.",
                         Count(plan.deferred_count(), "asset"), Number(plan.deferral_cost()),

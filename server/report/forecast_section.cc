@@ -19,7 +19,7 @@ class Painter {
  public:
   explicit Painter(const Findings& findings)
       : findings_(findings),
-        clock_(findings.clock()),
+        clock_(findings.clock),
         any_(findings.forecast ? *findings.forecast : *findings.neglect),
         steps_(any_.rows_size() - 1) {
     if (findings.neglect) cases_.push_back({&*findings.neglect, "If nothing is done", kVermilion});
@@ -69,6 +69,18 @@ class Painter {
     });
   }
 
+  // Wear that runs away would flatten the rest.
+  Extent WithinRange(Extent extent) const {
+    const auto& variables = findings_.model->outline().variables();
+    const auto& variable =
+        *std::ranges::find(variables, findings_.condition, &v1::ModelOutline::Variable::name);
+    const double margin = 0.15 * (variable.max() - variable.min());
+    extent = {std::max(extent.low, findings_.shown(variable.min() - margin)),
+              std::min(extent.high, findings_.shown(variable.max() + margin))};
+    extent.Add(Quantile(any_, 2).front().y);
+    return extent;
+  }
+
   // Both fans share it. Far past the limit, the condition is of no interest.
   Extent FanExtent() const {
     Extent extent;
@@ -77,6 +89,7 @@ class Painter {
         for (const Point& point : Quantile(*each.forecast, level)) extent.Add(point.y);
       }
     }
+    extent = WithinRange(extent);
     if (!findings_.failure_limit) return extent;
     const double limit = findings_.shown(*findings_.failure_limit);
     const Points start = Quantile(any_, 2);
@@ -173,14 +186,17 @@ class Painter {
                            return sum;
                          }));
     }
+    extent.high *= 1.02;
     Chart chart(panels, "Expected spend under the policy", Time(),
                 {"Cost so far, not discounted", extent});
     for (const auto& [part, points] : lines) {
-      chart.Line(points, part.colour, fmt::format("{}: {}", part.name, Number(points.back().y)));
+      chart.Line(points, part.colour,
+                 fmt::format("{}: {}", part.name, PartOf(extent.width(), points.back().y)));
     }
   }
 
-  void AddTiming(Table& table, std::string_view event, const Timing& timing) const {
+  void AddTiming(Table& table, std::string_view event, const Timing& timing,
+                 decltype(Until)* until = Until) const {
     table.Row().Cell(event, timing.name());
     for (const int level : {0, 2, 4}) {
       const Timing::Quantile& quantile = timing.quantiles(level);
@@ -188,8 +204,8 @@ class Painter {
         table.Cell("not reached", "within " + clock_.Span(timing.steps_searched()));
         continue;
       }
-      const v1::Forecast::Moment& at = quantile.at();
-      table.Cell(clock_.Span(at.steps_ahead()), at.has_time() ? Date(at.time().seconds()) : "");
+      const Wait wait = until(quantile.at(), clock_);
+      table.Cell(wait.span, wait.date);
     }
   }
 
@@ -201,10 +217,14 @@ class Painter {
                           {"Median", Table::Holds::kNumber},
                           {"Late (95%)", Table::Holds::kNumber}});
     if (any_.has_next_inspection()) AddTiming(table, "The next inspection", any_.next_inspection());
-    if (any_.has_next_action()) AddTiming(table, "The next action", any_.next_action());
+    if (any_.has_next_action())
+      AddTiming(table, "The next action", any_.next_action(), UntilAction);
     if (any_.has_remaining_life()) {
       AddTiming(table, "Failure, if nothing is done", any_.remaining_life());
     }
+    AddNote(
+        section,
+        "An action is dated by the start of its step, and an inspection or a failure by the end.");
   }
 
   const Findings& findings_;
@@ -216,9 +236,15 @@ class Painter {
 
 }  // namespace
 
-std::string When(const v1::Forecast::Moment& moment, const Clock& clock) {
-  const std::string span = "in " + clock.Span(moment.steps_ahead());
-  return moment.has_time() ? fmt::format("{} ({})", span, Date(moment.time().seconds())) : span;
+Wait Until(const v1::Forecast::Moment& moment, const Clock& clock) {
+  return {clock.Span(moment.steps_ahead()), moment.has_time() ? Date(moment.time().seconds()) : ""};
+}
+
+Wait UntilAction(const v1::Forecast::Moment& moment, const Clock& clock) {
+  const int steps = moment.steps_ahead();
+  if (steps <= 1) return {"now"};
+  const std::int64_t seconds = moment.time().seconds() - moment.after().seconds() / steps;
+  return {clock.Span(steps - 1), moment.has_time() ? Date(seconds) : ""};
 }
 
 void AddForecast(Element section, const Findings& findings) { Painter(findings).Draw(section); }

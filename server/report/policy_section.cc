@@ -19,7 +19,7 @@ namespace {
 
 MapSetting SettingOf(const Findings& findings) {
   const v1::ModelOutline& outline = findings.model->outline();
-  MapSetting setting = {.clock = findings.clock(),
+  MapSetting setting = {.clock = findings.clock,
                         .value_name = ValueName(findings),
                         .axes = *AxesOf(findings.task, outline),
                         .reading_title = findings.reading_title,

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <chrono>
-#include <cmath>
 #include <utility>
 
 #include "core/base/errors.h"
@@ -17,11 +16,13 @@
 #include "server/registry/clock.h"
 #include "server/report/page.h"
 #include "server/report/policy_section.h"
+#include "server/report/sections.h"
 
 namespace fettle::server {
 namespace {
 
 constexpr std::size_t kMaxTitleBytes = 200;
+constexpr std::size_t kMaxUnitBytes = 24;
 constexpr int kPlanItems = 40;
 constexpr double kDrawingSeconds = 60;
 
@@ -68,6 +69,7 @@ class Reporter {
       FETTLE_RETURN_IF_ERROR(Optional("comparison", CompareRules(job)));
     }
     findings_.title = Title();
+    if (model_) findings_.clock = ModelClock();
 
     Announce(job, "drawing");
     v1::ReportResult result;
@@ -185,12 +187,28 @@ class Reporter {
     return absl::OkStatus();
   }
 
+  report::Clock ModelClock() const {
+    const v1::ModelOutline& outline = model_->record.outline();
+    if (outline.has_step_length()) {
+      const google::protobuf::Duration& length = outline.step_length();
+      return report::Clock(static_cast<double>(length.seconds()) + length.nanos() * 1e-9);
+    }
+    // A fitted model that counts cycles, say, has its step in the unit of the records' times.
+    const auto span = outline.parameters().find("step_span");
+    if (!findings_.fit || !report::IsTheFittedModel(findings_) ||
+        span == outline.parameters().end())
+      return {};
+    const auto& columns = findings_.fit->read().columns();
+    if (!columns.contains("time")) return {};
+    return report::Clock({report::Shortened(columns.at("time"), kMaxUnitBytes), span->second});
+  }
+
   std::string Title() const {
     if (!task().title().empty()) return task().title();
     std::string title = model_ ? model_->definition.name() : "";
     if (title.empty() && findings_.fit) title = findings_.fit->read().file_name();
     if (title.empty()) title = model_ ? "Unnamed model" : "The fleet";
-    if (findings_.asset) title += fmt::format(": {}", report::IdOf(findings_.asset->name()));
+    if (findings_.asset) title += ": " + findings_.subject();
     return report::Shortened(title, kMaxTitleBytes);
   }
 

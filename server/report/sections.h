@@ -51,9 +51,16 @@ std::string ValueName(const Findings& findings);
 // "proven to lie from 1.02 to 1.04". The result must have bounds.
 std::string ProvenPhrase(const v1::SolveResult& result);
 std::string StopPhrase(v1::StopReason reason);
-// "in 2.5 years (2029-07-01)".
-std::string When(const v1::Forecast::Moment& moment, const Clock& clock);
-std::string PercentRange(const v1::Estimate& share);
+
+// How long until an event, and its date if it has one.
+struct Wait {
+  std::string span;
+  std::string date;
+};
+Wait Until(const v1::Forecast::Moment& moment, const Clock& clock);
+// The policy acts at the start of a step, whereas inspections and failures come at its end.
+Wait UntilAction(const v1::Forecast::Moment& moment, const Clock& clock);
+
 std::string RulesPhrase(const Findings& findings);
 std::string PlanPhrase(const v1::Plan& plan);
 

@@ -13,7 +13,7 @@ constexpr int kVisits = 3'000;
 constexpr int kLeastEpisodes = 6;
 constexpr int kBinsPerSide = 16;
 constexpr double kBandwidth = 0.12;  // Both as shares of the ranges.
-constexpr double kReach = 0.3;
+constexpr double kReach = 0.24;
 
 int StepsPerEpisode(const ContinuousModel& model) {
   constexpr double kLeast = 60;
@@ -40,10 +40,13 @@ std::vector<Visit> SimulateService(const ContinuousPolicy& policy, Budget& budge
     const std::unique_ptr<Pilot> pilot = policy.NewPilot();
     Random random(0, i);
     Episode episode(model, model.InitialBelief(), random);
+    bool inspected = false;
     for (int step = 0; step < steps && !budget.Spent(); ++step) {
       const Belief& belief = episode.belief();
       const Choice choice = pilot->Choose(belief);
-      episodes[i].push_back({Moments(belief.mixture), belief.standing(), episode.state(), choice});
+      episodes[i].push_back(
+          {Moments(belief.mixture), belief.standing(), episode.state(), choice, inspected});
+      inspected = model.inspections[choice.inspection].kind != Inspection::Kind::kBlind;
       episode.Step(choice.action, choice.inspection, random);
     }
   });
@@ -75,8 +78,8 @@ void Coordinate::Set(double value, Gaussian& belief) const {
   }
 }
 
-TypicalBeliefs::TypicalBeliefs(const std::vector<Visit>& visits,
-                               std::array<Coordinate, 2> coordinates, std::array<Extent, 2> ranges)
+TypicalBeliefs::TypicalBeliefs(std::span<const Visit> visits, std::array<Coordinate, 2> coordinates,
+                               std::array<Extent, 2> ranges)
     : coordinates_(coordinates), ranges_(ranges) {
   std::map<std::array<double, 2>, Bin> bins;
   for (const Visit& visit : visits) {

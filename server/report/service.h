@@ -4,6 +4,7 @@
 
 #include <array>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "core/base/budget.h"
@@ -19,6 +20,7 @@ struct Visit {
   Standing standing;
   Vector truth;
   Choice choice;
+  bool inspected = false;  // In the step before.
 };
 
 // Episode after episode, each from step 0. The same policy always gives the same.
@@ -39,7 +41,7 @@ struct Coordinate {
 // Fills in what two coordinates leave open of a belief, with the average over the visits nearby.
 class TypicalBeliefs {
  public:
-  TypicalBeliefs(const std::vector<Visit>& visits, std::array<Coordinate, 2> coordinates,
+  TypicalBeliefs(std::span<const Visit> visits, std::array<Coordinate, 2> coordinates,
                  std::array<Extent, 2> ranges);
 
   // At shares of the two ranges. Nothing, if no visit came near. The caller sets the step.

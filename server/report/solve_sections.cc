@@ -63,6 +63,9 @@ void DrawCourse(Element panels, const Findings& findings) {
   if (const v1::SolveResult& result = findings.policy->result(); result.has_check()) {
     chart.Level(result.check().mean(), kInk, "what it achieved in simulation");
   }
+  if (course.lower.empty() && findings.policy->result().has_check()) {
+    chart.Caption("The estimate starts again whenever the solver makes its approximation finer.");
+  }
   if (course.gaps.size() < 2) return;
   Chart gaps(panels, "Distance between the bounds", time,
              {"Upper bound less lower bound", course.gap_extent, Axis::Scale::kLog});
@@ -177,7 +180,7 @@ void AddSource(Element section, const Findings& findings) {
     facts.Add("Records", fmt::format("{} ({})", findings.fit->read().file_name(),
                                      findings.task.fit().records()));
   }
-  if (findings.model) AddModelFacts(facts, *findings.model, findings.clock());
+  if (findings.model) AddModelFacts(facts, *findings.model, findings.clock);
   if (const auto& policy = findings.policy) {
     facts.Add("Policy", fmt::format("{}, solved on {} by Fettle {} with seed {}", policy->name(),
                                     Date(policy->create_time().seconds()), policy->fettle_version(),

@@ -90,6 +90,7 @@ td small { display: block; color: var(--soft); font-size: 12px; font-weight: 400
 .number { text-align: right; font-variant-numeric: tabular-nums; }
 td.number { white-space: nowrap; }
 .number + :not(.number) { padding-left: 12px; }
+.number:first-child { width: 3em; text-align: left; }
 .chosen { font-weight: 700; }
 .bar { width: 28%; }
 .bar svg { display: block; width: 100%; height: 16px; }
@@ -109,6 +110,7 @@ td.number { white-space: nowrap; }
   .stack tr td:nth-child(n) { padding: 0; border: 0; text-align: left; white-space: normal; }
   .stack td:empty { display: none; }
   .stack td:first-child, .stack .bar { width: 100%; font-weight: 600; }
+  .stack td.number:first-child { width: 1.5em; }
   .stack td[data-label]::before {
     content: attr(data-label); display: block; color: var(--soft); font-size: 11px; font-weight: 400;
   }

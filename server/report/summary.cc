@@ -40,10 +40,10 @@ std::string ControlsOf(const v1::Answer& advice) {
   return Listed(settings);
 }
 
-std::string Next(std::string_view event, const v1::Forecast::Timing& timing, const Clock& clock) {
+std::string Next(std::string_view event, const v1::Forecast::Timing& timing, const Wait& wait) {
   if (!timing.has_median()) return {};
-  return fmt::format(" The next {} ({}) is expected {}.", event, timing.name(),
-                     When(timing.median(), clock));
+  return fmt::format(" Expect the next {} ({}) in {}{}.", event, timing.name(), wait.span,
+                     wait.date.empty() ? "" : ", on " + wait.date);
 }
 
 Statement WhatToDo(const Findings& findings) {
@@ -58,13 +58,17 @@ Statement WhatToDo(const Findings& findings) {
   }
   Statement statement = {
       "What to do",
-      fmt::format("{}, in the coming step: {}", Capitalised(findings.for_subject()), work), work,
-      "Do now", findings.for_subject()};
+      fmt::format("{}, in the coming step{}: {}", Capitalised(findings.for_subject()),
+                  findings.clock.real() ? " of " + findings.clock.Span(1) : "", work),
+      work, "Do now", findings.for_subject()};
   statement.text += sees || outline.inspections().empty() ? "." : ", with no inspection.";
   if (const auto& forecast = findings.forecast) {
-    if (!sees) statement.text += Next("inspection", forecast->next_inspection(), findings.clock());
-    if (advice.action() == outline.idle()) {
-      statement.text += Next("action", forecast->next_action(), findings.clock());
+    const v1::Forecast::Timing& inspection = forecast->next_inspection();
+    const v1::Forecast::Timing& action = forecast->next_action();
+    if (!sees)
+      statement.text += Next("inspection", inspection, Until(inspection.median(), findings.clock));
+    if (action.median().steps_ahead() > 1) {
+      statement.text += Next("action", action, UntilAction(action.median(), findings.clock));
     }
   }
   return statement;
@@ -91,7 +95,7 @@ Statement WhatItCosts(const Findings& findings) {
   }
   if (const auto& forecast = findings.forecast; forecast && is_cost) {
     statement.text += fmt::format(" Over the next {} it is expected to spend {}, not discounted.",
-                                  findings.clock().Span(forecast->rows_size() - 1),
+                                  findings.clock.Span(forecast->rows_size() - 1),
                                   Number(forecast->spend().total().mean()));
   }
   return statement;
@@ -116,9 +120,10 @@ Statement WhatItSaves(const Strategy& rival) {
   const std::string against = own ? "today's rule" : rival.name();
   const v1::Estimate& extra = rival.extra_cost();
   const std::string amount =
-      rival.has_saving() ? Percent(rival.saving().mean()) : Number(extra.mean());
-  const std::string range =
-      rival.has_saving() ? PercentRange(rival.saving()) : Between(extra.low(), extra.high());
+      rival.has_saving() ? Percent(rival.saving().mean()) : Measured(extra.mean());
+  const std::string range = rival.has_saving()
+                                ? PercentsBetween(rival.saving().low(), rival.saving().high())
+                                : Between(extra.low(), extra.high());
   std::string text =
       own ? fmt::format("Against today's rule ({}), ", rival.description())
           : fmt::format("Today's rule was not given. Against the cheapest usual one ({}: {}), ",
@@ -138,16 +143,16 @@ Statement WhatItSaves(const Strategy& rival) {
 
 Statement Risk(const Findings& findings) {
   const v1::Forecast& forecast = findings.forecast ? *findings.forecast : *findings.neglect;
-  const std::string span = findings.clock().Span(forecast.rows_size() - 1);
+  const std::string span = findings.clock.Span(forecast.rows_size() - 1);
   const v1::Estimate& chance = forecast.rows().rbegin()->failed_by();
   // A simulation that saw no failure does not show that there is none.
-  const std::string figure = chance.mean() == 0 && chance.high() > 0
+  const std::string figure = chance.mean() == 0 && chance.high() >= 1e-6
                                  ? "under " + Percent(chance.high())
                                  : Percent(chance.mean());
-  const std::string_view under = findings.forecast ? "under the policy" : "if nothing is done";
+  const std::string_view under = findings.forecast ? "with the policy" : "if nothing is done";
   std::string text = fmt::format("The chance of a failure within {} is {} {}", span, figure, under);
-  if (chance.mean() > 0 && chance.standard_error() > 0) {
-    text += fmt::format(" (95% interval: {})", PercentRange(chance));
+  if (chance.mean() > 0 && Percent(chance.low()) != Percent(chance.high())) {
+    text += fmt::format(" (95% interval: {})", PercentsBetween(chance.low(), chance.high()));
   }
   if (findings.forecast && findings.neglect) {
     text += fmt::format(", and {} if nothing is done",
@@ -190,7 +195,7 @@ std::vector<Statement> Wear(const v1::FitResult& fit, bool alone) {
 }
 
 Statement Fleet(const v1::Plan& plan) {
-  return {"The fleet", PlanPhrase(plan), Count(plan.work_count(), "asset"), "Work now",
+  return {"The fleet", PlanPhrase(plan), Count(plan.work_count(), "asset"), "Fleet's work",
           fmt::format("of {}, at a price of {}", Number(plan.asset_count()), Number(plan.spend()))};
 }
 
@@ -255,9 +260,6 @@ std::vector<std::string> WarningsOf(const Findings& findings) {
   }
   if (findings.asset && findings.asset->surprise()) {
     add("The asset's latest reading was a surprise. Check it, and the model.");
-  }
-  if (findings.plan && findings.plan->over_budget()) {
-    add("The work that cannot wait is more than the budget.");
   }
   std::ranges::for_each(findings.warnings, add);
   add_those_of(findings.asset);

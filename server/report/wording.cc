@@ -71,6 +71,15 @@ std::string Between(double low, double high) {
   return Measured(low, digits) + " to " + Measured(high, digits);
 }
 
+std::string PercentsBetween(double low, double high) {
+  if (Percent(low) != Percent(high)) return Percent(low) + " to " + Percent(high);
+  return Measured(100 * low) + "% to " + Measured(100 * high) + "%";
+}
+
+std::string PartOf(double whole, double part) {
+  return part != 0 && std::abs(part) < 1e-5 * std::abs(whole) ? "≈ 0" : Measured(part);
+}
+
 std::string Count(double count, std::string_view noun) {
   const std::string number = Number(count);
   return fmt::format("{} {}{}", number, noun, number == "1" ? "" : "s");
@@ -103,24 +112,26 @@ std::string Date(std::int64_t unix_seconds) {
 std::string_view IdOf(std::string_view name) { return name.substr(name.find('/') + 1); }
 
 Clock::Unit Clock::UnitFor(double steps) const {
-  if (!step_seconds_) return {"step", 1};
+  if (!step_seconds_) return own_.value_or(Unit{"steps", 1});
   const double step = *step_seconds_;
   const double span = steps * step;
   // A step such as 250h counts running hours, which are not the calendar's.
   const bool in_hours =
       step < kYear && std::fmod(step, 10 * kHour) == 0 && std::fmod(step, kDay) != 0;
-  if (span < 2 * kMinute) return {"second", step};
-  if (span < 2 * kHour) return {"minute", step / kMinute};
-  if (in_hours || (span < 4 * kDay && step < kDay)) return {"hour", step / kHour};
-  if (span < 120 * kDay && std::fmod(step, kYear / 12) != 0) return {"day", step / kDay};
-  if (span < 2 * kYear && step < kYear) return {"month", 12 * step / kYear};
-  return {"year", step / kYear};
+  if (span < 2 * kMinute) return {"seconds", step};
+  if (span < 2 * kHour) return {"minutes", step / kMinute};
+  if (in_hours || (span < 4 * kDay && step < kDay)) return {"hours", step / kHour};
+  if (span < 120 * kDay && std::fmod(step, kYear / 12) != 0) return {"days", step / kDay};
+  if (span < 2 * kYear && step < kYear) return {"months", 12 * step / kYear};
+  return {"years", step / kYear};
 }
 
 std::string Clock::Span(double steps) const {
   const Unit unit = UnitFor(steps);
   const double count = steps * unit.per_step;
-  return Count(count < 100 ? std::round(10 * count) / 10 : count, unit.name);
+  if (own_) return Number(count) + " " + unit.name;
+  return Count(count >= 1 && count < 100 ? std::round(10 * count) / 10 : count,
+               unit.name.substr(0, unit.name.size() - 1));
 }
 
 }  // namespace fettle::report

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace fettle::report {
@@ -21,6 +22,12 @@ std::string Percent(double share);
 
 // "load = 0.5". What a solver leaves of a 0 is written as 0.
 std::string Setting(std::string_view control, double value);
+
+// "12% to 16%", or "91.8% to 92.4%".
+std::string PercentsBetween(double low, double high);
+
+// A part of a cost, which is "≈ 0" if it is nothing beside the whole.
+std::string PartOf(double whole, double part);
 
 // "1.02 to 1.04", with the digits that it takes to tell the ends apart.
 std::string Between(double low, double high);
@@ -46,12 +53,15 @@ std::string_view IdOf(std::string_view name);
 class Clock {
  public:
   struct Unit {
-    std::string_view name;  // In the singular.
+    std::string name;  // In the plural.
     double per_step;
   };
 
   Clock() = default;
   explicit Clock(double step_seconds) : step_seconds_(step_seconds) {}
+
+  // For time that the calendar does not measure, such as load cycles.
+  explicit Clock(Unit own) : own_(std::move(own)) {}
 
   // The unit that suits a span of so many steps.
   Unit UnitFor(double steps) const;
@@ -59,10 +69,11 @@ class Clock {
   // "2.5 years", or "10 steps".
   std::string Span(double steps) const;
 
-  bool real() const { return step_seconds_.has_value(); }
+  bool real() const { return step_seconds_ || own_; }
 
  private:
   std::optional<double> step_seconds_;
+  std::optional<Unit> own_;
 };
 
 }  // namespace fettle::report

@@ -61,6 +61,7 @@ TEST(Wording, StepsAreToldInTheUnitThatSuitsThem) {
   EXPECT_EQ(Clock(250 * 3'600).Span(40), "10,000 hours");
   EXPECT_EQ(Clock(90 * 86'400).Span(1), "90 days");
   EXPECT_EQ(Clock(90 * 86'400).Span(10), "2.5 years");
+  EXPECT_EQ(Clock({"Megacycles", 0.005}).Span(3), "0.015 Megacycles");
   EXPECT_EQ(Clock(365.25 * 86'400).Span(1), "1 year");
 }
 
@@ -144,7 +145,7 @@ TEST(Summary, DoesNotClaimASavingThatIsInDoubt) {
         extra_cost + "}}");
     return Written(findings).summary(0);
   };
-  EXPECT_THAT(against("mean: 2 low: 1 high: 3"), HasSubstr("saves 2 (95% interval: 1 to 3)"));
+  EXPECT_THAT(against("mean: 2 low: 1 high: 3"), HasSubstr("saves 2.00 (95% interval: 1.00 to 3.00)"));
   EXPECT_THAT(against("mean: 1 low: -1 high: 3"), HasSubstr("no clear gain"));
   EXPECT_THAT(against("mean: -2 low: -3 high: -1"), HasSubstr("costs more"));
 }
@@ -154,6 +155,15 @@ TEST(Summary, DoesNotTakeNoSimulatedFailureForNoRisk) {
   findings.forecast =
       Parsed<v1::Forecast>("rows {} rows {failed_by {high: 0.003}} next_failure {}");
   EXPECT_THAT(Summarise(findings).front().text, HasSubstr("is under 0.3%"));
+}
+
+TEST(Forecast, AnActionIsDatedByTheStartOfItsStep) {
+  const auto moment =
+      Parsed<v1::Forecast::Moment>("steps_ahead: 4 after {seconds: 345600} time {seconds: 345600}");
+  const Clock days(86'400);
+  EXPECT_EQ(Until(moment, days).date, "1970-01-05");
+  EXPECT_EQ(UntilAction(moment, days).date, "1970-01-04");
+  EXPECT_EQ(UntilAction(moment, days).span, "3 days");
 }
 
 TEST(Page, APolicyThatWasStoredWithoutItsConvergenceStillReports) {

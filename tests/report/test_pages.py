@@ -46,8 +46,8 @@ def test_the_summary_gives_the_figures_of_query_and_compare(fettle: Fettle, tmp_
     answer = fettle("query", policy, *belief)
     strategies = fettle("compare", policy, *rule)["strategies"]
     own = next(each for each in strategies if each["kind"] == "KIND_OWN_RULE")
-    assert f"in the coming step: {answer['action']}" in summary
-    assert f"cost is {answer['value']:.3g}." in summary
+    assert f"in the coming step of 90 days: {answer['action']}" in summary
+    assert f"cost is {answer['value']:.0f}." in summary
     assert f"the policy saves {100 * own['saving']['mean']:.2g}%" in summary
     assert fettle("policy", "show", policy)["model_hash"][:12] in summary
 
