@@ -20,9 +20,9 @@ constexpr int kEnoughBatches = 32;  // For an interval that can be trusted.
 // The default work. The policy's is in the units of `Asset::effort`, and is done up to `kMostTimes`
 // over while its interval reaches further than `kGoodEnough` of its cost.
 constexpr double kPolicyEffort = 600'000;
-constexpr int kMostTimes = 3;
+constexpr int kMostTimes = 2;
 constexpr double kGoodEnough = 0.01;
-constexpr double kRuleSteps = 3'000'000;
+constexpr double kRuleSteps = 2'000'000;
 constexpr double kEffortOfStep = 0.15;
 constexpr int kTrialSteps = 1'000;
 constexpr int kMostBatches = 20'000;

@@ -25,7 +25,7 @@ constexpr double kWeightLeft = 0.15;  // Where no life sets the length, like the
 constexpr int kMostStepsWithoutLife = 100;
 
 // The default work, in the units of `Asset::effort`, and the fewest episodes whatever they take.
-constexpr double kEffort = 9'000;
+constexpr double kEffort = 12'000;
 constexpr double kEffortOnLife = 1'500;
 constexpr int kFewestUnderPolicy = 20;
 constexpr int kFewestWithNoAction = 400;

@@ -19,7 +19,8 @@ Lives::Lives(const Process& process, const Halted& halted) {
     Random random(kSeed, lives_.size());
     asset->Start(random);
     int life = 0;
-    for (; life <= kMaxSteps && !asset->failed(); ++life) asset->Move(*outline.idle, random);
+    for (; life <= kMaxSteps && !asset->failed() && !HaltedAt(life, halted); ++life)
+      asset->Move(*outline.idle, random);
     lives_.push_back(life);
     steps += life;
   }

@@ -24,6 +24,9 @@ inline constexpr std::size_t kAssetBytes = 8'000'000;  // Of the beliefs that on
 // Whether the work must stop.
 using Halted = std::function<bool()>;
 
+// The same for a loop of cheap steps, which asks only now and then.
+inline bool HaltedAt(int step, const Halted& halted) { return step % 128 == 127 && halted(); }
+
 // Prices are those expected at the start.
 struct Outline {
   struct Action {

@@ -62,7 +62,7 @@ absl::Status Survey::Run(std::int64_t episodes, double effort, std::uint64_t see
     }
     last_round = seer_->effort() - before;
   } while (!seer_->exact() && (episodes_ < episodes || seer_->effort() + last_round < effort));
-  return absl::OkStatus();
+  return halted_() ? HaltedError() : absl::OkStatus();
 }
 
 void Survey::Note(std::span<const Step> taken) {

@@ -36,7 +36,7 @@ std::vector<Sighting> Watch(const Process& process, int inspection, const Lives&
     asset->Start(random);
     const std::size_t first = sightings.size();
     int age = 0;
-    while (age < length && !asset->failed()) {
+    while (age < length && !asset->failed() && !HaltedAt(age, halted)) {
       asset->Move(*outline.idle, random);
       ++age;
       if (!asset->alarmed()) sightings.push_back({asset->Look(inspection), 1.0 * age});

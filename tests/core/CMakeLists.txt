@@ -33,6 +33,7 @@ fettle_test(mixture_test
 add_subdirectory(abstraction)
 add_subdirectory(abstraction/intervals)
 add_subdirectory(controls)
+add_subdirectory(decision)
 add_subdirectory(discrete)
 add_subdirectory(discrete/solver)
 add_subdirectory(imdp)

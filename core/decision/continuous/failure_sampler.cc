@@ -22,6 +22,7 @@ constexpr int kLeastPieces = 8;
 constexpr int kMostAims = 32;
 constexpr int kFirstAimsRatio = 4;
 
+constexpr double kMostMoves = 2e6;  // In all searches. With fewer shifts, errors are only wider.
 constexpr int kMostRounds = 12;
 constexpr int kMostHalvings = 6;
 constexpr double kCloseEnough = 0.1;  // In sd.
@@ -35,8 +36,12 @@ constexpr double kAlike = 0.9;
 }  // namespace
 
 FailureSampler::FailureSampler(const ContinuousModel& model, const Mixture& from,
-                               std::vector<int> actions, Aim aim)
-    : model_(model), from_(from), whole_(Moments(from)), actions_(std::move(actions)) {
+                               std::vector<int> actions, Aim aim, const Halted& halted)
+    : model_(model),
+      from_(from),
+      halted_(halted),
+      whole_(Moments(from)),
+      actions_(std::move(actions)) {
   if (aim == Aim::kEveryStep) {
     AimAtEveryStep();
   } else {
@@ -44,6 +49,8 @@ FailureSampler::FailureSampler(const ContinuousModel& model, const Mixture& from
   }
   plain_turns_ = std::max<std::size_t>(1, 2 * tilts_.size() / 3);
 }
+
+bool FailureSampler::Tired() const { return moves_ > kMostMoves || halted_(); }
 
 double FailureSampler::MarginUnder(const Shift& shift) {
   states_.assign(1, Moved(whole_.mean, 1, CovarianceWith(whole_, shift.pull)));
@@ -85,7 +92,7 @@ double FailureSampler::Overlap(const Shift& a, const Shift& b) const {
 // Hasofer and Lind's iteration: go to the nearest point where the margin's tangent is 0.
 FailureSampler::Shift FailureSampler::Search(Shift shift) {
   double margin = MarginUnder(shift);
-  for (int round = 0; round < kMostRounds; ++round) {
+  for (int round = 0; round < kMostRounds && !Tired(); ++round) {
     const Shift slope = Slope(shift);
     const double variance = Overlap(slope, slope);
     if (!std::isnormal(variance)) break;
@@ -113,7 +120,7 @@ FailureSampler::Shift FailureSampler::Search(Shift shift) {
 
 double FailureSampler::AimAt(int step) {
   const Shift none = {.noise = std::vector<Vector>(step)};
-  if (MarginUnder(none) >= 0) return kNear;
+  if (Tired() || MarginUnder(none) >= 0) return kNear;
   std::vector<Shift> found;
   double nearest = kFar;
   const auto search_from = [&](Shift start) {
@@ -128,7 +135,7 @@ double FailureSampler::AimAt(int step) {
       found.push_back(std::move(shift));
   };
   search_from(none);
-  for (int i = 0; i < model_.size() && !model_.failure->margin.affine(); ++i) {
+  for (int i = 0; i < model_.size() && !model_.failure->margin.affine() && !Tired(); ++i) {
     const double variance = whole_.covariance[i][i];
     for (const double side : {-kAside, kAside}) {
       search_from({Scaled(kIdentity[i], variance > 0 ? side / std::sqrt(variance) : 0),
@@ -204,6 +211,7 @@ const FailureSampler::Path& FailureSampler::Draw(std::size_t turn, int at_least,
   noise_.clear();
   Vector state = start;
   for (int k = 0; k < actions_.size() && (k < at_least || path_.failures.empty()); ++k) {
+    if (HaltedAt(k, halted_)) break;
     Vector& noise = noise_.emplace_back();
     if (tilt != nullptr && k < tilt->shift.noise.size()) noise = tilt->shift.noise[k];
     for (int i = 0; i < model_.size(); ++i) noise[i] += random.Normal();

@@ -11,11 +11,12 @@
 
 #include "core/base/random.h"
 #include "core/continuous/model.h"
+#include "core/decision/process.h"
 
 namespace fettle::decision {
 
-// For one thread at a time. The model must have a failure, and it and the mixture must outlive
-// this.
+// For one thread at a time. The model must have a failure, and what it is given must outlive
+// it. Once `halted` is true, its paths mean nothing.
 class FailureSampler {
  public:
   enum class Aim { kLastStep, kEveryStep };
@@ -32,7 +33,7 @@ class FailureSampler {
   };
 
   FailureSampler(const ContinuousModel& model, const Mixture& from, std::vector<int> actions,
-                 Aim aim);
+                 Aim aim, const Halted& halted);
 
   // Successive turns take the shifts in rotation. Once the path has failed and has `at_least`
   // steps, it ends. It lasts until the next call.
@@ -60,6 +61,8 @@ class FailureSampler {
   double Overlap(const Shift& a, const Shift& b) const;
   Shift Search(Shift shift);
 
+  bool Tired() const;
+
   // Adds the tilts for a step. Gives how many sd away failure is then.
   double AimAt(int step);
   void AimAtEveryStep();
@@ -68,6 +71,7 @@ class FailureSampler {
 
   const ContinuousModel& model_;
   const Mixture& from_;
+  const Halted& halted_;
   const Gaussian whole_;
   const std::vector<int> actions_;
   std::vector<Tilt> tilts_;

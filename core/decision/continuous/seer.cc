@@ -21,6 +21,7 @@ constexpr double kNegligibleLeak = 1e-3;
 constexpr double kEffortOfMove = 0.02;  // And as much again for each variable.
 constexpr double kEffortOfCurve = 0.04;
 constexpr double kEffortOfPoint = 0.03;
+constexpr double kEffortOfEpisode = 1;
 
 int CurvesOf(const Action& action) {
   int curves = 0;
@@ -58,6 +59,7 @@ class ContinuousSeer final : public Seer {
 
   absl::Status Foresee(Random& random, Sketch& sketch, std::vector<Step>& taken) override {
     asset_.Start(random);
+    ++episodes_;
     sound_ = !asset_.failed();
     draws_points_ = !linear_ && sketch.wants_points();
     Sketch::Row& start = sketch.rows[0];
@@ -80,13 +82,15 @@ class ContinuousSeer final : public Seer {
 
   double effort() const override {
     const double moves = moves_ + (first_sampler_ ? first_sampler_->moves() : 0);
-    return asset_.effort() + move_effort_ * moves + kEffortOfPoint * points_;
+    return asset_.effort() + move_effort_ * moves + kEffortOfPoint * points_ +
+           kEffortOfEpisode * episodes_;
   }
 
  private:
   void LeaveAlone(Random& random, Sketch& sketch) {
     const Step idle = setting_.outline.Plain(*model_.idle);
     for (int row = 1; row <= course_.steps || (sound_ && row <= course_.search); ++row) {
+      if (HaltedAt(row, halted_)) return;
       if (row <= course_.steps && (sound_ || !model_.announces_failure())) {
         const Costs paid = asset_.Pay(idle);
         sketch.rows[row].paid.Add({.action = paid.action, .running = paid.running});
@@ -100,7 +104,7 @@ class ContinuousSeer final : public Seer {
     if (!first_sampler_) {
       first_sampler_.emplace(model_, setting_.start.mixture,
                              std::vector(course_.search, idle.action),
-                             FailureSampler::Aim::kEveryStep);
+                             FailureSampler::Aim::kEveryStep, halted_);
     }
     AddFailures(*first_sampler_, first_leg_, 1, random, sketch);
   }
@@ -157,7 +161,7 @@ class ContinuousSeer final : public Seer {
     if (row == 0) {
       if (!first_sampler_) {
         first_sampler_.emplace(model_, setting_.start.mixture, std::move(actions),
-                               FailureSampler::Aim::kEveryStep);
+                               FailureSampler::Aim::kEveryStep, halted_);
       }
       AddFailures(*first_sampler_, first_leg_, 2 * kPathsPerLeg, random, sketch);
       return;
@@ -166,7 +170,8 @@ class ContinuousSeer final : public Seer {
     Leg leg = {.row = row, .first_counts = !mended && !asset_.alarmed()};
     if (model_.announces_failure() && !asset_.alarmed())
       leg.sound_share = std::max(kLeastSound, 1 - FailedShare(model_, from));
-    FailureSampler sampler(model_, from, std::move(actions), FailureSampler::Aim::kLastStep);
+    FailureSampler sampler(model_, from, std::move(actions), FailureSampler::Aim::kLastStep,
+                           halted_);
     AddFailures(sampler, leg, kPathsPerLeg, random, sketch);
     moves_ += sampler.moves();
   }
@@ -224,6 +229,7 @@ class ContinuousSeer final : public Seer {
   double move_effort_ = 0;
   double moves_ = 0;
   double points_ = 0;
+  double episodes_ = 0;
 
   // Of the episode in hand.
   std::vector<Step> plan_;

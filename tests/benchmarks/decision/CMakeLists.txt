@@ -1,0 +1,5 @@
+if(FETTLE_SERVICE)
+  add_executable(decision_benchmark decision_benchmark.cc)
+  target_link_libraries(decision_benchmark PRIVATE fettle_server)
+  target_compile_options(decision_benchmark PRIVATE -O0)
+endif()

@@ -1,0 +1,62 @@
+#include "tests/support/command_line.h"
+
+#include "tests/server/assets/plant.h"
+
+namespace fettle::testing {
+namespace {
+
+using ::testing::HasSubstr;
+
+class DecisionCommands : public ::testing::Test, public Plant {
+ protected:
+  Words Served(Words words) const {
+    words.insert(words.begin(), {"--server", daemon.address()});
+    return words;
+  }
+};
+
+TEST_F(DecisionCommands, ForecastADatedAssetFromItsLog) {
+  Printed(Served({"asset", "create", "P-1", "--policy", Solve(), "--start-time", "2020-01-01"}));
+  const Json forecast = Answer(Served(
+      {"forecast", "--asset", "P-1", "--as-of", "2020-01-31", "--no-action", "--for", "80d"}));
+  ASSERT_EQ(forecast["rows"].size(), 4);
+  const Json last = forecast["rows"][3];
+  EXPECT_EQ(last["at"]["step"].number(), 4);
+  EXPECT_EQ(last["at"]["time"].text(), "2020-04-30T00:00:00Z");
+  EXPECT_NEAR(last["variables"]["wear"]["quantiles"][4].number(), 0.5 + 1.644854 * std::sqrt(0.05),
+              1e-6);
+  EXPECT_EQ(forecast["units"]["wear"].text(), "mm");
+}
+
+TEST_F(DecisionCommands, ForecastAModelThatIsNotSolved) {
+  const Json forecast = Answer(Served({"forecast", kInput, "--no-action"}),
+                               WearModelWith("drift: 0.1", "drift: -0.1"));
+  EXPECT_FALSE(forecast["remaining_life"].Has("median"));
+  EXPECT_FALSE(forecast.Has("next_inspection"));
+}
+
+TEST_F(DecisionCommands, CompareAnOwnRuleInDurationsAndPriceTheHardRules) {
+  const std::string policy = Solve(std::string(kWearModel) + "  rules: {only_every: {renew: 5}}\n");
+  const Json result = Answer(
+      Served({"compare", policy, "--every", "61d", "--threshold", "0.7", "--episodes", "2048"}));
+  const Json own = result["strategies"][4];
+  EXPECT_EQ(own["rule"]["period"]["steps"].number(), 2);
+  EXPECT_EQ(own["rule"]["inspection"].text(), "gauge");
+  EXPECT_GT(own["extra_cost"]["low"].number(), 0);
+  EXPECT_GT(result["cost_of_rules"]["low"].number(), 0);
+  EXPECT_THAT(Refusal(Served({"compare", policy, "--every", "2", "--threshold", "2"})),
+              HasSubstr("any of: gauge, look"));
+}
+
+TEST_F(DecisionCommands, RefuseAModelThatIsFullyObserved) {
+  const std::string policy = Solve(
+      "interval_mdp: {discount: 0.9, states: [{name: a, actions: [{name: b, to: {a: [1, 1]}}]}]}");
+  for (const char* command : {"forecast", "compare"}) {
+    Process fettle("fettle", Served({command, policy}), {});
+    EXPECT_NE(fettle.Wait(), 0);
+    EXPECT_THAT(fettle.Errors(), HasSubstr("fully observed"));
+  }
+}
+
+}  // namespace
+}  // namespace fettle::testing
