@@ -88,15 +88,17 @@ void Write(const RuleSpec& spec, const ModelEntry& model, v1::MaintenanceRule& r
   rule.set_action(spec.action);
 }
 
+std::string Steps(int count) { return fmt::format("{} step{}", count, count == 1 ? "" : "s"); }
+
 std::string Describe(const RuleSpec& rule) {
-  const std::string at_age = rule.age ? fmt::format(" at age {}", *rule.age) : "";
+  const std::string at_age = rule.age ? " at an age of " + Steps(*rule.age) : "";
   if (!rule.period) return rule.action + at_age;
   const std::string shows = rule.reading ? fmt::format("it reads {:.10g} or {}", *rule.reading,
                                                        rule.falling ? "less" : "more")
                                          : fmt::format("it shows {} or worse", rule.result);
-  return fmt::format("{} at age {}, then every {}; {} when {}{}{}", rule.inspection, *rule.first,
-                     rule.period == 1 ? "step" : fmt::format("{} steps", *rule.period), rule.action,
-                     shows, rule.age ? ", or" : "", at_age);
+  return fmt::format("{} at an age of {}, then every {}; {} when {}{}{}", rule.inspection,
+                     Steps(*rule.first), rule.period == 1 ? "step" : Steps(*rule.period),
+                     rule.action, shows, rule.age ? ", or" : "", at_age);
 }
 
 std::string Describe(const decision::Comparison::Row& row, const decision::Outline& outline) {

@@ -9,6 +9,7 @@
 
 #include "core/base/errors.h"
 #include "core/decision/forecast.h"
+#include "server/assets/replay.h"
 #include "server/decision/messages.h"
 #include "server/kinds/solver_messages.h"
 
@@ -70,7 +71,8 @@ class Writer {
     if (forecast_.next_failure) Write(*forecast_.next_failure, *message.mutable_next_failure());
     if (forecast_.next_inspection)
       Write(*forecast_.next_inspection, *message.mutable_next_inspection());
-    if (forecast_.next_action) Write(*forecast_.next_action, *message.mutable_next_action());
+    // An action is taken as its step begins.
+    if (forecast_.next_action) Write(*forecast_.next_action, *message.mutable_next_action(), 1);
     ToProto(forecast_.spend, outline_, *message.mutable_spend());
     ToProto(forecast_.discounted_spend, outline_, *message.mutable_discounted_spend());
     message.set_episodes(ToCount(forecast_.episodes));
@@ -78,10 +80,11 @@ class Writer {
   }
 
  private:
-  void Write(int ahead, v1::Forecast::Moment& moment) const {
+  // Its time is `early` steps before the step's end.
+  void Write(int ahead, v1::Forecast::Moment& moment, int early = 0) const {
     moment.set_steps_ahead(ahead);
     moment.set_step(outline_.first_step + ahead);
-    const std::optional<google::protobuf::Duration> after = LengthOf(ahead, model_);
+    const std::optional<google::protobuf::Duration> after = LengthOf(ahead - early, model_);
     if (!after) return;
     *moment.mutable_after() = *after;
     if (request_.has_as_of() &&
@@ -90,13 +93,13 @@ class Writer {
     }
   }
 
-  void Write(const decision::Timing& timing, v1::Forecast::Timing& message) const {
-    if (timing.median) Write(*timing.median, *message.mutable_median());
+  void Write(const decision::Timing& timing, v1::Forecast::Timing& message, int early = 0) const {
+    if (timing.median) Write(*timing.median, *message.mutable_median(), early);
     for (std::size_t i = 0; i < timing.quantiles.size(); ++i) {
       const auto& [at, earliest, latest] = timing.quantiles[i];
       v1::Forecast::Timing::Quantile& quantile = *message.add_quantiles();
       quantile.set_level(forecast_.levels[i]);
-      if (at) Write(*at, *quantile.mutable_at());
+      if (at) Write(*at, *quantile.mutable_at(), early);
       if (earliest) quantile.set_earliest(*earliest);
       if (latest) quantile.set_latest(*latest);
     }
@@ -180,6 +183,34 @@ absl::Status MakeForecast(const ModelEntry& model, const PolicyEntry* policy,
   forecast.set_no_action(options->no_action);
   if (!options->no_action) forecast.set_policy(policy->record.name());
   Writer(model, process->outline(), request, made).Write(forecast);
+  return absl::OkStatus();
+}
+
+absl::Status MakeForecast(const ModelEntry& model, const PolicyEntry* policy,
+                          const v1::Asset& asset, const v1::ForecastOptions& options,
+                          const std::function<bool()>& cancelled, v1::Forecast& forecast) {
+  v1::GetForecastRequest request;
+  *request.mutable_belief() = asset.belief();
+  *request.mutable_options() = options;
+  if (asset.has_as_of()) {
+    // The belief is for the nearest whole step of the asset's calendar.
+    FETTLE_ASSIGN_OR_RETURN(const Calendar calendar, Calendar::Of(asset, model));
+    const std::int64_t step =
+        calendar.StepAt(TimeUtil::DurationToMicroseconds(asset.as_of() - asset.start_time()));
+    *request.mutable_as_of() = asset.start_time() + model.definition.step_length() * step;
+  }
+  FETTLE_RETURN_IF_ERROR(MakeForecast(model, policy, request, cancelled, forecast));
+  forecast.set_asset(asset.name());
+  if (!asset.has_as_of() || !forecast.has_next_action()) return absl::OkStatus();
+  // The coming step may have begun already.
+  const auto not_past = [&](v1::Forecast::Moment& moment) {
+    if (moment.has_time() && moment.time() < asset.as_of()) *moment.mutable_time() = asset.as_of();
+  };
+  v1::Forecast::Timing& action = *forecast.mutable_next_action();
+  if (action.has_median()) not_past(*action.mutable_median());
+  for (v1::Forecast::Timing::Quantile& quantile : *action.mutable_quantiles()) {
+    if (quantile.has_at()) not_past(*quantile.mutable_at());
+  }
   return absl::OkStatus();
 }
 

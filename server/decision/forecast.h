@@ -4,6 +4,7 @@
 
 #include <functional>
 
+#include "fettle/v1/asset.pb.h"
 #include "fettle/v1/forecast.pb.h"
 #include "server/registry/entries.h"
 
@@ -13,6 +14,11 @@ namespace fettle::server {
 // `policy` no action is taken. `cancelled` is asked about once a millisecond.
 absl::Status MakeForecast(const ModelEntry& model, const PolicyEntry* policy,
                           const v1::GetForecastRequest& request,
+                          const std::function<bool()>& cancelled, v1::Forecast& forecast);
+
+// The same for an asset as `GetAsset` gave it, whose model this is.
+absl::Status MakeForecast(const ModelEntry& model, const PolicyEntry* policy,
+                          const v1::Asset& asset, const v1::ForecastOptions& options,
                           const std::function<bool()>& cancelled, v1::Forecast& forecast);
 
 }  // namespace fettle::server

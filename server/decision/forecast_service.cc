@@ -1,7 +1,5 @@
 #include "server/decision/forecast_service.h"
 
-#include <utility>
-
 #include "fettle/v1/forecast.grpc.pb.h"
 #include "server/assets/assets.h"
 #include "server/decision/forecast.h"
@@ -56,13 +54,10 @@ class ForecastService final : public v1::ForecastService::Service {
     v1::Asset asset;
     FETTLE_RETURN_IF_ERROR(assets_.Get(get, asset));
 
-    v1::GetForecastRequest from_belief;
-    from_belief.set_policy(asset.policy());
-    *from_belief.mutable_belief() = std::move(*asset.mutable_belief());
-    if (asset.has_as_of()) *from_belief.mutable_as_of() = asset.as_of();
-    *from_belief.mutable_options() = request.options();
-    FETTLE_RETURN_IF_ERROR(ForBelief(from_belief, cancelled, reply));
-    reply.set_asset(asset.name());
+    FETTLE_ASSIGN_OR_RETURN(const auto policy, registry_.FindPolicy(asset.policy()));
+    FETTLE_ASSIGN_OR_RETURN(const auto model, registry_.FindModel(policy->record.model()));
+    FETTLE_RETURN_IF_ERROR(
+        MakeForecast(*model, policy.get(), asset, request.options(), cancelled, reply));
     reply.mutable_warnings()->MergeFrom(asset.warnings());
     return absl::OkStatus();
   }

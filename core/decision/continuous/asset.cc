@@ -17,6 +17,21 @@ constexpr int kMostRedraws = 1'000;
 constexpr double kEffortOfChoice = 5;
 constexpr double kEffortOfComponent = 0.6;  // In a choice, and again in an update.
 
+// The filter splits a belief until a gauge is straight across each piece, beside its noise.
+double EffortOfCurvedGauge(const Inspection& gauge, const Mixture& predicted) {
+  constexpr double kEffortOfPiece = 3;
+  constexpr double kStraightEnough = 0.02;
+  constexpr double kMostPieces = 200;
+  double pieces = 0;
+  for (const Gaussian& component : predicted) {
+    Lineariser linearise(component);
+    const double sd = linearise(gauge.sd).mean;
+    pieces +=
+        std::fmin(kMostPieces, 1 + linearise(gauge.reads).residual / (kStraightEnough * sd * sd));
+  }
+  return kEffortOfPiece * pieces;
+}
+
 std::size_t BytesOf(const Belief& belief) { return belief.mixture.capacity() * sizeof(Gaussian); }
 
 }  // namespace
@@ -143,13 +158,16 @@ ContinuousAsset::Tree::Place ContinuousAsset::After(const Tree::Place& from, Ste
       return Belief{.mixture = {{.size = model_.size()}}, .step = phase, .counters = counters};
     });
   }
+  const Inspection& inspection = model_.inspections[step.inspection];
   const auto update = [&] {
-    effort_ += kEffortOfComponent * prior->belief.mixture.size();
+    const Mixture& mixture = prior->belief.mixture;
+    effort_ += kEffortOfComponent * mixture.size();
+    if (!inspection.reads.affine())
+      effort_ += EffortOfCurvedGauge(inspection, Predict(model_, mixture, step.action));
     return UpdateBelief(model_, prior->belief, {step.action, step.inspection, seen, alarmed})
         .belief;
   };
-  if (model_.inspections[step.inspection].kind == Inspection::Kind::kReading)
-    return Tree::Loose(update());
+  if (inspection.kind == Inspection::Kind::kReading) return Tree::Loose(update());
   return tree_.Child(*prior, {step, alarmed, seen.result}, update);
 }
 

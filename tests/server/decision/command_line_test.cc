@@ -18,7 +18,7 @@ class DecisionCommands : public ::testing::Test, public Plant {
 TEST_F(DecisionCommands, ForecastADatedAssetFromItsLog) {
   Printed(Served({"asset", "create", "P-1", "--policy", Solve(), "--start-time", "2020-01-01"}));
   const Json forecast = Answer(Served(
-      {"forecast", "--asset", "P-1", "--as-of", "2020-01-31", "--no-action", "--for", "80d"}));
+      {"forecast", "--asset", "P-1", "--as-of", "2020-02-05", "--no-action", "--for", "80d"}));
   ASSERT_EQ(forecast["rows"].size(), 4);
   const Json last = forecast["rows"][3];
   EXPECT_EQ(last["at"]["step"].number(), 4);
@@ -26,6 +26,13 @@ TEST_F(DecisionCommands, ForecastADatedAssetFromItsLog) {
   EXPECT_NEAR(last["variables"]["wear"]["quantiles"][4].number(), 0.5 + 1.644854 * std::sqrt(0.05),
               1e-6);
   EXPECT_EQ(forecast["units"]["wear"].text(), "mm");
+}
+
+TEST_F(DecisionCommands, DateAnActionByTheStartOfItsStep) {
+  const Json due = Answer(Served({"forecast", Solve(), "--belief", "wear=0.99:0.01", "--as-of",
+                                  "2020-01-01"}))["next_action"]["median"];
+  EXPECT_EQ(due["step"].number(), 1);
+  EXPECT_EQ(due["time"].text(), "2020-01-01T00:00:00Z");
 }
 
 TEST_F(DecisionCommands, ForecastAModelThatIsNotSolved) {
@@ -50,7 +57,8 @@ TEST_F(DecisionCommands, CompareAnOwnRuleInDurationsAndPriceTheHardRules) {
 
 TEST_F(DecisionCommands, RefuseAModelThatIsFullyObserved) {
   const std::string policy = Solve(
-      "interval_mdp: {discount: 0.9, states: [{name: a, actions: [{name: b, to: {a: [1, 1]}}]}]}");
+      "interval_mdp: {discount: 0.9, states: [{name: a, cost: 1, "
+      "actions: [{name: b, to: {a: [1, 1]}}]}]}");
   for (const char* command : {"forecast", "compare"}) {
     Process fettle("fettle", Served({command, policy}), {});
     EXPECT_NE(fettle.Wait(), 0);
