@@ -44,6 +44,9 @@ absl::Status Retry(const CallSettings& options,
 
 std::string NewRequestId();
 
+// `MergeFrom`, but it moves the messages of lists, which takes a fraction of the time of a copy.
+void Absorb(google::protobuf::Message& part, google::protobuf::Message& whole);
+
 // For a call that carries a file, or in which the daemon has much to do.
 inline CallSettings Patient(CallSettings options) {
   options.deadline = options.model_deadline;
@@ -88,7 +91,7 @@ absl::StatusOr<Page> ListAll(const CallSettings& options, Stub& stub,
     if (!page.ok()) return page;
     request.set_page_token(page->next_page_token());
     page->clear_next_page_token();
-    all.MergeFrom(*page);
+    Absorb(*page, all);
   } while (!request.page_token().empty());
   return all;
 }

@@ -1,6 +1,7 @@
 #include "fettle/client.h"
 
 #include <utility>
+#include <vector>
 
 #include "client/cpp/calls.h"
 
@@ -27,6 +28,21 @@ void SendModel(const v1::CreateModelRequest& request,
 }
 
 }  // namespace
+
+void Absorb(google::protobuf::Message& part, google::protobuf::Message& whole) {
+  const google::protobuf::Reflection& reflection = *part.GetReflection();
+  std::vector<const google::protobuf::FieldDescriptor*> fields;
+  reflection.ListFields(part, &fields);
+  for (const google::protobuf::FieldDescriptor* field : fields) {
+    if (!field->is_repeated() || field->is_map() || field->message_type() == nullptr) continue;
+    std::vector<google::protobuf::Message*> items(reflection.FieldSize(part, field));
+    for (auto item = items.rbegin(); item != items.rend(); ++item) {
+      *item = reflection.ReleaseLast(&part, field);
+    }
+    for (auto* item : items) reflection.AddAllocatedMessage(&whole, field, item);
+  }
+  whole.MergeFrom(part);
+}
 
 absl::StatusOr<v1::StoredModel> Client::CreateModel(const v1::CreateModelRequest& request) const {
   const CallSettings options = Patient(options_);

@@ -81,6 +81,16 @@ absl::StatusOr<std::shared_ptr<grpc::ChannelCredentials>> CredentialsOf(
   return grpc::SslCredentials(tls);
 }
 
+// Ends early once a lost channel is back. gRPC reconnects only while something waits for it, or
+// else every five seconds.
+void Pause(grpc::Channel& channel, std::chrono::system_clock::time_point end) {
+  if (channel.GetState(/*try_to_connect=*/false) == GRPC_CHANNEL_READY) {
+    std::this_thread::sleep_until(end);
+  } else {
+    channel.WaitForConnected(end);
+  }
+}
+
 }  // namespace
 
 absl::Status Retry(const CallSettings& options,
@@ -97,7 +107,7 @@ absl::Status Retry(const CallSettings& options,
         std::chrono::system_clock::now() + backoff >= deadline) {
       return {static_cast<absl::StatusCode>(status.error_code()), status.error_message()};
     }
-    std::this_thread::sleep_for(backoff);
+    Pause(*options.channel, std::chrono::system_clock::now() + backoff);
   }
 }
 
@@ -111,13 +121,15 @@ Client::Client(const std::string& address, const ClientOptions& options)
   const auto credentials = CredentialsOf(address, options_);
   options_.fault.Update(credentials.status());
   // After a fault no call is made, so this channel never connects.
-  stubs_ = std::make_shared<Stubs>(
-      grpc::CreateCustomChannel(address, credentials.value_or(grpc::InsecureChannelCredentials()),
-                                ChannelArguments(options)));
+  options_.channel = grpc::CreateCustomChannel(
+      address, credentials.value_or(grpc::InsecureChannelCredentials()), ChannelArguments(options));
+  stubs_ = std::make_shared<Stubs>(options_.channel);
 }
 
 Client::Client(const std::shared_ptr<grpc::Channel>& channel, const ClientOptions& options)
-    : stubs_(std::make_shared<Stubs>(channel)), options_(SettingsOf(options)) {}
+    : stubs_(std::make_shared<Stubs>(channel)), options_(SettingsOf(options)) {
+  options_.channel = channel;
+}
 
 Client Client::OverSocket(int socket, const ClientOptions& options) {
   return Client(

@@ -95,7 +95,7 @@ absl::StatusOr<v1::Plan> Client::PlanWork(const v1::PlanWorkRequest& request) co
     for (v1::Plan piece; stream->Read(&piece);) {
       csv += piece.csv();
       piece.clear_csv();
-      plan.MergeFrom(piece);
+      Absorb(piece, plan);
     }
     plan.set_csv(std::move(csv));
     return stream->Finish();

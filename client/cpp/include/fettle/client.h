@@ -29,7 +29,7 @@ struct ClientOptions {
   // The same for a call that carries a file, and for a forecast or a plan.
   std::chrono::milliseconds model_deadline = std::chrono::minutes(5);
   // Only UNAVAILABLE is retried. Every call is safe to repeat.
-  int max_attempts = 5;
+  int max_attempts = 6;
   // The wait before the second attempt, which doubles after each.
   std::chrono::milliseconds first_backoff{100};
 
@@ -48,6 +48,7 @@ namespace internal {
 
 struct CallSettings : ClientOptions {
   absl::Status fault;  // In the options. Every call gives it.
+  std::shared_ptr<grpc::Channel> channel;
 };
 
 }  // namespace internal

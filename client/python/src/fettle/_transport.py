@@ -26,7 +26,7 @@ class Retries:
     """For a call with all its attempts."""
     model_deadline: float = 300
     """The same, for a call that carries a file, and for a forecast or a plan."""
-    max_attempts: int = 5
+    max_attempts: int = 6
     first_backoff: float = 0.1
     """The wait before the second attempt, doubled after each."""
 
