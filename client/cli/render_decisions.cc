@@ -40,9 +40,15 @@ std::string Mean(bool present, const v1::Estimate& estimate, int digits = kDigit
   return present ? Number(estimate.mean(), digits) : "";
 }
 
+// Nobody can picture 1350 d.
+std::string After(const Moment& moment) {
+  const double years = moment.after().seconds() / 31'557'600.0;
+  return years < 2 ? Length(moment.after()) : Number(years, kDigits) + " y";
+}
+
 std::string When(const Moment& moment) {
   if (moment.steps_ahead() == 0) return "now";
-  const std::string length = moment.has_after() ? " (" + Length(moment.after()) + ")" : "";
+  const std::string length = moment.has_after() ? " (" + After(moment) + ")" : "";
   return Joined({Count(moment.steps_ahead(), "step") + length,
                  moment.has_time() ? "on " + Date(moment.time()) : ""});
 }
@@ -64,8 +70,10 @@ std::string Told(const Timing& timing, const std::string& lead) {
   const Timing::Quantile& early = timing.quantiles(0);
   const Timing::Quantile& late = *timing.quantiles().rbegin();
   if (end(early) == end(late)) return median;
-  return fmt::format("{}; {:g}% to {:g}%: {} to {}", median, 100 * early.level(),
-                     100 * late.level(), end(early), end(late));
+  const std::string range =
+      end(early) + " to " + (late.has_at() ? Count(late.at().steps_ahead(), "step") : end(late));
+  return fmt::format("{}; {:g}% to {:g}%: {}", median, 100 * early.level(), 100 * late.level(),
+                     range);
 }
 
 std::string Spent(const v1::Spend& spend, int steps) {
@@ -152,7 +160,7 @@ std::string Course(const v1::Forecast& forecast, int every) {
     if (ahead % every != 0 && ahead != forecast.rows_size() - 1) continue;
     const Moment& at = row.at();
     cells = {std::to_string(at.step()), at.has_time() ? Date(at.time()) : "",
-             at.has_after() && !at.has_time() && ahead > 0 ? Length(at.after()) : ""};
+             at.has_after() && !at.has_time() && ahead > 0 ? After(at) : ""};
     for (const std::string& name : names) {
       const auto chance = row.chances().find(name);
       if (!continuous) {

@@ -26,10 +26,21 @@ std::string Reading(const v1::ReadSummary& read) {
   return Lines(lines);
 }
 
+// Enough to tell the ends of its interval apart.
+int DigitsFor(const v1::FitEstimate& estimate) {
+  constexpr int kMostDigits = 12;
+  int digits = kDigits;
+  while (digits < kMostDigits && estimate.lower() < estimate.upper() &&
+         Number(estimate.lower(), digits - 1) == Number(estimate.upper(), digits - 1)) {
+    ++digits;
+  }
+  return digits;
+}
+
 std::string IntervalOf(const v1::FitEstimate& estimate) {
   if (estimate.fixed()) return "fixed";
-  const std::string lower = Number(estimate.lower(), kDigits);
-  const std::string upper = Number(estimate.upper(), kDigits);
+  const std::string lower = Number(estimate.lower(), DigitsFor(estimate));
+  const std::string upper = Number(estimate.upper(), DigitsFor(estimate));
   std::string ends;
   if (estimate.has_lower()) ends = lower + (estimate.has_upper() ? " to " + upper : " or more");
   if (!estimate.has_lower() && estimate.has_upper()) ends = "at most " + upper;
@@ -44,12 +55,12 @@ std::string Estimates(const v1::FitResult& fit) {
   for (const v1::FitEstimate& estimate : fit.estimates()) {
     const bool of_ratings = !estimate.rating().empty();
     if (of_ratings && estimate.value() < kLeastChanceShown) continue;
-    table.Add({of_ratings
-                   ? fmt::format("{} {} {}", estimate.rating(), estimate.name(),
-                                 (estimate.name() == "moves" ? "to " : "as ") + estimate.to())
-                   : estimate.name(),
-               Number(estimate.value(), kDigits), IntervalOf(estimate),
-               Number(estimate.written(), kDigits), of_ratings ? "" : estimate.meaning()});
+    table.Add(
+        {of_ratings ? fmt::format("{} {} {}", estimate.rating(), estimate.name(),
+                                  (estimate.name() == "moves" ? "to " : "as ") + estimate.to())
+                    : estimate.name(),
+         Number(estimate.value(), DigitsFor(estimate)), IntervalOf(estimate),
+         Number(estimate.written(), DigitsFor(estimate)), of_ratings ? "" : estimate.meaning()});
   }
   table.DropEmptyColumns();
   return table.Text();
