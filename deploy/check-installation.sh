@@ -1,13 +1,20 @@
 #!/bin/bash
 # Installs Fettle in each way that the manual gives, and uses it outside the checkout. It installs
 # packages, so run it as root on a Debian 12 that you can throw away. Name ways to try only those:
-#   deploy/check-installation.sh [deb] [python] [git]
-# deb takes the packages that deploy/package.sh has made, and python needs them installed.
+#   deploy/check-installation.sh [-DNAME=VALUE]... [deb] [python] [git]
+# deb takes the packages that deploy/package.sh has made, and python needs them installed. git
+# builds a clone, with the given CMake flags.
 set -euo pipefail
 checkout=$(realpath "$(dirname "$0")/..")
 try=$checkout/deploy/try-installed.sh
 scratch=$(mktemp -d)
 trap 'rm -r "$scratch"' EXIT
+
+flags=()
+while [[ ${1-} == -D* ]]; do
+  flags+=("$1")
+  shift
+done
 
 install_packages() {
   apt-get update -qq
@@ -38,7 +45,7 @@ check_git() {
   command -v git >/dev/null || install_packages git
   git clone --quiet "file://$checkout" "$scratch/clone"
   "$scratch/clone/deploy/install-packages.sh" build
-  "$scratch/clone/deploy/build.sh" -DFETTLE_TESTS=OFF fettled fettle
+  "$scratch/clone/deploy/build.sh" -DFETTLE_TESTS=OFF "${flags[@]}" fettled fettle
   cmake --install "$scratch/clone/build" --prefix "$scratch/prefix" >/dev/null
   rm -rf "$scratch/clone"
   "$try" "$scratch/prefix" programs sdk

@@ -19,7 +19,7 @@ done
 
 try_programs() {
   [[ $(fettled --version) == "fettled $(fettle --version | cut -d ' ' -f 2)" ]]
-  fettle --server '' fit "$examples/simulated-spools.csv" -o spool.yaml --limit 6 \
+  fettle --server '' fit "$examples/simulated-spools.csv" -o spool.yaml --limit 5 \
     --inspection-cost 1 --renewal-cost 20 --failure-cost 300
   fettle --server "$address" asset import "$examples/simulated-spools.csv" --policy spool.yaml --gap 0.05
   fettle --server "$address" report --asset SP-101 --budget 100 --episodes 200
@@ -55,5 +55,5 @@ EOF
 
 for part in "$@"; do
   "try_$part"
-  echo "== The installed $part works"
+  echo "== Tried the installed $part"
 done

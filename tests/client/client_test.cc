@@ -7,10 +7,13 @@
 #include <grpcpp/server_builder.h>
 
 #include <atomic>
+#include <optional>
 #include <string>
+#include <thread>
 #include <vector>
 
 #include "fettle/v1/job.grpc.pb.h"
+#include "fettle/v1/plan.grpc.pb.h"
 #include "tests/support/matchers.h"
 #include "tests/support/process.h"
 
@@ -65,6 +68,22 @@ struct FlakyJobs : v1::JobService::Service {
   std::vector<std::string> request_ids;
 };
 
+// Its first stream is cut off.
+struct FlakyPlans : v1::PlanService::Service {
+  grpc::Status PlanWork(ServerContext* /*context*/, const v1::PlanWorkRequest* /*request*/,
+                        grpc::ServerWriter<v1::Plan>* stream) override {
+    for (const char* part : {"a", "b"}) {
+      v1::Plan piece;
+      piece.add_work()->set_asset(part);
+      piece.set_csv(part);
+      stream->Write(piece);
+    }
+    return ++calls == 1 ? kLost : grpc::Status::OK;
+  }
+
+  std::atomic<int> calls = 0;
+};
+
 class ClientTest : public ::testing::Test {
  protected:
   Client Connect(std::chrono::milliseconds deadline = std::chrono::minutes(3)) {
@@ -72,6 +91,7 @@ class ClientTest : public ::testing::Test {
     server_ = grpc::ServerBuilder()
                   .AddListeningPort("127.0.0.1:0", grpc::InsecureServerCredentials(), &port)
                   .RegisterService(&jobs_)
+                  .RegisterService(&plans_)
                   .BuildAndStart();
     return Client(
         "127.0.0.1:" + std::to_string(port),
@@ -79,6 +99,7 @@ class ClientTest : public ::testing::Test {
   }
 
   FlakyJobs jobs_;
+  FlakyPlans plans_;
   std::unique_ptr<grpc::Server> server_;
 };
 
@@ -95,6 +116,14 @@ TEST_F(ClientTest, RetriesEndAtTheirLimit) {
   jobs_.failures = 100;
   EXPECT_THAT(Connect().CreateJob({}), FailsWith(StatusCode::kUnavailable, "lost"));
   EXPECT_EQ(jobs_.calls, 3);
+}
+
+TEST(Client, FindsADaemonThatStartsAfterItsFirstAttempt) {
+  const std::string address = testing::RunningDaemon().address();
+  const Client client(address);
+  std::optional<testing::Process> daemon;
+  std::jthread caller([&] { EXPECT_EQ(client.ListJobs().status(), absl::OkStatus()); });
+  daemon.emplace("fettled", std::vector<std::string>{"--listen", address});
 }
 
 TEST_F(ClientTest, ARefusalIsNotRetried) {
@@ -127,6 +156,12 @@ TEST_F(ClientTest, AListJoinsItsPages) {
   ASSERT_EQ(list.jobs_size(), 3);
   EXPECT_EQ(list.jobs(2).name(), "xxx");
   EXPECT_EQ(list.next_page_token(), "");
+}
+
+TEST_F(ClientTest, APlanJoinsThePiecesOfItsLastAttempt) {
+  const v1::Plan plan = ValueOf(Connect().PlanWork());
+  EXPECT_EQ(plan.work_size(), 2);
+  EXPECT_EQ(plan.csv(), "ab");
 }
 
 }  // namespace

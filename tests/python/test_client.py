@@ -100,6 +100,12 @@ def test_a_tour_makes_every_rpc(start_daemon: Start, tmp_path: Path) -> None:
             event = client.record("a", "e1", step=1)
             assert [next(watch).kind, next(watch).name] == [v1.Event.KIND_LABELLED, event.name]
         assert client.get_event("a", "e1").mean["wear"] == pytest.approx(0.6)
+        assert client.forecast(asset, length=1).mean["wear"][0] == pytest.approx(0.6, abs=0.02)
+        assert client.plan(labels={"site": "north"}).asset_count == 1
+        records = client.upload_records(padding.encode(), file_name="long.csv")
+        assert client.list_records() == [client.get_records(records)]
+        assert client.download_records(records).files == {"long.csv": padding.encode()}
+        client.delete_records(records)
         [outcome] = client.move_assets(faster, labels={"site": "north"})
         assert outcome.moved
         assert client.get_asset("a").mean["wear"] == pytest.approx(0.8)
