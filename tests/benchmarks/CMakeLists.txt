@@ -4,6 +4,7 @@ if(FETTLE_SERVICE)
   add_dependencies(rpc_benchmark fettled)
   add_subdirectory(assets)
   add_subdirectory(fleet)
+  add_subdirectory(interfaces)
 
   find_package(CLI11 CONFIG REQUIRED)
   add_executable(continuous_benchmark baseline_lattice.cc continuous_benchmark.cc)
