@@ -28,8 +28,7 @@ constexpr int kTrialSteps = 1'000;
 constexpr int kMostBatches = 20'000;
 
 constexpr double kStepsUnderCap = 30'000;
-constexpr int kRounds = 4;
-constexpr int kMostPerRound = 1'024;
+constexpr int kMostPerRound = 256;
 
 enum Stream : std::uint64_t { kTuning, kMeasuring };
 
@@ -97,24 +96,24 @@ absl::Status StoppedError(const Budget& budget) {
   return absl::DeadlineExceededError("the time limit passed before every strategy was measured");
 }
 
-// In rounds, so that all have been measured when time runs out. False if any was cut short.
+// In rounds that grow, so that all have been measured when time runs out. False if any was cut
+// short.
 bool Measure(std::vector<Entrant>& entrants, const Plan& plan, std::uint64_t seed, Budget& budget,
              const OnCompareProgress& on_progress) {
-  const std::int64_t rounds = std::max(kRounds, plan.policy_batches / kMostPerRound);
-  for (std::int64_t round = 1; round <= rounds; ++round) {
+  for (auto reached = std::ssize(entrants.front().batches); reached < plan.policy_batches;) {
+    reached += std::clamp<std::int64_t>(reached, kFewestBatches, kMostPerRound);
+    reached = std::min<std::int64_t>(reached, plan.policy_batches);
     for (Entrant& entrant : entrants) {
       const int all = entrant.strategy.rule ? plan.rule_batches : plan.policy_batches;
       const auto done = std::ssize(entrant.batches);
-      const auto count =
-          static_cast<int>(std::max<std::int64_t>(kFewestBatches, all * round / rounds) - done);
+      const auto count = static_cast<int>(all * reached / plan.policy_batches - done);
       if (count <= 0) continue;
       const std::vector<Batch> more =
           plan.meter.RunMany(entrant.strategy, seed, done, count, budget);
       entrant.batches.insert(entrant.batches.end(), more.begin(), more.end());
       if (more.size() < count) return false;
     }
-    if (on_progress)
-      on_progress("measuring", static_cast<double>(round) / static_cast<double>(rounds));
+    if (on_progress) on_progress("measuring", static_cast<double>(reached) / plan.policy_batches);
   }
   return true;
 }

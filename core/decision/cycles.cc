@@ -39,6 +39,12 @@ Cycles::Cycles(const Process& process, int action, std::span<const WearScale> sc
     discount_ *= *outline_.horizon / (*outline_.horizon + 1.0);
   }
   worn_age_ = std::min(lives.Quantile(0.5).value_or(length_ / 4), length_) / 2;
+  // A later cycle begins in the step after a turnaround.
+  later_.first_turnaround = outline_.OnlyEvery(action) - 1;
+  const Counters due = {.ordered = action};
+  while (first_.first_turnaround < later_.first_turnaround &&
+         outline_.rules.AllowAction({first_.first_turnaround, due}, *outline_.idle))
+    ++first_.first_turnaround;
   weights_.assign(1, 1);
   while (weights_.size() < length_ + 2) weights_.push_back(weights_.back() * discount_);
   budget.ParallelFor(2, [&](int later) {
@@ -94,10 +100,10 @@ void Cycles::AddLife(Asset& asset, Random& random, Set& set) const {
   }
 }
 
-// The first age from this one on that has a turnaround, if the cycle began with one.
-int Cycles::ActsAt(int age) const {
+// The first age from this one on that has a turnaround.
+int Cycles::ActsAt(const Set& set, int age) const {
   const int every = outline_.OnlyEvery(action_);
-  return every == 1 ? age : age / every * every + every - 1;
+  return every == 1 ? age : age + (every + (set.first_turnaround - age) % every) % every;
 }
 
 Cycles::Sums Cycles::CutAt(const Set& set, const Life& life, int age) const {
@@ -133,10 +139,11 @@ Cycles::Best Cycles::BestAge() const {
     }
     std::vector<Sums> means;
     for (int age = 1; age <= length_; ++age)
-      means.push_back(cut[std::min(length_, ActsAt(std::max(age, outline_.LeadTime(action_))))]);
+      means.push_back(
+          cut[std::min(length_, ActsAt(set, std::max(age, outline_.LeadTime(action_))))]);
     return means;
   });
-  best.setting = ActsAt(std::max(best.setting + 1, outline_.LeadTime(action_)));
+  ++best.setting;
   return best;
 }
 
@@ -162,7 +169,8 @@ Cycles::Best Cycles::BestThreshold(int scale, int first, int period, int thinnin
       };
       for (int age = first; age <= life.end && met < rungs; age += period) {
         inspections += weights_[age - 1];
-        if (climbed[age] > met) end_up_to(climbed[age], CutAt(set, life, ActsAt(age + lead_time)));
+        if (climbed[age] > met)
+          end_up_to(climbed[age], CutAt(set, life, ActsAt(set, age + lead_time)));
       }
       end_up_to(rungs, life.uncut);
     }

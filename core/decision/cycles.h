@@ -53,6 +53,7 @@ class Cycles {
     Sums uncut;
   };
   struct Set {
+    int first_turnaround = 0;  // The age at it.
     std::vector<Life> lives;
     std::vector<float> cut_costs;                    // By age: of a cycle that is cut there.
     std::vector<std::vector<std::uint8_t>> climbed;  // By scale, then by age.
@@ -61,7 +62,7 @@ class Cycles {
   void Draw(const Process& process, bool after_action, std::uint64_t seed, Budget& budget,
             Set& set) const;
   void AddLife(Asset& asset, Random& random, Set& set) const;
-  int ActsAt(int age) const;
+  int ActsAt(const Set& set, int age) const;
   Sums CutAt(const Set& set, const Life& life, int age) const;
   template <typename MeansOf>
   Best Choose(const MeansOf& means_of) const;

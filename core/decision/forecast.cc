@@ -72,12 +72,22 @@ int DefaultSteps(const Outline& outline, const Lives& lives) {
   return std::clamp(steps, kFewestSteps, kMostSteps);
 }
 
-absl::StatusOr<int> ChooseSteps(const Outline& outline, const ForecastOptions& options,
-                                const Lives& lives, Forecast& forecast) {
+// Under a policy, a worn asset's forecast goes on into the life of the next.
+int NextLife(const Process& process, const Halted& halted) {
+  const std::vector<Outline::Action>& actions = process.outline().actions;
+  const auto renewal = std::ranges::find_if(
+      actions, [](const Outline::Action& action) { return action.renews && action.mends; });
+  if (renewal == actions.end()) return 0;
+  const Lives lives(process, halted, static_cast<int>(renewal - actions.begin()));
+  return std::min(lives.Quantile(0.5).value_or(0), kMostSteps);
+}
+
+absl::StatusOr<int> ChooseSteps(const Outline& outline, const ForecastOptions& options, int suited,
+                                Forecast& forecast) {
   const std::size_t width =
       outline.ratings.size() + outline.variables.size() * forecast.levels.size();
   const int most = static_cast<int>(kMaxFigures / std::max<std::size_t>(width, 1));
-  const int steps = options.steps.value_or(std::min(most, DefaultSteps(outline, lives)));
+  const int steps = options.steps.value_or(std::min(most, suited));
   if (steps > most) {
     return FieldError("steps", fmt::format("may be at most {}, as each has {} figures and a "
                                            "forecast's limit is {}",
@@ -100,7 +110,9 @@ absl::StatusOr<Forecast> Foretell(const Process& process, const ForecastOptions&
   FETTLE_RETURN_IF_ERROR(Validate(outline, options));
   Forecast forecast = {.levels = LevelsOf(options.levels)};
   const Lives lives(process, halted);
-  FETTLE_ASSIGN_OR_RETURN(const int steps, ChooseSteps(outline, options, lives, forecast));
+  const int suited = std::max(DefaultSteps(outline, lives),
+                              options.no_action || options.steps ? 0 : NextLife(process, halted));
+  FETTLE_ASSIGN_OR_RETURN(const int steps, ChooseSteps(outline, options, suited, forecast));
   const int search = std::max(steps, lives.Reach().value_or(0));
 
   Survey survey(process, {options.no_action, steps, options.no_action ? search : steps}, halted);

@@ -11,13 +11,14 @@ constexpr std::uint64_t kSeed = 0x11fe;
 
 }  // namespace
 
-Lives::Lives(const Process& process, const Halted& halted) {
+Lives::Lives(const Process& process, const Halted& halted, std::optional<int> after) {
   const Outline& outline = process.outline();
   if (!outline.can_fail || !outline.idle) return;
   const std::unique_ptr<Asset> asset = process.NewAsset();
   for (int steps = 0; lives_.size() < kMostLives && steps < kEnoughSteps && !halted();) {
     Random random(kSeed, lives_.size());
     asset->Start(random);
+    if (after) asset->Move(*after, random);
     int life = 0;
     for (; life <= kMaxSteps && !asset->failed() && !HaltedAt(life, halted); ++life)
       asset->Move(*outline.idle, random);

@@ -11,8 +11,9 @@ namespace fettle::decision {
 
 class Lives {
  public:
-  // Finds none where the model has no failure or no idle action.
-  Lives(const Process& process, const Halted& halted);
+  // Finds none where the model has no failure or no idle action. They begin at the process's start,
+  // or with the action `after`.
+  Lives(const Process& process, const Halted& halted, std::optional<int> after = std::nullopt);
 
   // In steps. Nothing, if that share does not fail within `kMaxSteps`.
   std::optional<int> Quantile(double level) const;

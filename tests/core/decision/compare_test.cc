@@ -174,8 +174,11 @@ TEST(Follower, KeepsEveryRuleThatKeepsTime) {
       follower.Learn(step, *asset);
       if (outline.IsOrder(step.action)) ordered = move;
       if (step.inspection == 1) inspected = move;
-      if (step.action == 1) renewed = move;
-      ASSERT_TRUE(step.action != 1 || (move % every == 0 && move == ordered + lead_time)) << seed;
+      if (step.action == 1) {
+        ASSERT_EQ(move, ordered + lead_time) << seed;
+        ASSERT_TRUE(renewed == 0 || (move - renewed) % every == 0) << seed;
+        renewed = move;
+      }
       ASSERT_LT(move - inspected, longest_gap) << seed;
       ASSERT_LT(move - renewed, *rule.age + every) << seed;
     }

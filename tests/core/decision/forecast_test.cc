@@ -208,11 +208,12 @@ TEST(Forecast, OfAFailedAssetHasNoLifeLeft) {
   failed.mixture[0].mean[0] = 10.2;
   failed.step = 20;
   failed.failed = true;
-  const Forecast forecast =
-      Made(*NewProcess(*laser.model, laser.solution.policy.get(), failed), {.steps = 3});
+  const auto process = NewProcess(*laser.model, laser.solution.policy.get(), failed);
+  const Forecast forecast = Made(*process, {.steps = 3});
   EXPECT_EQ(forecast.remaining_life->median, 0);
   EXPECT_EQ(forecast.next_action->median, 1);
   EXPECT_DOUBLE_EQ(forecast.spend.total.mean, 9 + 1);
+  EXPECT_TRUE(Made(*process, {}).next_inspection->median);
 }
 
 }  // namespace
