@@ -285,7 +285,9 @@ absl::StatusOr<v1::FitResult> RunFit(const v1::FitTask& task, const TaskResource
   const RecordsShelf shelf(resources.database);
   FETTLE_ASSIGN_OR_RETURN(const v1::Records records, shelf.Find(task.records()));
   FETTLE_RETURN_IF_ERROR(begin("reading", BytesToRead(records)));
-  FETTLE_ASSIGN_OR_RETURN(const records::Table table, shelf.ReadTable(task.records(), task.read()));
+  const auto go_on = [&] { return fit::CheckBudget(budget); };
+  FETTLE_ASSIGN_OR_RETURN(const records::Table table,
+                          shelf.ReadTable(task.records(), task.read(), go_on));
   FETTLE_RETURN_IF_ERROR(begin("fitting", BytesToRead(records) + kBytesPerRow * table.rows()));
   FETTLE_ASSIGN_OR_RETURN(v1::FitResult result, FitTable(table, task, budget));
   if (result.blanks().empty()) {

@@ -110,9 +110,8 @@ absl::Status EditInBulk(const BulkEdit& bulk, store::Database& database, Registr
     const std::size_t first = starts[group];
     const std::span<const std::string> ids = bulk.ids.subspan(first, starts[group + 1] - first);
     const auto edit = [&](const Visit& visit, AssetLog& log) {
-      if (job.stop.stop_requested()) return absl::CancelledError();
       bulk.edit(first + visit.index, log);
-      return absl::OkStatus();
+      return job.stop.stop_requested() ? absl::CancelledError() : absl::OkStatus();
     };
     // Not within an edit, which would give up its seat while it holds a connection.
     if (budget.Spent()) return;
@@ -133,11 +132,22 @@ absl::Status EditInBulk(const BulkEdit& bulk, store::Database& database, Registr
   return failure;
 }
 
-absl::Status HoldForReading(const v1::Records& records, Budget& budget) {
-  if (budget.Hold(BytesToRead(records))) return absl::OkStatus();
+absl::Status HoldFor(const v1::Records& records, std::size_t more_bytes, Budget& budget) {
+  const std::size_t bytes = BytesToRead(records) + more_bytes;
+  if (budget.Hold(bytes)) return absl::OkStatus();
   return absl::ResourceExhaustedError(
-      fmt::format("reading {} needs about {} MB, which is more than the daemon has left for jobs",
-                  records.file_name(), BytesToRead(records) / 1'000'000 + 1));
+      fmt::format("{} needs about {} MB, which is more than the daemon has left for jobs; split it",
+                  records.file_name(), bytes / 1'000'000 + 1));
+}
+
+absl::StatusOr<records::Table> ReadWithin(Budget& budget, const RecordsShelf& shelf,
+                                          const v1::Records& records,
+                                          const v1::ReadOptions& options) {
+  FETTLE_RETURN_IF_ERROR(HoldFor(records, 0, budget));
+  return shelf.ReadTable(records.name(), options, [&budget] {
+    return budget.Spent() ? absl::CancelledError("the job was cancelled while it read the table")
+                          : absl::OkStatus();
+  });
 }
 
 }  // namespace fettle::server

@@ -64,7 +64,7 @@ absl::Status EnsureLabels(AssetLog& log, const Labels& labels);
 struct BulkEdit {
   std::span<const std::string> ids;
   std::function<int(std::size_t index)> events;  // About how many the asset will gain.
-  // As `Edit`, on any thread.
+  // As `Edit`, on any thread. Once the job is stopped it may leave off, and is not committed.
   std::function<void(std::size_t index, AssetLog& log)> edit;
   // Once that asset's edit is on disk. For one at a time.
   std::function<void(std::size_t index)> done;
@@ -75,7 +75,12 @@ struct BulkEdit {
 absl::Status EditInBulk(const BulkEdit& bulk, store::Database& database, Registry& registry,
                         Budget& budget, const JobContext& job);
 
-// RESOURCE_EXHAUSTED unless the budget has room to read the records.
-absl::Status HoldForReading(const v1::Records& records, Budget& budget);
+// RESOURCE_EXHAUSTED unless the budget has room to read the records, and for `more_bytes`.
+absl::Status HoldFor(const v1::Records& records, std::size_t more_bytes, Budget& budget);
+
+// The budget must last for as long as the table's columns are being read.
+absl::StatusOr<records::Table> ReadWithin(Budget& budget, const RecordsShelf& shelf,
+                                          const v1::Records& records,
+                                          const v1::ReadOptions& options);
 
 }  // namespace fettle::server

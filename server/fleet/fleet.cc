@@ -37,8 +37,8 @@ class Fleet {
     const auto start = std::chrono::steady_clock::now();
     const RecordsShelf shelf(resources_.database);
     std::optional<Budget> budget(std::in_place, limits(), job_.stop);
-    FETTLE_RETURN_IF_ERROR(HoldForReading(file, *budget));
-    FETTLE_ASSIGN_OR_RETURN(const records::Table table, shelf.ReadTable(file.name(), task_.read()));
+    FETTLE_ASSIGN_OR_RETURN(const records::Table table,
+                            ReadWithin(*budget, shelf, file, task_.read()));
     FETTLE_ASSIGN_OR_RETURN(Members fleet, ReadMembers(table, task_, base_.definition));
     budget.reset();  // Each solve has one of its own, and needs the seat.
     FETTLE_RETURN_IF_ERROR(SolveAll(fleet.groups));

@@ -38,10 +38,27 @@ struct Tally {
   std::vector<RefusedRow> refused;
 };
 
+// An asset's new events are in memory until they are committed together, and any row may be
+// refused.
+std::size_t BytesToImport(const records::Histories& histories, int threads) {
+  constexpr std::size_t kBytesPerEvent = 3'000;
+  constexpr std::size_t kBytesPerRefusal = 200;
+  std::size_t longest = 0;
+  for (int unit = 0; unit < histories.size(); ++unit)
+    longest = std::max(longest, histories.of(unit).size());
+  const std::size_t all = histories.entries.size();
+  return kBytesPerEvent * std::min(all, threads * longest) + kBytesPerRefusal * all;
+}
+
 class Import {
  public:
-  Import(const v1::ImportTask& task, const Sheet& sheet, std::shared_ptr<const ModelEntry> model)
-      : task_(task), sheet_(sheet), histories_(sheet.histories), model_(std::move(model)) {}
+  Import(const v1::ImportTask& task, const Sheet& sheet, std::shared_ptr<const ModelEntry> model,
+         std::stop_token stop)
+      : task_(task),
+        sheet_(sheet),
+        histories_(sheet.histories),
+        model_(std::move(model)),
+        stop_(std::move(stop)) {}
 
   absl::StatusOr<v1::ImportResult> Run(const TaskResources& resources, Budget& budget,
                                        const JobContext& job) {
@@ -105,6 +122,7 @@ class Import {
     if (log.exists()) {
       FETTLE_ASSIGN_OR_RETURN(const Adviser* adviser, log.adviser());
       model = adviser->model;
+      FETTLE_RETURN_IF_ERROR(CheckSameSort(*model));
       FETTLE_RETURN_IF_ERROR(CheckClock(log.record()));
       tally.on_other_policies = model_ != nullptr && log.record().policy() != task_.policy();
     } else if (model == nullptr) {
@@ -143,6 +161,16 @@ class Import {
     return absl::OkStatus();
   }
 
+  // Units are often just numbered, so another plant's table may use the same names.
+  absl::Status CheckSameSort(const ModelEntry& existing) const {
+    if (model_ == nullptr || existing.definition.name() == model_->definition.name())
+      return absl::OkStatus();
+    return absl::AlreadyExistsError(
+        fmt::format("an asset of this id exists under the model '{:.60}'; if it is the same unit, "
+                    "move it, or leave out --policy",
+                    existing.definition.name()));
+  }
+
   absl::Status CheckClock(const v1::Asset& asset) const {
     if (asset.has_start_time() == histories_.dated) return absl::OkStatus();
     return absl::FailedPreconditionError(
@@ -169,6 +197,7 @@ class Import {
   void Add(int unit, const Timeline& timeline, AssetLog& log, Tally& tally) const {
     tally.unlogged_failures = timeline.unlogged_failures;
     for (const TimelineEvent& event : timeline.events) {
+      if (stop_.stop_requested()) return;
       if (event.repeated) {
         ++tally.repeated;
         continue;
@@ -202,12 +231,17 @@ class Import {
     const std::pair<int, std::string_view> remarks[] = {
         {total.worn, "Assets that were not new at their first reading, and start from it"},
         {total.past_limit, "Readings past the model's limit, logged as failures"},
-        {total.widened, "Readings between steps, logged with an sd that covers the wear between"},
+
         {total.unlogged_failures,
          "Failures not logged, since the model's do not announce themselves"},
         {total.on_other_policies, "Assets that exist with another policy, and keep it"}};
     for (const auto& [count, remark] : remarks) {
       if (count > 0) result.add_warnings(fmt::format("{}: {}.", remark, count));
+    }
+    if (total.widened > 0) {
+      result.mutable_read()->add_notes(fmt::format(
+          "Times between steps gave {} of the readings a wider sd, which covers the wear between.",
+          total.widened));
     }
     return result;
   }
@@ -216,6 +250,7 @@ class Import {
   const Sheet& sheet_;
   const records::Histories& histories_;
   const std::shared_ptr<const ModelEntry> model_;  // Of the task's policy, if it has one.
+  const std::stop_token stop_;
   std::mutex mutex_;
   std::map<std::string, absl::StatusOr<std::unique_ptr<const Vocabulary>>> vocabularies_;
 };
@@ -238,13 +273,15 @@ absl::StatusOr<Work> PrepareImport(const v1::ImportTask& task, const TaskResourc
   }
   return [=](const std::string& /*id*/, const JobContext& job) -> absl::StatusOr<v1::TaskResult> {
     Budget budget({.memory_bytes = resources.memory_bytes, .pool = &job.pool}, job.stop);
-    FETTLE_RETURN_IF_ERROR(HoldForReading(file, budget));
-    FETTLE_ASSIGN_OR_RETURN(const records::Table table,
-                            RecordsShelf(resources.database).ReadTable(file.name(), task.read()));
+    FETTLE_ASSIGN_OR_RETURN(
+        const records::Table table,
+        ReadWithin(budget, RecordsShelf(resources.database), file, task.read()));
     FETTLE_ASSIGN_OR_RETURN(const Sheet sheet, ReadSheet(table, task, model.get()));
+    FETTLE_RETURN_IF_ERROR(
+        HoldFor(file, BytesToImport(sheet.histories, job.pool.threads()), budget));
     v1::TaskResult result;
     FETTLE_ASSIGN_OR_RETURN(*result.mutable_import_assets(),
-                            Import(task, sheet, model).Run(resources, budget, job));
+                            Import(task, sheet, model, job.stop).Run(resources, budget, job));
     return result;
   };
 }

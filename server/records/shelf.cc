@@ -135,10 +135,13 @@ absl::Status RecordsShelf::Delete(const std::string& name) const {
 }
 
 absl::StatusOr<records::Table> RecordsShelf::ReadTable(const std::string& name,
-                                                       const v1::ReadOptions& options) const {
+                                                       const v1::ReadOptions& options,
+                                                       std::function<absl::Status()> go_on) const {
   std::string bytes;
   FETTLE_ASSIGN_OR_RETURN(const v1::Records record, Find(name, &bytes));
-  return records::Table::Read(record.file_name(), std::move(bytes), FromProto(options));
+  records::ReadOptions read = FromProto(options);
+  read.go_on = std::move(go_on);
+  return records::Table::Read(record.file_name(), std::move(bytes), read);
 }
 
 }  // namespace fettle::server

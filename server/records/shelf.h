@@ -31,8 +31,9 @@ class RecordsShelf {
   absl::Status List(const v1::ListRecordsRequest& request, v1::ListRecordsResponse& page) const;
   absl::Status Delete(const std::string& name) const;
 
-  absl::StatusOr<records::Table> ReadTable(const std::string& name,
-                                           const v1::ReadOptions& options) const;
+  // `go_on` is that of `records::ReadOptions`, and the table keeps it.
+  absl::StatusOr<records::Table> ReadTable(const std::string& name, const v1::ReadOptions& options,
+                                           std::function<absl::Status()> go_on) const;
 
  private:
   store::Database& database_;

@@ -76,7 +76,7 @@ class HistoryReader {
     FETTLE_RETURN_IF_ERROR(FindColumns());
     FETTLE_RETURN_IF_ERROR(ReadColumns());
     FETTLE_RETURN_IF_ERROR(GatherLines());
-    OrderLines();
+    FETTLE_RETURN_IF_ERROR(OrderLines());
     MakeEntries();
     histories_.refused = bad_.rows();
     if (histories_.units.empty() && histories_.refused.empty()) {
@@ -185,6 +185,7 @@ class HistoryReader {
 
   // Nothing for a row that is skipped or refused.
   absl::StatusOr<std::optional<Line>> LineOf(int row) {
+    FETTLE_RETURN_IF_ERROR(table_.GoOn(row));
     Line line{times_[row], values_[row], row};
     line.worded = options_.kind == ValueKind::kMixed && std::isnan(line.value) &&
                   !IsMissing(table_.cell(row, histories_.value_column));
@@ -241,9 +242,10 @@ class HistoryReader {
     return a.worded ? in(histories_.value_column) : std::strong_ordering::equal;
   }
 
-  void OrderLines() {
+  absl::Status OrderLines() {
     bool restarted = false;
     for (std::span<Line>& unit : by_unit_) {
+      FETTLE_RETURN_IF_ERROR(table_.GoOn(16 * static_cast<int>(&unit - by_unit_.data())));
       if (!histories_.dated) restarted |= RunClockOn(unit);
       const auto precedes = [&](const Line& a, const Line& b) {
         const std::partial_ordering order = Compare(a, b);
@@ -261,6 +263,7 @@ class HistoryReader {
       unit = unit.first(kept);
     }
     if (restarted) histories_.summary.notes.emplace_back("Times start again at each renewal.");
+    return absl::OkStatus();
   }
 
   void MakeEntries() {

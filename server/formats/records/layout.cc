@@ -70,6 +70,13 @@ Row AsHeader(Row row, const Dialect& dialect) {
   return row;
 }
 
+// A note that may hold values.
+bool IsComment(const Row& row, std::size_t width) {
+  const std::string_view first = row.cells.front().text;
+  return first.starts_with("# ") ||
+         (row.cells.size() != width && (first == "#" || row.cells.size() == 1));
+}
+
 // The first rows of a file that are not blank, as one dialect reads them.
 class Sample {
  public:
@@ -136,7 +143,7 @@ class Sample {
     const Row& row = rows_[i];
     const std::size_t width = header.cells.size();
     if (!any_valued_) return row.cells.size() == width ? 0.5 : -1;
-    if (!valued_[i] || IsNote(row, width)) return -0.25;
+    if (!valued_[i] || IsComment(row, width)) return -0.25;
     if (row.cells.size() > width && row.used > header.used) return -1;
     if (row.cells.size() < width && dialect_.separator == ' ') return -1;
     for (std::size_t column = 0; column < std::min(row.used, width); ++column) {
@@ -189,9 +196,7 @@ absl::StatusOr<Layout> FindLayout(std::string_view text, const ReadOptions& opti
 }
 
 bool IsNote(const Row& row, std::size_t width) {
-  const std::string_view first = row.cells.front().text;
-  if (first.starts_with("# ") || (first == "#" && row.cells.size() != width)) return true;
-  return row.cells.size() != width && (row.cells.size() == 1 || !HasValue(row));
+  return IsComment(row, width) || (row.cells.size() != width && !HasValue(row));
 }
 
 Header HeaderOf(std::string_view text) {

@@ -17,6 +17,7 @@ namespace {
 constexpr std::size_t kLongestNumber = 400;
 constexpr std::size_t kLongestUnit = 12;
 constexpr int kSampleSize = 200;
+constexpr std::size_t kMostPeers = 8;
 
 struct Written {
   double value = 0;
@@ -29,7 +30,9 @@ char Other(char mark) { return mark == '.' ? ',' : '.'; }
 
 std::optional<double> Convert(std::string_view text, char mark = '.') {
   double value = 0;
-  const auto [end, error] = fast_float::from_chars_advanced(text.data(), text.data() + text.size(), value, fast_float::parse_options(fast_float::general, mark));
+  const auto [end, error] =
+      fast_float::from_chars_advanced(text.data(), text.data() + text.size(), value,
+                                      fast_float::parse_options(fast_float::general, mark));
   if (error != std::errc() || end != text.data() + text.size() || !std::isfinite(value)) {
     return std::nullopt;
   }
@@ -183,6 +186,7 @@ class ColumnReader {
   }
 
   absl::Status ReadCell(int row) {
+    FETTLE_RETURN_IF_ERROR(table_.GoOn(row));
     const std::string_view cell = table_.cell(row, column_);
     const std::optional<Written> written = Scan(cell);
     if (!written) {
@@ -208,7 +212,7 @@ class ColumnReader {
     if (given_mark_ != 0) return given_mark_;
     if (evidence_.any()) return evidence_.mark();
     Evidence others;
-    for (const int peer : peers) {
+    for (const int peer : peers.first(std::min(peers.size(), kMostPeers))) {
       if (peer == column_ || !HoldsNumbers(table_, peer)) continue;
       for (int row = 0; row < table_.rows(); ++row) {
         if (const auto written = Scan(table_.cell(row, peer))) others.Add(*written);

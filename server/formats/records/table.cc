@@ -36,6 +36,7 @@ class TableBuilder {
     Splitter splitter(table_.text_, layout_.dialect);
     for (Row row; splitter.Next(row);) {
       if (row.last_line > 2 * kMaxRows) return PastLimit(2 * kMaxRows, "lines");
+      FETTLE_RETURN_IF_ERROR(table_.GoOn(row.line));
       if (row.line < layout_.body_line) continue;
       if (row.used > kMaxColumns) return Refuse(row, "the row has more cells than the header");
       if (const char* reason = ReasonToSkip(row)) {

@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <string>
 #include <string_view>
@@ -26,6 +27,8 @@ struct ReadOptions {
   std::string decimal;
   std::string date_order;
   int header_line = 0;
+  // Is asked every millisecond or so by all that reads the table, and its error ends that.
+  std::function<absl::Status()> go_on;
 };
 
 absl::Status Check(const ReadOptions& options);
@@ -82,6 +85,11 @@ class Table {
   const ReadOptions& options() const { return options_; }
   // Of the table alone: a reader of its columns adds to a copy.
   const Summary& summary() const { return summary_; }
+
+  // For a loop to call at each row.
+  absl::Status GoOn(int row) const {
+    return row % 4'096 == 0 && options_.go_on ? options_.go_on() : absl::OkStatus();
+  }
 
   // INVALID_ARGUMENT, as "file: cause" or "file:line: cause".
   absl::Status Error(std::string_view cause) const;

@@ -92,6 +92,7 @@ absl::StatusOr<bool> MonthComesFirst(const Table& table, int column) {
   std::optional<int> month_first;
   std::optional<int> doubtful;
   for (int row = 0; row < table.rows(); ++row) {
+    FETTLE_RETURN_IF_ERROR(table.GoOn(row));
     const std::optional<WrittenDate> date = ParseDate(table.cell(row, column));
     if (!date || date->order == WrittenDate::Order::kKnown || date->day == date->month) continue;
     const bool as_day = date->Seconds(false).has_value();
@@ -127,6 +128,7 @@ absl::StatusOr<Times> ReadDates(const Table& table, int column, BadRows& bad) {
   Times times{std::vector(table.rows(), kNone), true, 1};
   std::optional<bool> month_first;
   for (int row = 0; row < table.rows(); ++row) {
+    FETTLE_RETURN_IF_ERROR(table.GoOn(row));
     const std::string_view cell = table.cell(row, column);
     const std::optional<WrittenDate> date = ParseDate(cell);
     if (date && date->order != WrittenDate::Order::kKnown && !month_first) {

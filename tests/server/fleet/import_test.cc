@@ -188,6 +188,10 @@ TEST_F(Import, ReportsEveryRefusedRow) {
   EXPECT_THAT(
       LinesOf(ValueOf(depot_.Import("unit,date,wear\na,2020-01-01,0.2\n", policy)).refused()),
       ElementsAre(2));
+  const std::string other = depot_.Solve(WearModelWith("Shaft", "Seal"));
+  EXPECT_THAT(
+      ValueOf(depot_.Import("unit,days,wear\na,300,0.2\n", other)).refused().first(0).cause(),
+      HasSubstr("exists under the model 'Shaft wear'"));
   EXPECT_THAT(depot_.Import("unit,cycles,wear\na,30,0.2\n", policy), IsRefused("give --step"));
   EXPECT_THAT(depot_.Import("unit,days,wear (in)\na,30,0.2\n", policy), IsRefused("reads in mm"));
 }

@@ -59,13 +59,17 @@ class Saver {
                   date_form_ < 0 ? Any({"hours", "Time (h)"}) : Any({"date", "Inspection Date"}),
                   Any({"value", " Wall loss [mm] ", "READING"}), Any({"renewed", "Replaced?"})});
     for (const Record& row : rows) {
-      if (Below(12) == 0) text += Below(2) == 0 || separator_ == ' ' ? line_end_ : Line({});
+      const bool gap = Below(12) == 0;
+      if (gap) text += Below(2) == 0 || separator_ == ' ' ? line_end_ : Line({});
+      lines_below_header_ += gap ? 2 : 1;
       text += Line({row.unit, date_form_ < 0 ? Grouped(row.time) : Date(row.time),
                     Value(row.hundredths),
                     row.renewed ? Any({"1", "yes", "X", "TRUE"}) : Any({"0", "no", ""})});
     }
     return Encoded(text);
   }
+
+  int lines_below_header() const { return lines_below_header_; }
 
  private:
   int Below(int count) { return static_cast<int>(random_() % count); }
@@ -129,6 +133,7 @@ class Saver {
 
   std::mt19937 random_;
   std::vector<Record> records_;
+  int lines_below_header_ = 0;
   std::array<int, 4> order_ = {0, 1, 2, 3};
   const char separator_ = ",;\t "[Below(4)];
   const char decimal_ = ".,"[Below(2)];
@@ -144,7 +149,12 @@ TEST(Forms, EachGivesTheCleanTable) {
   for (int seed = 0; seed < 1'000; ++seed) {
     Saver saver(seed);
     const std::string bytes = saver.Save();
-    ASSERT_EQ(Read(bytes), saver.Expected()) << "seed " << seed << ":\n" << bytes;
+    SCOPED_TRACE(fmt::format("seed {}:\n{}", seed, bytes));
+    const Histories histories = testing::ValueOf(HistoriesIn(bytes));
+    ASSERT_EQ(Described(histories), saver.Expected());
+    int counted = histories.summary.rows;
+    for (const Summary::Skipped& skipped : histories.summary.skipped) counted += skipped.count;
+    ASSERT_EQ(counted, saver.lines_below_header());
   }
 }
 

@@ -186,6 +186,12 @@ TEST(Histories, AnImportGoesOnPastBadRows) {
   EXPECT_EQ(histories.refused[1].row, 2);
 }
 
+TEST(Histories, ReadingStopsWhenItIsToldTo) {
+  EXPECT_EQ(
+      Read("unit,time,value\na,1,2\n", {}, {.go_on = [] { return absl::CancelledError("stop"); }}),
+      "stop");
+}
+
 TEST(CsvWriter, TextStaysText) {
   server::CsvWriter csv;
   csv.Number(-1.5).Row({"=1+1", " @a", "-2", "a,\"b\"", "x;+1", "plain", ""});
