@@ -75,7 +75,7 @@ void ListCosts(Element section, const Strategies& strategies) {
     table.Row(strategy->kind() == v1::CompareResult::KIND_POLICY)
         .Cell(Capitalised(strategy->name()),
               strategy->description() +
-                  (strategy->breaks_cap() ? "; breaks the cap on failure" : ""));
+                  (strategy->breaks_cap() ? "; " + OverCapPhrase(*strategy) : ""));
     DrawBar(table.BarCell(), strategy->cost(), scale);
     broken |= ReachOf(strategy->cost()).high > scale.high;
     table.Cell(Measured(total.mean()), Between(total.low(), total.high()));
@@ -127,6 +127,10 @@ std::vector<CostPart> CostPartsOf(const v1::Spend& spend) {
                                  {"failures", kVermilion, &v1::Spend::failure}};
   if (spend.has_running()) parts.push_back({"running", kGrey, &v1::Spend::running});
   return parts;
+}
+
+std::string OverCapPhrase(const Strategy& strategy) {
+  return fmt::format("over the cap on failure in {} of steps", Percent(strategy.share_over_cap()));
 }
 
 std::string RulesPhrase(const Findings& findings) {

@@ -113,6 +113,8 @@ void ListEstimates(Element section, const v1::FitResult& fit) {
   if (!fit.time_unit().empty()) note += fmt::format(" A time of 1 is 1 {}.", fit.time_unit());
   if (fit.ratings().empty())
     note += " The model may hold wider spreads, to allow for the estimates' own error.";
+  if (!fit.ratings().empty())
+    note += fmt::format(" A move takes a time of {}.", Number(fit.step()));
   if (listed < fit.estimates_size()) {
     note +=
         fmt::format(" Left out: {}, for being under {} or past the first {}.",

@@ -210,13 +210,16 @@ class Painter {
   }
 
   void ListTimings(Element section) const {
-    if (!any_.has_next_inspection() && !any_.has_remaining_life()) return;
+    // In other tools' files every action brings an observation, and nothing is an inspection.
+    const bool inspects =
+        any_.has_next_inspection() && !findings_.model->outline().inspections().empty();
+    if (!inspects && !any_.has_next_action() && !any_.has_remaining_life()) return;
     section.Add("h3").Text("How long until");
     Table table(section, {{"Event"},
                           {"Early (5%)", Table::Holds::kNumber},
                           {"Median", Table::Holds::kNumber},
                           {"Late (95%)", Table::Holds::kNumber}});
-    if (any_.has_next_inspection()) AddTiming(table, "The next inspection", any_.next_inspection());
+    if (inspects) AddTiming(table, "The next inspection", any_.next_inspection());
     if (any_.has_next_action())
       AddTiming(table, "The next action", any_.next_action(), UntilAction);
     if (any_.has_remaining_life()) {
@@ -243,8 +246,7 @@ Wait Until(const v1::Forecast::Moment& moment, const Clock& clock) {
 Wait UntilAction(const v1::Forecast::Moment& moment, const Clock& clock) {
   const int steps = moment.steps_ahead();
   if (steps <= 1) return {"now"};
-  const std::int64_t seconds = moment.time().seconds() - moment.after().seconds() / steps;
-  return {clock.Span(steps - 1), moment.has_time() ? Date(seconds) : ""};
+  return {clock.Span(steps - 1), Until(moment, clock).date};
 }
 
 void AddForecast(Element section, const Findings& findings) { Painter(findings).Draw(section); }

@@ -24,6 +24,8 @@ namespace {
 constexpr std::size_t kMaxTitleBytes = 200;
 constexpr std::size_t kMaxUnitBytes = 24;
 constexpr int kPlanItems = 40;
+constexpr std::uint32_t kSmoothEpisodes = 1'000;
+constexpr std::uint32_t kPatience = 20;
 constexpr double kDrawingSeconds = 60;
 
 // Gathers one report.
@@ -138,7 +140,15 @@ class Reporter {
   }
 
   absl::Status Fit(const JobContext& job) {
-    FETTLE_ASSIGN_OR_RETURN(findings_.fit, RunFit(task().fit(), resources_, job));
+    v1::FitTask fit = task().fit();
+    // A model that was fitted to measurements knows the limit, on which its estimates depend.
+    if (model_ && fit.options().limit().empty()) {
+      const auto& parameters = model_->record.outline().parameters();
+      if (parameters.contains("mean_rate") && parameters.contains("limit")) {
+        fit.mutable_options()->set_limit(fmt::format("{}", parameters.at("limit")));
+      }
+    }
+    FETTLE_ASSIGN_OR_RETURN(findings_.fit, RunFit(fit, resources_, job));
     return absl::OkStatus();
   }
 
@@ -159,22 +169,30 @@ class Reporter {
   absl::Status Forecast(const JobContext& job) {
     Announce(job, "forecasting");
     v1::GetForecastRequest request;
-    *request.mutable_belief() = findings_.belief();
-    if (findings_.asset ? findings_.asset->has_as_of() : task().has_as_of()) {
-      *request.mutable_as_of() = findings_.asset ? findings_.asset->as_of() : task().as_of();
-    }
+    *request.mutable_belief() = task().belief();
+    if (task().has_as_of()) *request.mutable_as_of() = task().as_of();
     v1::ForecastOptions& options = *request.mutable_options() = task().forecast();
     options.mutable_levels()->Assign(report::kFanLevels.begin(), report::kFanLevels.end());
     const auto forecast = [&](const PolicyEntry* policy, std::optional<v1::Forecast>& kept) {
       v1::Forecast made;
+      const auto cancelled = [&] { return job.stop.stop_requested(); };
       FETTLE_RETURN_IF_ERROR(
-          MakeForecast(*model_, policy, request, [&] { return job.stop.stop_requested(); }, made));
+          findings_.asset
+              ? MakeForecast(*model_, policy, *findings_.asset, options, cancelled, made)
+              : MakeForecast(*model_, policy, request, cancelled, made));
       options.set_steps(made.rows_size() - 1);
       kept = std::move(made);
       return absl::OkStatus();
     };
     if (!options.no_action()) {
       FETTLE_RETURN_IF_ERROR(forecast(policy_.get(), findings_.forecast));
+      // A quick answer's few episodes make a ragged fan, and a report can wait for more.
+      const std::uint32_t quick = findings_.forecast->episodes();
+      if (!options.has_episodes() && quick > 0 && quick < kSmoothEpisodes) {
+        options.set_episodes(std::min(kSmoothEpisodes, kPatience * quick));
+        FETTLE_RETURN_IF_ERROR(forecast(policy_.get(), findings_.forecast));
+        options.clear_episodes();
+      }
       if (model_->record.outline().idle().empty()) return absl::OkStatus();
     }
     options.set_no_action(true);

@@ -61,6 +61,7 @@ Wait Until(const v1::Forecast::Moment& moment, const Clock& clock);
 // The policy acts at the start of a step, whereas inspections and failures come at its end.
 Wait UntilAction(const v1::Forecast::Moment& moment, const Clock& clock);
 
+std::string OverCapPhrase(const v1::CompareResult::Strategy& strategy);
 std::string RulesPhrase(const Findings& findings);
 std::string PlanPhrase(const v1::Plan& plan);
 

@@ -122,6 +122,9 @@ td.number { white-space: nowrap; }
   #summary { break-after: page; }
   #summary + section { margin-top: 0; border: 0; }
   .frame { height: 220px; }
+  .cards { grid-template-columns: repeat(auto-fit, minmax(110px, 1fr)); gap: 8px; }
+  .card { padding: 10px; }
+  .card dt { font-size: 10px; letter-spacing: 0.02em; }
   .card .figure { font-size: 21px; }
   table { font-size: 12px; }
 }

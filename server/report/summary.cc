@@ -65,7 +65,7 @@ Statement WhatToDo(const Findings& findings) {
   if (const auto& forecast = findings.forecast) {
     const v1::Forecast::Timing& inspection = forecast->next_inspection();
     const v1::Forecast::Timing& action = forecast->next_action();
-    if (!sees)
+    if (!sees && !outline.inspections().empty())
       statement.text += Next("inspection", inspection, Until(inspection.median(), findings.clock));
     if (action.median().steps_ahead() > 1) {
       statement.text += Next("action", action, UntilAction(action.median(), findings.clock));
@@ -135,9 +135,9 @@ Statement WhatItSaves(const Strategy& rival) {
                         extra.high() < 0 ? "costs more" : "shows no clear gain", amount, range);
   }
   const double cost = rival.cost().total().mean();
-  text += fmt::format(" From the model's start, it costs {} where that rule costs {}.",
+  text += fmt::format(" Simulated from the model's start, it costs {} where that rule costs {}.",
                       Measured(cost - extra.mean()), Measured(cost));
-  if (rival.breaks_cap()) text += " That rule breaks the cap on the chance of failure.";
+  if (rival.breaks_cap()) text += " That rule is " + OverCapPhrase(rival) + ".";
   return {"What it saves", text, amount, "Saving", "against " + against};
 }
 

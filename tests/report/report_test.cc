@@ -145,7 +145,8 @@ TEST(Summary, DoesNotClaimASavingThatIsInDoubt) {
         extra_cost + "}}");
     return Written(findings).summary(0);
   };
-  EXPECT_THAT(against("mean: 2 low: 1 high: 3"), HasSubstr("saves 2.00 (95% interval: 1.00 to 3.00)"));
+  EXPECT_THAT(against("mean: 2 low: 1 high: 3"),
+              HasSubstr("saves 2.00 (95% interval: 1.00 to 3.00)"));
   EXPECT_THAT(against("mean: 1 low: -1 high: 3"), HasSubstr("no clear gain"));
   EXPECT_THAT(against("mean: -2 low: -3 high: -1"), HasSubstr("costs more"));
 }
@@ -158,10 +159,9 @@ TEST(Summary, DoesNotTakeNoSimulatedFailureForNoRisk) {
 }
 
 TEST(Forecast, AnActionIsDatedByTheStartOfItsStep) {
-  const auto moment =
-      Parsed<v1::Forecast::Moment>("steps_ahead: 4 after {seconds: 345600} time {seconds: 345600}");
+  const auto moment = Parsed<v1::Forecast::Moment>("steps_ahead: 4 time {seconds: 259200}");
   const Clock days(86'400);
-  EXPECT_EQ(Until(moment, days).date, "1970-01-05");
+  EXPECT_EQ(Until(moment, days).span, "4 days");
   EXPECT_EQ(UntilAction(moment, days).date, "1970-01-04");
   EXPECT_EQ(UntilAction(moment, days).span, "3 days");
 }

@@ -7,10 +7,8 @@ from xml.etree import ElementTree
 import pytest
 from conftest import HOSTILE, QUICK, Fettle, Report
 
-TAGS = set(
-    """html head meta title style body header main nav section h1 h2 h3 p a div span small dl dt dd
-    ul li figure figcaption table thead tbody tr th td svg path line rect text""".split()
-)
+TAGS = """html head meta title style body header main nav section h1 h2 h3 p a div span small
+    dl dt dd ul li figure figcaption table thead tbody tr th td svg path line rect text"""
 
 
 def parsed(path: Path) -> ElementTree.Element:
@@ -25,7 +23,7 @@ def test_it_has_the_sections_that_apply_and_only_harmless_markup(report: Report)
     page = parsed(report.path)
     assert [section.get("id") for section in page.iter("section")] == report.expected_sections
     assert report.result["sections"] == report.expected_sections
-    assert {element.tag for element in page.iter()} <= TAGS
+    assert {element.tag for element in page.iter()} <= set(TAGS.split())
     assert all(link.get("href").startswith("#") for link in page.iter("a"))
     assert not re.search(r"\b(nan|inf)\b", report.path.read_text())
     assert report.path.stat().st_size < 400_000
@@ -52,10 +50,21 @@ def test_the_summary_gives_the_figures_of_query_and_compare(fettle: Fettle, tmp_
     assert fettle("policy", "show", policy)["model_hash"][:12] in summary
 
 
+def test_an_asset_is_forecast_from_its_log_and_on_its_calendar(
+    fettle: Fettle, tmp_path: Path
+) -> None:
+    start = ["--start-time", "2020-01-01T00:00:00Z"]
+    fettle("asset", "create", "R-1", "--policy", "rail.yaml", "--belief", "cracked=1", *start)
+    asset = ["--asset", "R-1", "--as-of", "2020-01-20T00:00:00Z"]
+    fettle("report", *asset, *QUICK, "-o", tmp_path / "r.html")
+    # A crack breaks with a chance of 1/4 a step, so half have broken after three steps of 90 days.
+    assert "8.9 months 2020-09-27" in text_of(tmp_path / "r.html", "forecast")
+
+
 def test_the_map_of_a_system_says_what_it_holds_fixed(fettle: Fettle, tmp_path: Path) -> None:
     where = ["--state", "x=1,y=-2.5", "--step", "3", "--axes", "x"]
     fettle("report", "parking.yaml", "--gap", "0.5", *where, "-o", tmp_path / "r.html")
-    assert "step 3 of 10. Held fixed: y at −2.5." in text_of(tmp_path / "r.html", "policy")  # noqa: RUF001
+    assert "step 3 of 10. Held fixed: y at −2.5." in text_of(tmp_path / "r.html", "policy")
 
 
 @pytest.mark.parametrize("model", ["bridge.yaml", "rail.yaml", "pump-8.yaml", "bearing.yaml"])
