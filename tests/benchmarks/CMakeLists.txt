@@ -3,6 +3,7 @@ if(FETTLE_SERVICE)
   target_link_libraries(rpc_benchmark PRIVATE fettle_client fettle_test_support fmt::fmt)
   add_dependencies(rpc_benchmark fettled)
   add_subdirectory(assets)
+  add_subdirectory(endurance)
   add_subdirectory(fleet)
   add_subdirectory(interfaces)
 
