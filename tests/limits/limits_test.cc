@@ -78,12 +78,18 @@ class Limits : public ::testing::Test {
     return Send("m.yaml", WearModelWith(from, to));
   }
 
+  std::string SolveWear() const {
+    const std::string model = ValueOf(client_.CreateModel(FileRequest(kWearModel))).name();
+    return ValueOf(client_.Solve(model)).policy();
+  }
+
   absl::Status Call(const std::string& method, const std::string& bytes) const {
     return RawClient(daemon_.address(), {}).Call("/fettle.v1." + method, bytes).status();
   }
 
   // The memory limit of a large machine, which a small file can come near.
-  RunningDaemon daemon_{{"--store", ":memory:", "--memory-limit", "16000"}};
+  RunningDaemon daemon_{
+      {"--store", ":memory:", "--memory-limit", "16000", "--job-priority", "normal"}};
   Client client_{daemon_.address(), {.max_attempts = 1}};
 };
 
@@ -227,6 +233,35 @@ TEST_F(Limits, OfAPomdpxFile) {
   EXPECT_THAT(Send("m.pomdpx", Times(1'000'000, "<a>")), IsRefused("not whole XML"));
 }
 
+TEST_F(Limits, OfRecords) {
+  const auto fit = [&](const std::string& text) {
+    v1::File file;
+    file.set_name("t.csv");
+    file.set_content(text);
+    v1::FitTask task;
+    task.set_records(ValueOf(client_.UploadRecords(file)).name());
+    return client_.Fit(task).status();
+  };
+  const std::string start = "unit,time,wear\na,1,1\n";
+  EXPECT_THAT(fit(Numbered(1'001, "c$,") + "\n" + Times(1'001, "1,")), IsRefused("1000 columns"));
+  EXPECT_THAT(fit(start + Times(100'001, "x") + ",2,2\n"), IsRefused("100000 bytes"));
+  EXPECT_THAT(fit(start + Times(20'000'000, "\n") + "a,2,2\n"), IsRefused("20000000 lines"));
+  EXPECT_THAT(fit(start + Numbered(17, "b,$,grade $\n")), IsRefused("16"));
+}
+
+TEST_F(Limits, OfAForecastOrAComparison) {
+  v1::GetForecastRequest forecast;
+  forecast.set_policy(SolveWear());
+  forecast.mutable_options()->set_steps(2'000'000'000);
+  EXPECT_THAT(client_.GetForecast(forecast), IsRefused("10000"));
+  forecast.mutable_options()->set_steps(1);
+  forecast.mutable_options()->set_episodes(4'000'000'000);
+  EXPECT_THAT(client_.GetForecast(forecast), IsRefused("10000000"));
+  v1::CompareOptions options;
+  options.set_episodes(4'000'000'000);
+  EXPECT_THAT(client_.Compare(forecast.policy(), options), IsRefused("10000000"));
+}
+
 TEST_F(Limits, OfARequest) {
   const std::string empty_items = Times(30'000'000, Field(2, ""));
   EXPECT_THAT(Call("PolicyService/BatchQueryPolicy", empty_items),
@@ -265,9 +300,8 @@ TEST_F(Limits, ConnectionsAreTakenAgainAfterOpenFilesRanOut) {
 }
 
 TEST_F(Limits, OfAnAsset) {
-  const std::string model = ValueOf(client_.CreateModel(FileRequest(kWearModel))).name();
   v1::CreateAssetRequest asset;
-  asset.set_policy(ValueOf(client_.Solve(model)).policy());
+  asset.set_policy(SolveWear());
   asset.set_asset_id(Times(201, "x"));
   EXPECT_THAT(client_.CreateAsset(asset), IsRefused("limit of 200 bytes"));
   asset.set_asset_id("a");
