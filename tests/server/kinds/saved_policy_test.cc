@@ -123,6 +123,8 @@ INSTANTIATE_TEST_SUITE_P(
         Case{"Ratings", "rail.yaml"}, Case{"RatingsWithHorizon", "rail.yaml", "", 5},
         Case{"RuledLattice", "ruled-wear.yaml"},
         Case{"RuledLatticeWithHorizon", "ruled-wear.yaml", "", 5},
+        Case{"RuledMixture", "timed-wear.yaml", "mixture"},
+        Case{"RuledMixtureWithHorizon", "timed-wear.yaml", "mixture", 4},
         Case{"RuledRatings", "ruled-rail.yaml"},
         Case{.name = "StoppedRuledLattice", .file = "ruled-wear.yaml", .stopped = true},
         Case{.name = "StoppedRuledRatings", .file = "ruled-rail.yaml", .stopped = true},
