@@ -74,7 +74,8 @@ class MixtureMethod : public Method {
         auditor_(model_, forecaster_),
         dictionary_(forecaster_),
         survey_(forecaster_, calendar_),
-        stages_{StartBlind(forecaster_, budget)},
+        blind_(StartBlind(forecaster_, budget)),
+        stages_{blind_},
         latest_(CheckpointBlindStart()),
         record_(latest_),
         alternatives_(latest_.table) {}
@@ -174,11 +175,13 @@ class MixtureMethod : public Method {
 
   void Sweep(Workspace& workspace) {
     const int each = calendar_.stages_per_step();
-    if (rounds_ == 0) stages_.resize(calendar_.stages(), Stage(stages_[0]));
+    stages_.resize(calendar_.stages());
     for (int step = CountSteps(*model_) - 1; step >= 0 && !workspace.budget.Spent(); --step) {
-      // A step's first witnesses are those of the step after it, if it has the same choices.
-      if (rounds_ == 0 && !model_->rules.keep_time() && step + 1 < CountSteps(*model_))
-        stages_[step] = stages_[step + 1];
+      for (int i = 0; rounds_ == 0 && i < each && !workspace.budget.Spent(); ++i) {
+        // A step's first witnesses are those of the step after it, if it has the same choices.
+        const bool inherits = !model_->rules.keep_time() && step + 1 < CountSteps(*model_);
+        stages_[step * each + i] = inherits ? stages_[step + 1] : blind_;
+      }
       StepBackup backup(workspace, stages_, step);
       backup.Renew();
       backup.Extend(survey_.points());
@@ -291,6 +294,7 @@ class MixtureMethod : public Method {
   Survey survey_;
   ProbeTables tables_;
   std::vector<double> misfits_;  // Of the last round: see `Workspace`.
+  Stage blind_;
   std::vector<Stage> stages_;
 
   Checkpoint latest_;
