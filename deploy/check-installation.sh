@@ -38,7 +38,7 @@ check_python() {
   "$scratch/url/bin/pip" install "${offline[@]}" "$url"
   "$scratch/url/bin/pip" wheel "${offline[@]}" --wheel-dir "$scratch" "$url"
   "$scratch/wheel/bin/pip" install "${offline[@]}" "$scratch"/fettle-*.whl
-  for way in url wheel; do PATH=$scratch/$way/bin:$PATH "$try" /usr python; done
+  for way in url wheel; do PYTHON=$scratch/$way/bin/python "$try" /usr python; done
 }
 
 check_git() {

@@ -42,9 +42,9 @@ try_sdk() {
   tail -n 1 advice | grep -q replace
 }
 
-# With the python3 that comes first on PATH.
+# PYTHON names the interpreter that has the SDK.
 try_python() {
-  python3 - "$examples/laser.yaml" <<'EOF'
+  "${PYTHON:-python3}" - "$examples/laser.yaml" <<'EOF'
 import sys, fettle
 with fettle.Client.private() as client:
     policy = client.solve(client.create_model(sys.argv[1]))
