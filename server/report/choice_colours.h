@@ -31,8 +31,7 @@ class ChoiceColours {
     for (const auto& entry : counts) {
       if (entry.first != nothing) choices.push_back(entry.first);
     }
-    std::ranges::stable_sort(choices, std::greater(),
-                             [&](int choice) { return counts.at(choice); });
+    std::ranges::sort(choices, std::greater(), [&](int choice) { return counts.at(choice); });
     has_others_ = choices.size() > kCategories.size();
     if (has_others_) choices.resize(kCategories.size());
     std::ranges::sort(choices);

@@ -153,7 +153,7 @@ void ListUsages(Element section, const DiscreteModel& model, const std::map<int,
     ranked.push_back(&entry.second);
     steps += entry.second.steps;
   }
-  std::ranges::stable_sort(ranked, std::greater(), &Usage::steps);
+  std::ranges::sort(ranked, std::greater(), &Usage::steps);
   section.Add("h3").Text("When each choice is made");
   Table table(section, {{"Choice"}, {"Share of steps", Table::Holds::kNumber}, {"Average belief"}});
   for (int i = 0; i < std::min<int>(kMostRows, ranked.size()); ++i) {

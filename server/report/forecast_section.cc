@@ -137,7 +137,7 @@ class Painter {
       }
     }
     std::vector<std::string> kept = names;
-    std::ranges::stable_sort(kept, std::greater(), [&](const auto& name) { return weights[name]; });
+    std::ranges::sort(kept, std::greater(), [&](const auto& name) { return weights[name]; });
     kept.resize(kMostRatings);
     std::erase_if(names, [&](const auto& name) { return std::ranges::count(kept, name) == 0; });
     return names;

@@ -79,7 +79,7 @@ Page::Page(std::string_view title) : document_(std::make_unique<pugi::xml_docume
   head.Add("meta").Set("http-equiv", "Content-Security-Policy").Set("content", SecurityPolicy());
   head.Add("meta").Set("name", "viewport").Set("content", "width=device-width, initial-scale=1");
   head.Add("title").Text(title);
-  pugi::xml_node(head.Add("style").node_).text().set(kStyle.data());
+  pugi::xml_node(head.Add("style").node_).text().set(std::string(kStyle).c_str());
   body_ = html.Add("body");
 }
 

@@ -42,8 +42,8 @@ std::string ControlsOf(const v1::Answer& advice) {
 
 std::string Next(std::string_view event, const v1::Forecast::Timing& timing, const Wait& wait) {
   if (!timing.has_median()) return {};
-  return fmt::format(" Expect the next {} ({}) in {}{}.", event, timing.name(), wait.span,
-                     wait.date.empty() ? "" : ", on " + wait.date);
+  return fmt::format(" Expect the next {} ({}) {}.", event, timing.name(),
+                     wait.date.empty() ? "in " + wait.span : "on " + wait.date);
 }
 
 Statement WhatToDo(const Findings& findings) {

@@ -93,8 +93,7 @@ class Painter {
       changes.push_back(values.width());
       axes_.push_back(variable);
     }
-    std::ranges::stable_sort(axes_, std::greater(),
-                             [&](int variable) { return changes[variable]; });
+    std::ranges::sort(axes_, std::greater(), [&](int variable) { return changes[variable]; });
     axes_.resize(std::min(2, model_.size()));
     std::ranges::sort(axes_);
   }
