@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
 #include <limits>
 #include <numeric>
+#include <tuple>
 #include <utility>
 
 namespace fettle::plan {
@@ -33,13 +33,15 @@ struct Change {
 };
 
 void SortByRate(std::vector<Change>& changes) {
-  std::ranges::stable_sort(changes, std::greater(), &Change::rate);
+  std::ranges::sort(changes, {}, [](const Change& change) {
+    return std::tuple(-change.rate(), change.group, change.to);
+  });
 }
 
 // The items that no other beats, by rising price. The first is free.
 std::vector<Item> Efficient(std::vector<Item> items) {
-  std::ranges::stable_sort(items, [](const Item& a, const Item& b) {
-    return a.price != b.price ? a.price < b.price : a.saving > b.saving;
+  std::ranges::sort(items, {}, [](const Item& item) {
+    return std::tuple(item.price, -item.saving, item.option);
   });
   std::vector<Item> kept;
   for (const Item& item : items) {
@@ -197,7 +199,8 @@ class Solver {
       }
       if (candidate.loss < relaxed_bound_ - saving_) candidates.push_back(candidate);
     }
-    std::ranges::stable_sort(candidates, {}, &Candidate::loss);
+    std::ranges::sort(candidates, {},
+                      [](const Candidate& c) { return std::pair(c.loss, c.group); });
     candidates.push_back({kNothing});
     for (std::size_t i = candidates.size() - 1; i > 0; --i) {
       candidates[i - 1].gain_rate = std::max(candidates[i - 1].gain_rate, candidates[i].gain_rate);

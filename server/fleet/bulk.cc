@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <mutex>
+#include <tuple>
 
 #include "core/base/errors.h"
 #include "server/access/caller.h"
@@ -23,7 +24,8 @@ constexpr int kEventsInAGroup = 2'000;
 
 absl::StatusOr<v1::RefusedRows> Publish(std::vector<RefusedRow> refused,
                                         const RecordsShelf& shelf) {
-  std::ranges::stable_sort(refused, {}, &RefusedRow::line);
+  std::ranges::sort(refused, {},
+                    [](const RefusedRow& row) { return std::tie(row.line, row.cause); });
   const auto repeats = std::ranges::unique(refused, {}, &RefusedRow::line);
   refused.erase(repeats.begin(), repeats.end());
   v1::RefusedRows message;
@@ -100,7 +102,7 @@ absl::Status EditInBulk(const BulkEdit& bulk, store::Database& database, Registr
   }
   starts.push_back(bulk.ids.size());
 
-  const std::string caller = CurrentCaller();
+  const std::string& caller = CurrentCaller();
   AdviserCache cache(registry);
   std::mutex mutex;
   absl::Status failure;

@@ -7,6 +7,7 @@
 #include <future>
 #include <map>
 #include <mutex>
+#include <tuple>
 #include <utility>
 
 #include "absl/cleanup/cleanup.h"
@@ -178,8 +179,8 @@ class Assessor {
     const std::string& idle = adviser.model->record.outline().idle();
     const auto price = [&](const PricedChoice& choice) { return PriceOf(choice, idle, belief); };
     const auto idles = [&](const PricedChoice& choice) { return choice.action == idle; };
-    std::ranges::stable_sort(choices, {}, [&](const PricedChoice& choice) {
-      return std::pair(price(choice), !idles(choice));
+    std::ranges::sort(choices, {}, [&](const PricedChoice& choice) {
+      return std::tuple(price(choice), !idles(choice), choice.value);
     });
     const PricedChoice& least = choices.front();
     const auto named = [&](const PricedChoice& choice) {

@@ -62,12 +62,14 @@ class Planner {
 
   v1::Plan Make() && {
     Choose();
-    std::ranges::stable_sort(work_, std::greater(), [](const Outcome& outcome) {
+    std::ranges::sort(work_, {}, [](const Outcome& outcome) {
       const Share given = outcome.given();
       const double rate = given.price > 0 ? given.extra.saving / given.price : kInfinity;
-      return std::tuple(!outcome.need->forced.empty(), rate, given.extra.saving);
+      return std::tuple(outcome.need->forced.empty(), -rate, -given.extra.saving, outcome.need);
     });
-    std::ranges::stable_sort(deferred_, std::greater(), &Outcome::deferral_cost);
+    std::ranges::sort(deferred_, {}, [](const Outcome& outcome) {
+      return std::pair(-outcome.deferral_cost(), outcome.need);
+    });
     List();
     Warn();
     if (request_.with_csv()) plan_.set_csv(Csv());

@@ -133,15 +133,23 @@ class Builder {
   // In steps, counted from the start of its life, so that rounding there does not shift the rest.
   double Position(const Entry& entry) const {
     auto life = NextLife(entry);
-    if (life == lives_.begin()) return (entry.time - start_) / step_;
+    if (life == lives_.begin() || keeps_steps_) return (entry.time - start_) / step_;
     --life;
     return life->second + (entry.time - life->first) / step_;
   }
 
+  double StepOfNextMove(const Entry& entry) {
+    const Entry* const end = entries_.data() + entries_.size();
+    if (next_move_ <= &entry) next_move_ = std::find_if(&entry, end, Moves);
+    return next_move_ == end ? kLastStep + 1 : std::floor(Position(*next_move_) + 0.5);
+  }
+
   // A step has one move, and what was seen after it cannot be of the time before.
-  double StepFor(const Entry& entry) const {
+  double StepFor(const Entry& entry) {
     const bool next = Moves(entry) || (entry.kind == Kind::kFailure && last_step_ == acted_step_);
     double step = std::max(std::floor(Position(entry) + 0.5), last_step_ + (next ? 1 : 0));
+    if (keeps_steps_ && !Moves(entry))
+      step = std::max(last_step_, std::min(step, StepOfNextMove(entry) - 1));
     const auto later = NextLife(entry);
     if (later != lives_.end()) step = std::min(step, later->second - 1);
     return step;
@@ -295,6 +303,9 @@ class Builder {
   double renewed_at_ = std::numeric_limits<double>::quiet_NaN();
   double last_step_ = 0;
   double acted_step_ = -1;
+  // Then what was seen before a move goes to the step before, so that the move is not put off.
+  const bool keeps_steps_ = !dated_ && vocabulary_.counts_steps();
+  const Entry* next_move_ = entries_.data();
   const Entry* last_ = nullptr;
   int lag_ = 0;
 };

@@ -138,8 +138,10 @@ absl::StatusOr<std::unique_ptr<const Vocabulary>> Vocabulary::Of(
   }
   made->usual_ = task.inspection().empty() ? made->FindUsualInspection(histories)
                                            : Named(task.inspection(), made->inspections_);
-  const bool reads = std::ranges::count(histories.entries, records::Entry::Kind::kReading, &records::Entry::kind) > 0;
-  if ((reads && !by_row) || !task.inspection().empty()) FETTLE_RETURN_IF_ERROR(made->usual_.status());
+  const bool reads = std::ranges::count(histories.entries, records::Entry::Kind::kReading,
+                                        &records::Entry::kind) > 0;
+  if ((reads && !by_row) || !task.inspection().empty())
+    FETTLE_RETURN_IF_ERROR(made->usual_.status());
   return made;
 }
 
@@ -236,6 +238,13 @@ absl::StatusOr<const Vocabulary::Inspection*> Vocabulary::FindUsualInspection(
 absl::StatusOr<const Vocabulary::Inspection*> Vocabulary::InspectionFor(
     std::string_view text) const {
   return text.empty() ? usual_ : Named(text, inspections_);
+}
+
+bool Vocabulary::counts_steps() const {
+  const v1::Model& definition = model_->definition;
+  return model_->record.outline().has_horizon() ||
+         !definition.continuous_pomdp().rules().only_every().empty() ||
+         !definition.discrete_pomdp().rules().only_every().empty();
 }
 
 bool Vocabulary::has_calendar_clock() const {

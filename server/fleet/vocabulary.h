@@ -62,6 +62,8 @@ class Vocabulary {
 
   // Whether the model was fitted to times that are numbers and yet no ages.
   bool has_calendar_clock() const;
+  // Whether it matters which step it is, as for a turnaround or a horizon.
+  bool counts_steps() const;
   bool announces_failure() const { return !forced_action_.empty(); }
 
  private:

@@ -60,7 +60,7 @@ Row AsHeader(Row row, const Dialect& dialect) {
   std::vector<Cell> cells;
   for (const Cell& cell : row.cells) {
     if (!cells.empty() && !cells.back().quoted && !cell.quoted && !Bracketed(cell.text).empty()) {
-      cells.back().text = {cells.back().text.data(), cell.text.data() + cell.text.size()};
+      cells.back().text = {cells.back().text.begin(), cell.text.end()};
     } else if (!cells.empty() || cell.text != "#") {
       cells.push_back(cell);
     }

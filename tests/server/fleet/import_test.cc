@@ -102,6 +102,13 @@ TEST_F(Import, ANewPartHasItsTrueAgeAfterAReadingOfTheOld) {
   EXPECT_THAT(depot_.Show("d", day_240), Believes(expected));
 }
 
+TEST_F(Import, ARenewalDoesNotShiftAHorizon) {
+  const std::string policy = depot_.Solve(WearModelWith("discount: 0.8", "horizon: 9"));
+  ValueOf(depot_.Import("unit,days,wear,renewed\na,0,0.1,\na,180,0.9,yes\na,240,0.35,\n", policy));
+  EXPECT_EQ(depot_.Show("a").belief().step(), 8);
+  EXPECT_THAT(depot_.Show("a"), Believes(Wear().Run(2).Read(0.35)));
+}
+
 TEST_F(Import, AUnitOfUnknownAgeStartsFromItsFirstReading) {
   const std::string policy = depot_.Solve();
   const std::string day_90 = "as_of {seconds: 7776000}";
