@@ -6,6 +6,7 @@
 #include "core/base/errors.h"
 #include "server/registry/clock.h"
 #include "server/registry/paging.h"
+#include "server/rpc/status_text.h"
 #include "server/store/schema.h"
 
 namespace fettle::server {
@@ -37,7 +38,7 @@ v1::Job Ended(v1::Job job, absl::StatusOr<v1::TaskResult> outcome, bool cancelle
   } else {
     job.set_state(v1::Job::STATE_FAILED);
     job.mutable_error()->set_code(outcome.status().raw_code());
-    job.mutable_error()->set_message(std::string(outcome.status().message()));
+    job.mutable_error()->set_message(TextOf(outcome.status()));
   }
   if (cancelled) job.set_state(v1::Job::STATE_CANCELLED);
   return job;

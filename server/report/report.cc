@@ -17,6 +17,7 @@
 #include "server/report/page.h"
 #include "server/report/policy_section.h"
 #include "server/report/sections.h"
+#include "server/rpc/status_text.h"
 
 namespace fettle::server {
 namespace {
@@ -134,8 +135,7 @@ class Reporter {
         !absl::IsFailedPrecondition(status) && !absl::IsOutOfRange(status)) {
       return status;
     }
-    findings_.warnings.push_back(
-        fmt::format("The {} is left out: {}.", part, std::string(status.message())));
+    findings_.warnings.push_back(fmt::format("The {} is left out: {}.", part, TextOf(status)));
     return absl::OkStatus();
   }
 
