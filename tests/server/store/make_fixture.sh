@@ -86,15 +86,15 @@ for question in "${questions[@]}"; do
   fettle "${words[@]}" --json
 done > "$fixture/answers.txt"
 
+# ask FILTER WORD...: the question, and what the filter leaves of its answer.
+ask() {
+  echo "${*:2}"
+  fettle "${@:2}" --json | jq -c "$1"
+}
 # A late event replays the stored log.
-late=(asset record girder --event-id f --step 2 --inspection visual --reading fair)
-echo "${late[*]}" >> "$fixture/answers.txt"
-fettle "${late[@]}" --json | jq -c 'del(.receive_time)' >> "$fixture/answers.txt"
-late=(asset record L-103 --event-id g --time 2012-01-01 --inspection ultrasonic --reading 1)
-echo "${late[*]}" >> "$fixture/answers.txt"
-fettle "${late[@]}" --json | jq -c '{sequence}' >> "$fixture/answers.txt"
-for question in "asset show L-103 --as-of 2020-03-01" "asset import $surveys"; do
-  read -ra words <<< "$question"
-  echo "$question"
-  fettle "${words[@]}" --json | jq -c 'del(.update_time, .seconds)'
-done >> "$fixture/answers.txt"
+{
+  ask 'del(.receive_time)' asset record girder --event-id f --step 2 --inspection visual --reading fair
+  ask '{sequence}' asset record L-103 --event-id g --time 2012-01-01 --inspection ultrasonic --reading 1
+  ask 'del(.update_time)' asset show L-103 --as-of 2020-03-01
+  ask 'del(.seconds)' asset import "$surveys"
+} >> "$fixture/answers.txt"
