@@ -162,14 +162,31 @@ class AlphaPolicy final : public DiscretePolicy {
     if (parted_->points.parts.size() == 1 || std::ranges::all_of(belief.chances, in_first_atom) ||
         model().horizon == belief.step + 1)
       return true;
-    std::map<std::pair<int, int>, int> atom_after;
+    const ChanceRows& rows = model().actions[option.action].to;
+    const std::vector<int>& part_of = parted_->partition.part_of;
+    const bool forgets = std::ranges::all_of(belief.chances, [&](const Chance& from) {
+      return std::ranges::equal(rows[from.index], rows[belief.chances[0].index]);
+    });
+    // Each part follows plans of its own, so what is seen must tell which part it was, or else
+    // leave no doubt of the state.
+    struct Way {
+      int from_part;
+      int to;
+      bool many_parts = false;
+      bool many_states = false;
+    };
+    std::map<std::pair<int, int>, Way> ways;  // By what is seen.
     for (const Chance& from : belief.chances) {
-      for (const Chance& to : model().actions[option.action].to[from.index]) {
+      for (const Chance& to : rows[from.index]) {
         const int observed = model().ObservedIn(to.index);
         for (const Chance& result : model().inspections[option.inspection].shows[to.index]) {
-          const auto known =
-              atom_after.try_emplace({observed, result.index}, atom_of[to.index]).first;
-          if (known->second != atom_of[to.index]) return false;
+          Way& way = ways.try_emplace({observed, result.index}, Way{part_of[from.index], to.index})
+                         .first->second;
+          way.many_parts |= way.from_part != part_of[from.index];
+          way.many_states |= way.to != to.index;
+          if (atom_of[way.to] != atom_of[to.index] ||
+              (way.many_parts && way.many_states && !forgets))
+            return false;
         }
       }
     }

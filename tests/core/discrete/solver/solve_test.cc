@@ -216,6 +216,28 @@ TEST(DiscreteSolver, AQueryEnclosesTheOptimumFromAnyBelief) {
   }
 }
 
+// States 1 and 2 are never mixed, yet lead to 3 and 4, which are. There a wrong guess costs 1.
+TEST(DiscreteSolver, ABeliefOverTwoPartsIsNotTakenToKnowWhich) {
+  DiscreteModel model = {.states = 70, .discount = 0.9, .horizon = 2, .start = {{0, 1}}};
+  model.inspections.resize(1);
+  model.actions.resize(2, {.inspections = {0}});
+  for (int state = 0; state < model.states; ++state) {
+    for (int guess = 0; guess < 2; ++guess) {
+      DiscreteAction& action = model.actions[guess];
+      if (state == 0) action.to.Add(3, 0.5);
+      action.to.Add(state == 0 ? 4 : state < 3 ? state + 2 : state, state == 0 ? 0.5 : 1);
+      action.to.EndRow();
+      action.costs.push_back(state == 4 - guess ? 1 : 0);
+    }
+    model.inspections[0].shows.Add(0, 1);
+    model.inspections[0].shows.EndRow();
+  }
+  const DiscreteAdvice advice =
+      MustSolve(model, 1e-6).policy->Query({{{1, 0.5}, {2, 0.5}}}).value();
+  EXPECT_FALSE(advice.guaranteed);
+  EXPECT_GE(advice.upper, 0.9 * 0.5);
+}
+
 TEST(Partition, KeepsAgesApartThatNoOneObserves) {
   DiscreteModel model = RandomModel(Random(1), kManyAges, 0.9, {});
   model.observed.clear();
