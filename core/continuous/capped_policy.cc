@@ -34,7 +34,7 @@ class CappedPilot final : public Pilot {
       agrees_ = own.action == choice_.action && own.inspection == choice_.inspection;
     }
     if (!*agrees_) return choice_.value;
-    return priced_->GuessCostToGo(next, failed, seen) - policy_.filter().Excess(belief_.step, 0, 0);
+    return priced_->GuessCostToGo(next, failed, seen) - policy_.filter().terms().shift;
   }
 
  private:
@@ -75,6 +75,7 @@ void CappedPolicy::Appraise(const Belief& belief, std::vector<Choice>& choices) 
   for (Choice& choice : *priced) choice.value = model().InOwnTerms(choice.value);
   const auto chance_of = [&](int action) { return FailureChance(model(), belief.mixture, action); };
   filter_.Apply(belief.step, FailedChance(model(), belief), chance_of, *priced);
+  filter_.Shift(belief.step, *priced);
   choices.insert(choices.end(), priced->begin(), priced->end());
 }
 

@@ -14,17 +14,19 @@
 namespace fettle {
 namespace {
 
-bool IsSharp(const Measurement& measured) {
-  const double size = std::max(std::abs(measured.cost), kGrossShare * measured.gross_cost);
-  return measured.episodes > 0 && IsPrecise(size, measured.standard_error);
-}
-
 double Stake(const ContinuousModel& model) {
   const Vector start = Moments(model.initial).mean;
   double dearest = 0;
   for (const Action& action : model.actions)
     dearest = std::max(dearest, std::abs(action.cost(start)));
   return StakeOf(dearest, model.discount, model.horizon);
+}
+
+// No error matters that is small beside what the cap is worth in a step.
+bool IsSharp(const ContinuousModel& model, const Measurement& measured) {
+  const double size =
+      std::max({std::abs(measured.cost), kGrossShare * measured.gross_cost, Stake(model) / 10});
+  return measured.episodes > 0 && IsPrecise(size, measured.standard_error);
 }
 
 std::optional<double> ShareOverCap(const ContinuousPolicy& policy, std::uint64_t seed,
@@ -61,15 +63,15 @@ absl::StatusOr<ContinuousSolution> SolveUnderCap(
     const double claim = unshifted.NewPilot()->Choose(model->InitialBelief()).value;
     const Measurement measured =
         Measure(unshifted, compares ? options.seed : ~options.seed, budget,
-                [&](const Measurement& so_far) { return compares || IsSharp(so_far); });
+                [&](const Measurement& so_far) { return compares || IsSharp(*model, so_far); });
     CapTrial trial = {.cost = measured.episodes > 0 ? measured.cost : claim,
                       .priced_cost = model->InOwnTerms(solution.value)};
     if (compares) trial.over_cap = ShareOverCap(unshifted, options.seed, budget);
 
-    solution.policy =
-        std::make_shared<CappedPolicy>(model, solution.policy, CapTerms{price, claim - trial.cost});
+    solution.policy = std::make_shared<CappedPolicy>(model, solution.policy,
+                                                     CapTerms{price, claim, claim - trial.cost});
     solution.value = model->InOwnTerms(trial.cost);
-    solution.value_checked = IsSharp(measured);
+    solution.value_checked = IsSharp(*model, measured);
     solution.check.reset();
     if (measured.episodes > 0) {
       solution.check = {solution.value, measured.standard_error, measured.episodes,

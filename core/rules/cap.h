@@ -9,6 +9,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <optional>
 #include <vector>
 
@@ -19,21 +20,25 @@ namespace fettle {
 // How a policy of the priced model serves the model as written. In costs.
 struct CapTerms {
   double price = 0;  // On top of the failure's cost.
-  double shift = 0;  // What the later steps' values are too high by, at the start.
+  double claim = 0;  // The cost at the start, by the priced model, less the price of that step.
+  double shift = 0;  // What that is too high by.
+
+  // Within what a solve's check allows.
+  bool is_slight() const { return std::abs(shift) <= 0.015 * std::abs(claim - shift); }
 };
 
-// Turns the priced model's values into those of the model as written.
+// Turns the priced model's values into those of the model as written. It must not outlive the
+// rules.
 class CapFilter {
  public:
   CapFilter(const Rules& rules, double discount, std::optional<int> horizon, CapTerms terms)
-      : cap_(rules.max_failure_chance.value_or(1)),
-        discount_(discount),
-        horizon_(horizon),
-        terms_(terms) {}
+      : rules_(rules), discount_(discount), horizon_(horizon), terms_(terms) {}
 
   const CapTerms& terms() const { return terms_; }
 
   // Drops the options whose `action` the cap forbids, and gives the others' chances of failure.
+  // Where nothing meets the cap an order stays too, since a safer stopgap could put off the cure
+  // for ever.
   template <typename Option, typename ChanceOf>
   std::vector<double> Admit(const ChanceOf& chance_of, std::vector<Option>& options) const {
     std::vector<double> chances;
@@ -43,10 +48,13 @@ class CapFilter {
       chances.push_back(earlier == option ? chance_of(option->action)
                                           : chances[earlier - options.begin()]);
     }
-    const double admitted = AdmittedChance(cap_, chances);
+    const double cap = rules_.max_failure_chance.value_or(1);
+    const double admitted = AdmittedChance(cap, chances);
     std::size_t kept = 0;
     for (std::size_t i = 0; i < options.size(); ++i) {
-      if (chances[i] > admitted) continue;
+      const bool orders =
+          rules_.keep_time() && rules_.actions[options[i].action].orders != kNoOrder;
+      if (chances[i] > admitted && !(orders && admitted > cap)) continue;
       chances[kept] = chances[i];
       options[kept++] = options[i];
     }
@@ -65,11 +73,18 @@ class CapFilter {
       options[i].value -= Excess(step, failed_now, chances[i]);
   }
 
-  // What the price adds to a value at this step.
-  double Excess(int step, double failed_now, double failed_next) const;
+  // Takes out what the later steps' prices add.
+  template <typename Option>
+  void Shift(int step, std::vector<Option>& options) const {
+    const double shift = ShiftAt(step, std::ranges::min(options, {}, &Option::value).value);
+    for (Option& option : options) option.value -= shift;
+  }
 
  private:
-  double cap_;
+  double Excess(int step, double failed_now, double failed_next) const;
+  double ShiftAt(int step, double cost) const;
+
+  const Rules& rules_;
   double discount_;
   std::optional<int> horizon_;
   CapTerms terms_;

@@ -85,6 +85,11 @@ class Compiler {
     for (const std::string& name : spec.restarted_by) {
       const absl::StatusOr<int> action = FindName("action", name, subjects_.actions);
       FETTLE_RETURN_IF_ERROR(WithinField("restarted_by", action.status()));
+      if (*action == subjects_.idle) {
+        return FieldError(
+            "restarted_by",
+            fmt::format("'{}' is the idle action, so no inspection would ever fall due", name));
+      }
       rules_.actions[*action].restarts_clock = true;
     }
     return absl::OkStatus();
@@ -117,14 +122,14 @@ class Compiler {
         return FieldError("lead_time",
                           "needs an action for the step of the order: name one as `idle`");
       }
-      const std::string& name = names.emplace_back("order-" + subjects_.actions[action]);
+      const std::string& name =
+          names.emplace_back(std::string(kOrderPrefix) + subjects_.actions[action]);
       if (std::ranges::count(subjects_.actions, name) > 0) {
         return FieldError("lead_time", fmt::format("adds the action '{}', which the model has "
                                                    "already; rename that one",
                                                    name));
       }
-      rules_.actions.push_back(
-          {.orders = action, .restarts_clock = rules_.actions[*subjects_.idle].restarts_clock});
+      rules_.actions.push_back({.orders = action});
     }
     return names;
   }

@@ -16,6 +16,8 @@
 
 namespace fettle {
 
+inline constexpr std::string_view kOrderPrefix = "order-";
+
 // Of the schedule: for each step of a horizon, and in all.
 inline constexpr int kMaxRuleNodes = 5'000;
 inline constexpr int kMaxRuleNodesInHorizon = 50'000;

@@ -9,10 +9,7 @@ namespace {
 // The share by which rounding may part two chances that are the same.
 constexpr double kAlike = 1e-9;
 
-// Whether the move that follows `step` moves is one of the action's.
-bool OnItsStep(const Rules::Action& action, long step) {
-  return (step + 1) % action.only_every == 0;
-}
+bool OnItsStep(const Rules::Action& action, long step) { return step % action.only_every == 0; }
 
 }  // namespace
 
@@ -43,7 +40,7 @@ Counters Rules::AfterMove(Counters counters, int action) const {
   } else if (inspect_every && counters.since_inspection < std::numeric_limits<int>::max()) {
     ++counters.since_inspection;
   }
-  if (rule.orders != kNoOrder && rule.orders != counters.ordered) {
+  if (rule.orders != kNoOrder && counters.ordered == kNoOrder) {
     counters.ordered = rule.orders;
     counters.due_in = actions[rule.orders].lead_time;
   }

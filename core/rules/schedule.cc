@@ -9,10 +9,15 @@
 namespace fettle {
 namespace {
 
-// None, or one of the steps left of one of the lead times.
+// The values of `due_in` while the action is on order. A dated asset may have the whole lead time
+// before it.
+int CountWaits(const Rules::Action& action) {
+  return action.lead_time > 0 ? action.lead_time + 1 : 0;
+}
+
 double CountOrders(const Rules& rules) {
   double count = 1;
-  for (const Rules::Action& action : rules.actions) count += action.lead_time;
+  for (const Rules::Action& action : rules.actions) count += CountWaits(action);
   return count;
 }
 
@@ -40,9 +45,9 @@ double Schedule::CountNodes(const Rules& rules, std::optional<int> horizon) {
 int Schedule::ModeOf(const Counters& counters) const {
   int order = 0;
   if (counters.ordered != kNoOrder) {
-    order = 1 + std::min(counters.due_in, rules_.actions[counters.ordered].lead_time - 1);
+    order = 1 + counters.due_in;
     for (int action = 0; action < counters.ordered; ++action)
-      order += rules_.actions[action].lead_time;
+      order += CountWaits(rules_.actions[action]);
   }
   return order * clocks_ + std::min(counters.since_inspection, clocks_ - 1);
 }
@@ -52,7 +57,7 @@ Standing Schedule::StandingOf(int node) const {
   for (int order = node % modes_ / clocks_, action = 0; order > 0; ++action) {
     standing.counters.ordered = action;
     standing.counters.due_in = order - 1;
-    order -= rules_.actions[action].lead_time;
+    order -= CountWaits(rules_.actions[action]);
   }
   return standing;
 }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/base/errors.h"
+#include "core/rules/compile.h"
 #include "server/assets/checks.h"
 #include "server/assets/sameness.h"
 
@@ -204,12 +205,36 @@ absl::Status Replay::PassDated(std::int64_t place, Happening happening, bool ins
   if (happening.action == model_->record.outline().idle()) happening.action = {};
   const std::int64_t step = calendar_.StepAt(place);
   FETTLE_RETURN_IF_ERROR(IdleUntil(step - 1));
+  FETTLE_ASSIGN_OR_RETURN(const std::optional<Order> order, OrderBy(happening.action));
+  if (order) happening.action = {};
   const bool newly_failed = happening.failed && place > 0 && !Written().failed();
   const bool deed = !happening.action.empty() || happening.controls != nullptr || newly_failed;
   if (deed) FETTLE_RETURN_IF_ERROR(CountDeed(happening, newly_failed));
   happening.moves = step_ < step || deed;
+  const int due_in = deed ? Written().due_in() : 0;
   FETTLE_RETURN_IF_ERROR(Apply(happening));
-  while (step_ > step + (instant ? 0 : 1)) FETTLE_RETURN_IF_ERROR(TakeBackStep());
+  while (step_ > step + (instant ? 0 : 1)) FETTLE_RETURN_IF_ERROR(TakeBackStep(due_in));
+  return order ? Place(*order, static_cast<int>(step_ - step)) : absl::OkStatus();
+}
+
+// The model tells, by what the action would do to an asset that has nothing on order.
+absl::StatusOr<std::optional<Replay::Order>> Replay::OrderBy(std::string_view action) const {
+  if (!action.starts_with(kOrderPrefix)) return std::nullopt;
+  FETTLE_ASSIGN_OR_RETURN(const auto trial, model_->compiled->Track({}));
+  FETTLE_RETURN_IF_ERROR(trial->Apply({.moves = true, .action = action}).status());
+  v1::Belief after;
+  trial->Write(after);
+  if (after.ordered().empty()) return std::nullopt;
+  return Order{after.ordered(), after.due_in() + 1};
+}
+
+// A dated order takes no move, so that its lead time runs from its own step of the calendar.
+absl::Status Replay::Place(const Order& order, int steps_ahead) {
+  v1::Belief belief = Written();
+  if (!belief.ordered().empty()) return absl::OkStatus();
+  belief.set_ordered(order.action);
+  belief.set_due_in(order.lead_time - steps_ahead);
+  FETTLE_ASSIGN_OR_RETURN(tracker_, model_->compiled->Resume(belief));
   return absl::OkStatus();
 }
 
@@ -230,10 +255,12 @@ absl::Status Replay::CountDeed(const Happening& happening, bool newly_failed) {
 }
 
 // Running further ahead of the calendar would skip the wear of the steps to come.
-absl::Status Replay::TakeBackStep() {
+absl::Status Replay::TakeBackStep(int earlier_due_in) {
   state_.set_extra_moves(state_.extra_moves() + 1);
   v1::Belief belief = Written();
   belief.set_step(--step_);
+  belief.set_steps_since_inspection(std::max(0, belief.steps_since_inspection() - 1));
+  if (!belief.ordered().empty()) belief.set_due_in(earlier_due_in);
   FETTLE_ASSIGN_OR_RETURN(tracker_, model_->compiled->Resume(belief));
   return absl::OkStatus();
 }

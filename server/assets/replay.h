@@ -74,12 +74,19 @@ class Replay {
   bool surprise() const { return state_.surprise(); }
 
  private:
+  struct Order {
+    std::string action;
+    int lead_time;
+  };
+
   Replay(const ModelEntry& model, const Calendar& calendar, std::unique_ptr<Tracker> tracker)
       : model_(&model), calendar_(calendar), tracker_(std::move(tracker)) {}
 
   absl::Status PassDated(std::int64_t place, Happening happening, bool instant);
   absl::Status CountDeed(const Happening& happening, bool newly_failed);
-  absl::Status TakeBackStep();
+  absl::StatusOr<std::optional<Order>> OrderBy(std::string_view action) const;
+  absl::Status Place(const Order& order, int steps_ahead);
+  absl::Status TakeBackStep(int earlier_due_in);
   absl::Status Apply(Happening happening);
   v1::Belief Written() const;
 

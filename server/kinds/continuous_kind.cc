@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/base/errors.h"
+#include "core/continuous/capped_policy.h"
 #include "core/continuous/filter.h"
 #include "core/continuous/lattice/discretise.h"
 #include "core/continuous/solve.h"
@@ -94,8 +95,9 @@ class ContinuousPolicyAdapter final : public CompiledPolicy {
       alternative.set_value(choice.value);
     }
     if (model.rules.max_failure_chance) {
-      WriteFailureChance(model.rules,
-                         FailureChance(model, now.belief.mixture, choices.front().action), answer);
+      const int action = choices.front().action;
+      WriteCap(model.rules, dynamic_cast<const CappedPolicy&>(*policy_).filter().terms(), action,
+               FailureChance(model, now.belief.mixture, action), answer);
     }
     WarnIfOutOfRange(model, now.belief.mixture, answer);
     return absl::OkStatus();

@@ -52,7 +52,7 @@ class ContinuousTracker final : public Tracker {
 
  private:
   absl::StatusOr<int> ActionOf(const Happening& happening) const {
-    if (happening.action.empty())
+    if (happening.action.empty() || IsNeedlessOrder(happening.action, model_.action_names))
       return model_.idle ? absl::StatusOr<int>(*model_.idle) : NoIdleAction();
     const absl::StatusOr<int> action = FindName("action", happening.action, model_.action_names);
     return action.ok() ? action : WithinField("action", action.status());

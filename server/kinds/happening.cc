@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "core/base/errors.h"
+#include "core/rules/compile.h"
 
 namespace fettle::server {
 
@@ -22,6 +23,11 @@ absl::Status RefuseUnused(const Happening& happening, std::string_view kind, Par
 
 absl::Status WithinReading(std::size_t index, const absl::Status& error) {
   return WithinField(fmt::format("readings[{}]", index), error);
+}
+
+bool IsNeedlessOrder(std::string_view name, std::span<const std::string> actions) {
+  return name.starts_with(kOrderPrefix) && std::ranges::count(actions, name) == 0 &&
+         std::ranges::count(actions, name.substr(kOrderPrefix.size())) > 0;
 }
 
 absl::Status NoIdleAction() {

@@ -22,6 +22,10 @@ absl::Status RefuseUnused(const Happening& happening, std::string_view kind, Par
 
 absl::Status WithinReading(std::size_t index, const absl::Status& error);
 
+// Whether it is the order of one of `actions` that has no lead time, as a log may hold from an
+// earlier model. It then counts as the idle action.
+bool IsNeedlessOrder(std::string_view name, std::span<const std::string> actions);
+
 // Refuses a move that names no action, in a model that has no idle one.
 absl::Status NoIdleAction();
 

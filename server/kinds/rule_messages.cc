@@ -73,12 +73,12 @@ absl::StatusOr<Counters> CountersOf(const v1::Belief& belief, const Rules& rules
   FETTLE_RETURN_IF_ERROR(WithinField("ordered", action.status()));
   const int lead_time = rules.keep_time() ? rules.actions[*action].lead_time : 0;
   if (lead_time == 0) {
-    return FieldError("ordered", fmt::format("'{}' has no lead time", belief.ordered()));
+    return FieldError(
+        "ordered",
+        fmt::format("'{}' has no lead time; name the work that is on order", belief.ordered()));
   }
-  if (belief.due_in() < 0 || belief.due_in() >= lead_time) {
-    return FieldError("due_in", fmt::format("must be from 0 to {}, since the step of the order is "
-                                            "the first of the lead time",
-                                            lead_time - 1));
+  if (belief.due_in() < 0 || belief.due_in() > lead_time) {
+    return FieldError("due_in", fmt::format("must be from 0 to the lead time, {}", lead_time));
   }
   counters.ordered = *action;
   counters.due_in = belief.due_in();
@@ -93,15 +93,18 @@ void WriteCounters(const Counters& counters, std::span<const std::string> action
   belief.set_due_in(counters.due_in);
 }
 
-void WriteFailureChance(const Rules& rules, double chance, v1::Answer& answer) {
+void WriteCap(const Rules& rules, const CapTerms& terms, int action, double chance,
+              v1::Answer& answer) {
   answer.set_failure_chance(chance);
+  if (!terms.is_slight()) answer.set_value_checked(false);
   const double cap = rules.max_failure_chance.value_or(1);
   if (chance <= cap) return;
   answer.set_over_cap(true);
+  const bool orders = rules.keep_time() && rules.actions[action].orders != kNoOrder;
   answer.add_warnings(
       fmt::format("No action that is possible now meets the cap of {:g} on the chance of failure. "
-                  "This one is the safest, at {:.3g}.",
-                  cap, chance));
+                  "This one{} is the safest, at {:.3g}.",
+                  cap, orders ? ", with the work that it orders," : "", chance));
 }
 
 void WarnOfLostRules(const Rules& rules, v1::ExportModelResponse& exported) {

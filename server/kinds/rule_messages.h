@@ -6,7 +6,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "core/rules/rules.h"
+#include "core/rules/cap.h"
 #include "core/rules/spec.h"
 #include "fettle/v1/policy.pb.h"
 #include "fettle/v1/rules.pb.h"
@@ -24,7 +24,9 @@ void WriteCounters(const Counters& counters, std::span<const std::string> action
                    v1::Belief& belief);
 
 // For a model with a cap: states the advised action's chance of failure, and if that is too great.
-void WriteFailureChance(const Rules& rules, double chance, v1::Answer& answer);
+// Marks the values as unchecked unless they needed only a slight correction.
+void WriteCap(const Rules& rules, const CapTerms& terms, int action, double chance,
+              v1::Answer& answer);
 
 // For a format that has no place for rules.
 void WarnOfLostRules(const Rules& rules, v1::ExportModelResponse& exported);

@@ -166,7 +166,7 @@ class Painter {
     int best = 0;
     for (int step = 0, most = 0; step < kStepsTried && model_.rules.keep_time(); ++step) {
       const int open = std::ranges::count_if(model_.rules.actions, [&](const Rules::Action& rule) {
-        return (step + 1 + rule.lead_time) % rule.only_every == 0;
+        return (step + rule.lead_time) % rule.only_every == 0;
       });
       if (open > most) best = step;
       most = std::max(most, open);

@@ -35,12 +35,13 @@ class AtomFinder {
   }
 
   // The first state of each state's atom.
-  std::vector<int> Run() && {
+  std::vector<int> Run(Atoms wanted) && {
     for (const Chance& state : model_.start) arrivals_.push_back(state.index);
     JoinAlike(nullptr);
     std::size_t steps_left = 1'000'000;
     for (const DiscreteAction& action : model_.actions)
       steps_left += kMaxPasses * (model_.states + action.to.entries().size());
+    if (wanted == Atoms::kAsDeclared) steps_left = 0;
     for (; !queue_.empty() && atoms_ > 1 && steps_ < steps_left; queue_.pop_front()) {
       queued_[queue_.front()] = false;
       if (leader_[queue_.front()] == queue_.front()) Close(queue_.front());
@@ -145,8 +146,8 @@ absl::Status NoCommonAction(const DiscreteModel& model, std::span<const int> sta
 
 }  // namespace
 
-absl::StatusOr<Partition> FindPartition(const DiscreteModel& model) {
-  Partition partition = {.atom_of = AtomFinder(model).Run()};
+absl::StatusOr<Partition> FindPartition(const DiscreteModel& model, Atoms wanted) {
+  Partition partition = {.atom_of = AtomFinder(model).Run(wanted)};
   std::vector<int> by_atom(model.states);
   std::iota(by_atom.begin(), by_atom.end(), 0);
   const auto atom_of = [&](int state) { return partition.atom_of[state]; };
@@ -168,6 +169,7 @@ absl::StatusOr<Partition> FindPartition(const DiscreteModel& model) {
     allowed = AllowedThroughout(model, atom, std::move(allowed));
     if (allowed.empty()) {
       allowed = AllowedThroughout(model, atom, all_actions);
+      if (allowed.empty() && wanted == Atoms::kAsDeclared) return FindPartition(model);
       if (allowed.empty()) return NoCommonAction(model, atom);
       partition.members.emplace_back();
     }

@@ -23,7 +23,14 @@ struct Partition {
   std::vector<std::vector<int>> members;  // By part, in order.
 };
 
+enum class Atoms {
+  kFinest,
+  // By `DiscreteModel::observed` alone, where that leaves an action for each. Then every belief
+  // that is sure of it has a guarantee, even one that no policy leads to.
+  kAsDeclared,
+};
+
 // Refuses a model with an atom in which no one action is allowed throughout.
-absl::StatusOr<Partition> FindPartition(const DiscreteModel& model);
+absl::StatusOr<Partition> FindPartition(const DiscreteModel& model, Atoms wanted = Atoms::kFinest);
 
 }  // namespace fettle

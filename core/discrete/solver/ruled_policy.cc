@@ -73,7 +73,7 @@ DiscreteInspection Repeat(const DiscreteInspection& own, int nodes) {
 // no price tells apart. The cap is therefore foreseen exactly for a step, or two where that is
 // quick.
 int ForesightOf(const DiscreteModel& model) {
-  constexpr int kFewBranches = 12;
+  constexpr int kFewBranches = 8;
   std::size_t results = 0;
   for (const DiscreteInspection& inspection : model.inspections) results += inspection.result_count;
   return model.actions.size() * results <= kFewBranches ? 2 : 1;
@@ -99,7 +99,14 @@ class RuledPolicy final : public DiscretePolicy {
 
   Step Choose(const DiscreteBelief& belief) const override {
     if (model_->rules.max_failure_chance) {
-      const DiscreteAdvice::Option best = Query(belief)->options.front();
+      Options options = QueryPlain(belief)->options;
+      TakePriceOut(belief, options);
+      // A regret is never negative, so most options need none.
+      DiscreteAdvice::Option best = {.value = std::numeric_limits<double>::infinity()};
+      for (DiscreteAdvice::Option option : options) {
+        if (option.value < best.value) option.value += NextRegret(belief, option, depth_);
+        if (option.value < best.value) best = option;
+      }
       return {best.action, best.inspection};
     }
     const Step step = plain_->Choose(Lift(belief));
@@ -179,13 +186,18 @@ class RuledPolicy final : public DiscretePolicy {
     return model_->discount * regret;
   }
 
+  // Leaves costs.
+  void TakePriceOut(const DiscreteBelief& belief, Options& options) const {
+    SwitchTerms(options);
+    filter_.Apply(belief.step, FailedChance(*model_, belief.chances), ChanceOf(belief), options);
+  }
+
   void ApplyCap(const DiscreteBelief& belief, DiscreteAdvice& advice) const {
-    SwitchTerms(advice.options);
-    filter_.Apply(belief.step, FailedChance(*model_, belief.chances), ChanceOf(belief),
-                  advice.options);
+    TakePriceOut(belief, advice.options);
     for (DiscreteAdvice::Option& option : advice.options)
       option.value += NextRegret(belief, option, depth_);
     std::ranges::stable_sort(advice.options, {}, &DiscreteAdvice::Option::value);
+    filter_.Shift(belief.step, advice.options);
     SwitchTerms(advice.options);
     advice.lower = -std::numeric_limits<double>::infinity();
     advice.upper = std::numeric_limits<double>::infinity();

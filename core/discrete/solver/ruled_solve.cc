@@ -98,7 +98,7 @@ absl::StatusOr<DiscreteSolution> SolveUnderCap(const std::shared_ptr<const Discr
   const auto solve = [&](double price, SolveOptions own) {
     own.gap = options.gap.value_or(kPricedGap);
     absl::StatusOr<DiscreteSolution> solution =
-        Solve(PlainModel(*model, price), own, stop, nullptr);
+        SolvePlain(PlainModel(*model, price), Atoms::kAsDeclared, own, stop, nullptr);
     if (solution.ok() && price == 0) floor = model->in_rewards ? solution->upper : solution->lower;
     return solution;
   };
@@ -115,7 +115,7 @@ absl::StatusOr<DiscreteSolution> SolveUnderCap(const std::shared_ptr<const Discr
     if (effort == Effort::kToCompare)
       trial.over_cap = ShareOverCap(*unshifted, options.seed, budget);
 
-    solution.policy = NewRuledPolicy(model, solution.policy, {price, claim - trial.cost});
+    solution.policy = NewRuledPolicy(model, solution.policy, {price, claim, claim - trial.cost});
     solution.value = AsCost(*model, trial.cost);
     solution.value_checked = solution.check && IsSharp(*model, *solution.check);
     const double unproven = std::numeric_limits<double>::infinity();
@@ -139,8 +139,9 @@ absl::StatusOr<DiscreteSolution> SolveUnderRules(const std::shared_ptr<const Dis
         "with its rules the model needs {:.3g} MB, which is past the memory limit", 1e-6 * bytes));
   }
   if (model->rules.max_failure_chance) return SolveUnderCap(model, options, stop, on_progress);
-  FETTLE_ASSIGN_OR_RETURN(DiscreteSolution solution,
-                          Solve(PlainModel(*model, 0), options, stop, on_progress));
+  FETTLE_ASSIGN_OR_RETURN(
+      DiscreteSolution solution,
+      SolvePlain(PlainModel(*model, 0), Atoms::kAsDeclared, options, stop, on_progress));
   solution.policy = NewRuledPolicy(model, solution.policy, {});
   return solution;
 }

@@ -64,9 +64,15 @@ absl::StatusOr<DiscreteSolution> Solve(std::shared_ptr<const DiscreteModel> mode
                                        const OnProgress& on_progress) {
   FETTLE_RETURN_IF_ERROR(ValidateSolve(*model, options));
   if (model->rules.any()) return SolveUnderRules(model, options, stop, on_progress);
+  return SolvePlain(std::move(model), Atoms::kFinest, options, std::move(stop), on_progress);
+}
+
+absl::StatusOr<DiscreteSolution> SolvePlain(std::shared_ptr<const DiscreteModel> model, Atoms atoms,
+                                            const SolveOptions& options, std::stop_token stop,
+                                            const OnProgress& on_progress) {
   Budget budget(options.limits, std::move(stop));
   FETTLE_RETURN_IF_ERROR(HoldToStart(PartedBytes(*model), budget));
-  FETTLE_ASSIGN_OR_RETURN(Partition partition, FindPartition(*model));
+  FETTLE_ASSIGN_OR_RETURN(Partition partition, FindPartition(*model, atoms));
   const auto parted = MakePartedModel(std::move(model), std::move(partition));
   FETTLE_RETURN_IF_ERROR(HoldToStart(
       parted->bytes() + BeliefGraph::InitialBytes(*parted) + BlindPlansBytes(*parted), budget));

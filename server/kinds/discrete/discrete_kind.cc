@@ -7,6 +7,7 @@
 
 #include "core/base/errors.h"
 #include "core/discrete/simulate.h"
+#include "core/discrete/solver/ruled_policy.h"
 #include "core/discrete/solver/solve.h"
 #include "core/rules/compile.h"
 #include "server/formats/discrete/discrete_files.h"
@@ -98,9 +99,9 @@ class DiscretePolicyAdapter final : public CompiledPolicy {
     answer.set_value(best.value());
     WriteBounds(advice.lower, advice.upper, answer);
     if (model.rules.max_failure_chance) {
-      WriteFailureChance(model.rules,
-                         FailureChance(model, now.belief.chances, advice.options.front().action),
-                         answer);
+      const int action = advice.options.front().action;
+      WriteCap(model.rules, RuledPartsOf(*policy_).terms, action,
+               FailureChance(model, now.belief.chances, action), answer);
     }
     if (!advice.guaranteed) {
       answer.set_value_checked(false);

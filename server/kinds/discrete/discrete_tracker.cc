@@ -59,7 +59,7 @@ class DiscreteTracker final : public Tracker {
     FETTLE_RETURN_IF_ERROR(
         RefuseUnused(happening, "a discrete POMDP", {.observed = true, .state = true}));
     std::optional<int> action = model_.idle;
-    if (!happening.action.empty()) {
+    if (!happening.action.empty() && !IsNeedlessOrder(happening.action, beliefs_.action_names())) {
       FETTLE_ASSIGN_OR_RETURN(action, beliefs_.ActionOf(happening.action));
     }
     if (happening.moves && !action) return NoIdleAction();

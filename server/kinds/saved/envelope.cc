@@ -49,13 +49,14 @@ absl::Status Misfit(std::string_view part) {
 
 void SaveCap(const CapTerms& terms, saved::Policy& policy) {
   policy.set_cap_price(terms.price);
+  policy.set_cap_claim(terms.claim);
   policy.set_cap_shift(terms.shift);
 }
 
 absl::StatusOr<CapTerms> RestoreCap(const saved::Policy& policy, const Rules& rules) {
-  const CapTerms terms = {policy.cap_price(), policy.cap_shift()};
+  const CapTerms terms = {policy.cap_price(), policy.cap_claim(), policy.cap_shift()};
   const bool fits = rules.max_failure_chance ? terms.price >= 0 : terms.price == 0;
-  if (!fits || !std::isfinite(terms.price + terms.shift)) return Misfit("cap");
+  if (!fits || !std::isfinite(terms.price + terms.claim + terms.shift)) return Misfit("cap");
   return terms;
 }
 

@@ -37,8 +37,8 @@ TEST(ContinuousRules, ASureLifeGivesTheValuesOfArithmetic) {
   };
   const std::vector<std::pair<Law, double>> cases = {
       {{.lead_time = 3}, every(10)},
-      {{.only_every = 4}, every(8)},
-      {{.only_every = 3, .lead_time = 2}, every(9)},
+      {{.only_every = 4}, 0.9 * every(8)},
+      {{.only_every = 3, .lead_time = 2}, 0.9 * every(9)},
       {{.inspect_every = 3}, every(10) + 0.02 * every(3)},
       {{.inspect_every = 5, .renewal_restarts = true}, every(10) * (1 + 0.02 / std::pow(0.9, 5))}};
   for (const auto& [law, value] : cases) {

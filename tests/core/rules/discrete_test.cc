@@ -179,7 +179,7 @@ TEST(Schedule, NumbersEachStandingOnce) {
   const Part part = {.law = {.inspect_every = 3, .only_every = 4, .lead_time = 2}};
   const auto model = CompileModel(part.Spec(), kUnlimitedBytes).value();
   const Schedule schedule(model->rules, std::nullopt);
-  ASSERT_EQ(schedule.size(), 3 * 4 * (1 + 2));
+  ASSERT_EQ(schedule.size(), 3 * 4 * (1 + 3));
   for (int node = 0; node < schedule.size(); ++node) {
     const Standing standing = schedule.StandingOf(node);
     EXPECT_EQ(schedule.NodeOf(standing.step + 8, standing.counters), node);
@@ -193,6 +193,7 @@ TEST(Rules, AFaultIsRefusedByItsPath) {
       {{.inspect = {{"0"}}}, "rules.inspect.at_least_every: must be a whole number"},
       {{.inspect = {{"2.5"}}}, "not 2.5"},
       {{.inspect = {{"3", {"none"}}}}, "rules.inspect.with: 'none' sees nothing"},
+      {{.inspect = {{"3", {}, {"run"}}}}, "so no inspection would ever fall due"},
       {{.only_every = {{"renw", "2"}}}, "did you mean 'renew'"},
       {{.only_every = {{"run", "2"}}}, "rules.only_every.run: is the idle action"},
       {{.lead_time = {{"renew", "-1"}}}, "rules.lead_time.renew: must be a whole number"},

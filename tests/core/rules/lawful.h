@@ -33,7 +33,7 @@ struct Law {
   }
 
   bool Permits(const std::vector<Done>& history, bool failed, Done next) const {
-    int last_look = 0;  // Steps count from 1.
+    int last_look = 0;  // Moves count from 1.
     int due = 0;
     const auto restarts = [&](Done done) {
       return done.looked || (renewal_restarts && done.action == kRenew);
@@ -47,9 +47,9 @@ struct Law {
     }
     if (inspect_every > 0 && step - last_look >= inspect_every && !restarts(next)) return false;
     if (failed || due == step) return next.action == kRenew;
-    if (next.action == kRenew) return lead_time == 0 && step % only_every == 0;
+    if (next.action == kRenew) return lead_time == 0 && (step - 1) % only_every == 0;
     return next.action == kRun ||
-           (lead_time > 0 && due == 0 && (step + lead_time) % only_every == 0);
+           (lead_time > 0 && due == 0 && (step - 1 + lead_time) % only_every == 0);
   }
 };
 

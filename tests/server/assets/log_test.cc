@@ -196,6 +196,28 @@ TEST_F(Log, TimeDecidesTheOrderEvenWithinAStep) {
   EXPECT_THAT(Record("dated", "e", "step: 1"), IsRefused("needs a time"));
 }
 
+TEST_F(Log, LeadTimesAndTurnaroundsGoByTheCalendar) {
+  const std::string ruled = Solve(WearModelWith(
+      "  actions:", "  rules: {lead_time: {renew: 60d}, only_every: {renew: 4}}\n  actions:"));
+  for (const std::string id : {"read", "unread"}) {
+    ValueOf(Create(id, ruled, Day("start_time", 0)));
+    if (id == "read") ValueOf(Record(id, "reading", Day("time", 59) + Gauge(0.3)));
+    ValueOf(Record(id, "order", Day("time", 61) + "action: 'order-renew'"));
+    EXPECT_EQ(Show(id, Day("as_of", 62)).belief().due_in(), 2);
+    EXPECT_EQ(Show(id, Day("as_of", 90)).recommendation().action(), "run");
+    const v1::Answer due = Show(id, Day("as_of", 120)).recommendation();
+    for (const auto& alternative : due.alternatives()) EXPECT_EQ(alternative.action(), "renew");
+    EXPECT_EQ(due.action(), "renew");
+  }
+
+  v1::MoveAssetsRequest move;
+  move.set_name("assets/unread");
+  move.set_policy(Solve());
+  move.set_event_id("no-more-rules");
+  ValueOf(client.MoveAssets(move));
+  EXPECT_THAT(Show("unread", Day("as_of", 90)), Believes(Kalman().Run(3)));
+}
+
 TEST_F(Log, AFailureAndItsRepairCannotShareAMove) {
   const std::string announcing = Solve(WearModelWith("cost: 50}", "cost: 50, then: renew}"));
   const auto refused = IsRefused("'renew' at a later step or time");

@@ -29,7 +29,7 @@ v1::Answer AnswerAt(const Ruled& ruled, const v1::Belief& belief) {
 }
 
 TEST(Rules, StoredPoliciesStillOpen) {
-  EXPECT_NEAR(AnswerAt(Open("wear"), {}).value(), 22.67655, 1e-3);
+  EXPECT_NEAR(AnswerAt(Open("wear"), {}).value(), 18.25665, 1e-3);
   EXPECT_NEAR(AnswerAt(Open("rail"), {}).value(), 113.6097, 1e-2);
 }
 
@@ -38,13 +38,13 @@ TEST(Rules, ALogKeepsTheCountersAndALateOrderStaysDue) {
     const Ruled ruled = Open(name);
     auto tracker = ValueOf(ruled.model->Track({}));
     v1::Belief belief;
-    for (const char* action : {"order-renew", "", ""}) {
+    for (const char* action : {"", "order-renew", "", ""}) {
       ValueOf(tracker->Apply({.moves = true, .action = action}));
       belief.Clear();
       tracker->Write(belief);
       tracker = ValueOf(ruled.model->Resume(belief));
     }
-    EXPECT_EQ(belief.steps_since_inspection(), 3);
+    EXPECT_EQ(belief.steps_since_inspection(), 4);
     EXPECT_EQ(belief.ordered(), "renew");
     const v1::Answer answer = AnswerAt(ruled, belief);
     ASSERT_EQ(answer.alternatives_size(), 1);
@@ -62,12 +62,51 @@ TEST(Rules, WhereNoActionMeetsTheCapTheAnswerSaysSo) {
   const Ruled ruled = Open("wear");
   v1::Belief belief;
   (*belief.mutable_normals()->mutable_variables())["wear"].set_mean(0.65);
+  belief.set_step(1);
   const v1::Answer answer = AnswerAt(ruled, belief);
   EXPECT_EQ(answer.action(), "order-renew");
   EXPECT_TRUE(answer.over_cap());
   EXPECT_NEAR(answer.failure_chance(), std::erfc(1 / std::sqrt(2.0)) / 2, 1e-6);
   EXPECT_THAT(answer.warnings(), ElementsAre(HasSubstr("safest")));
   EXPECT_FALSE(AnswerAt(ruled, {}).over_cap());
+}
+
+CompiledModelPtr TransformerWith(const std::string& rules) {
+  return Compiled(DefinitionOf(BytesOfFile(Example("transformer.yaml")) + rules));
+}
+
+v1::Answer SolveAndAsk(const CompiledModelPtr& model, const std::string& state, int step) {
+  WorkerPool pool({.threads = 1});
+  const server::JobContext job = {pool, {}, [](const v1::Progress& /*progress*/) {}};
+  v1::Belief belief;
+  belief.set_state(state);
+  belief.set_step(step);
+  return AnswerAt({model, ValueOf(model->Solve({}, job)).policy}, belief);
+}
+
+TEST(Rules, AStopgapThatMissesTheCapDoesNotPutOffTheOrder) {
+  const auto model =
+      TransformerWith("  horizon: 12\n  rules: {lead_time: {replace: 1}, max_failure_chance: 2%}");
+  const v1::Answer answer = SolveAndAsk(model, "degraded", 0);
+  EXPECT_EQ(answer.action(), "order-replace");
+  EXPECT_TRUE(answer.over_cap());
+}
+
+// Two steps from the end nothing can break, and a moist step costs 2.
+TEST(Rules, WhereTheCapCannotBindAValueIsTheModelsOwn) {
+  const auto model = TransformerWith("  horizon: 5\n  rules: {max_failure_chance: 1%}");
+  EXPECT_NEAR(SolveAndAsk(model, "good", 3).value(), 0.95 * 0.08 * 2, 0.05);
+}
+
+TEST(Rules, ASecondOrderLeavesTheFirstStanding) {
+  const auto model = TransformerWith("  rules: {lead_time: {replace: 3, dry-out: 1}}");
+  const auto tracker = ValueOf(model->Track({}));
+  for (const char* action : {"order-replace", "order-dry-out", "dry-out"})
+    ValueOf(tracker->Apply({.moves = true, .action = action}));
+  v1::Belief belief;
+  tracker->Write(belief);
+  EXPECT_EQ(belief.ordered(), "replace");
+  EXPECT_EQ(belief.due_in(), 0);
 }
 
 TEST(Rules, AreListedAndAnImpossibleOrderIsRefused) {
