@@ -77,8 +77,9 @@ int Run(std::span<const char* const> words) {
     return kExitDone;
   } catch (const Failure& failure) {
     const std::string daemon = arguments.server.empty() ? "the private daemon" : arguments.server;
+    // These are gRPC's own words. With others, it is the daemon that reports a time limit.
     const bool unanswered = failure.code() == absl::StatusCode::kUnavailable ||
-                            failure.code() == absl::StatusCode::kDeadlineExceeded;
+                            std::string_view(failure.what()) == "Deadline Exceeded";
     Complain(unanswered ? fmt::format("no answer from {}: {}", daemon, failure.what())
                         : failure.what());
     return failure.exit_status();

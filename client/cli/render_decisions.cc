@@ -53,16 +53,29 @@ std::string When(const Moment& moment) {
                  moment.has_time() ? "on " + Date(moment.time()) : ""});
 }
 
-// `lead` goes before a time that is reached.
-std::string Told(const Timing& timing, const std::string& lead) {
+std::string In(const Moment& moment) {
+  return (moment.steps_ahead() == 0 ? "" : "in ") + When(moment);
+}
+
+// An action's time is the start of its step.
+std::string Due(const Moment& moment) {
+  if (moment.steps_ahead() <= 1) return "now";
+  const std::string start = Joined({moment.has_after() ? "in " + After(moment) : "",
+                                    moment.has_time() ? "on " + Date(moment.time()) : ""});
+  return Joined({fmt::format("in step {} from now", moment.steps_ahead()), start},
+                ", which starts ");
+}
+
+using Wording = std::string (*)(const Moment&);
+
+std::string Told(const Timing& timing, Wording wording) {
   const std::string searched = Count(timing.steps_searched(), "step");
   if (!timing.has_median()) {
     const bool possible = timing.chance().mean() > 0;
     return "not reached within " + searched +
            (possible ? "; its chance by then is " + WithError(timing.chance()) : "");
   }
-  const std::string median =
-      (timing.median().steps_ahead() == 0 ? "" : lead) + When(timing.median());
+  std::string median = wording(timing.median());
   if (timing.quantiles_size() < 2) return median;
   const auto end = [](const Timing::Quantile& quantile) {
     return quantile.has_at() ? std::to_string(quantile.at().steps_ahead()) : "not reached";
@@ -90,14 +103,14 @@ std::string Headlines(const v1::Forecast& forecast) {
   Table table;
   table.AddIfAny("Asset", forecast.asset());
   if (forecast.has_remaining_life()) {
-    table.Add({"Life if left alone", Told(forecast.remaining_life(), "")});
+    table.Add({"Life if left alone", Told(forecast.remaining_life(), When)});
   }
-  const auto add_next = [&](const std::string& heading, const Timing& timing) {
+  const auto add_next = [&](const std::string& heading, const Timing& timing, Wording wording) {
     const std::string name = timing.has_median() ? timing.name() : "";
-    table.Add({heading, Joined({name, Told(timing, "in ")}, " ")});
+    table.Add({heading, Joined({name, Told(timing, wording)}, " ")});
   };
-  if (forecast.has_next_inspection()) add_next("Next inspection", forecast.next_inspection());
-  if (forecast.has_next_action()) add_next("Next action", forecast.next_action());
+  if (forecast.has_next_inspection()) add_next("Next inspection", forecast.next_inspection(), In);
+  if (forecast.has_next_action()) add_next("Next action", forecast.next_action(), Due);
   if (forecast.has_next_failure()) {
     const Timing& failure = forecast.next_failure();
     table.Add({"Chance of failure",
@@ -208,7 +221,10 @@ std::string Render(const v1::CompareResult& result) {
                Mean(cost.has_running(), cost.running()),
                strategy.has_extra_cost() ? WithInterval(strategy.extra_cost()) : "",
                strategy.has_saving() ? Percent(strategy.saving().mean()) : ""});
-    const char* breach = strategy.breaks_cap() ? "BREAKS THE CAP on the chance of failure" : "";
+    const std::string breach = strategy.breaks_cap()
+                                   ? "passes the cap on the chance of failure in " +
+                                         Percent(strategy.share_over_cap()) + " of steps"
+                                   : "";
     descriptions.AddIfAny(strategy.name(), Joined({strategy.description(), breach}, "; "));
   }
   costs.DropEmptyColumns();

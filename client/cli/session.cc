@@ -52,12 +52,7 @@ v1::TaskResult Session::Run(const v1::Task& task) {
   // If the cancellation fails, so will the watch.
   const std::stop_callback cancel(interrupt.token(), [&] { daemon.CancelJob(name).IgnoreError(); });
   const v1::Job job = Watch(name);
-  const absl::StatusOr<v1::TaskResult> outcome = ResultOf(job);
-  // The job's own limit, which is not to be taken for a daemon that gives no answer.
-  if (absl::IsDeadlineExceeded(outcome.status())) {
-    throw Failure(absl::AbortedError(outcome.status().message()));
-  }
-  v1::TaskResult result = Require(outcome);
+  v1::TaskResult result = Require(ResultOf(job));
   if (job.state() != v1::Job::STATE_CANCELLED && !interrupt.token().stop_requested()) return result;
   if (result.has_solve()) Print(result.solve());
   if (result.has_simulate()) Print(result.simulate());

@@ -141,7 +141,7 @@ TEST_F(ClientTest, ADeleteWhoseReplyWasLostCountsAsDone) {
 
 TEST_F(ClientTest, ASilentDaemonEndsTheCallAtItsDeadline) {
   EXPECT_THAT(Connect(std::chrono::milliseconds(50)).GetJob("jobs/j"),
-              FailsWith(StatusCode::kDeadlineExceeded, ""));
+              FailsWith(StatusCode::kDeadlineExceeded, "Deadline Exceeded"));
 }
 
 TEST_F(ClientTest, AWatchGoesOnAsLongAsTheDaemonKeepsReporting) {

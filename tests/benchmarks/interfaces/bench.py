@@ -151,9 +151,12 @@ class Bench:
 
     def _handlers_seconds(self) -> float:
         connection = http.client.HTTPConnection(self._metrics)
-        connection.request("GET", "/metrics")
-        text = connection.getresponse().read().decode()
-        connection.close()
+        text = ""
+        # A reply can reach its caller before its handler has ended.
+        while "\nfettle_calls_in_progress 0\n" not in text:
+            connection.request("GET", "/metrics")
+            text = connection.getresponse().read().decode()
+            connection.close()
         sums = re.findall(r'^fettle_call_seconds_sum\{method="(.*)"\} (.*)', text, re.MULTILINE)
         # A watch only waits for its job, and the other two are the benchmark's own.
         apart = ("WatchJob", "ListJobs", "DeleteJob")

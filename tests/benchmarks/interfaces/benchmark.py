@@ -108,7 +108,7 @@ class Benchmark:
             times[name], inside = sample(self._bench, way, cases, self._seconds)
             insides.append(inside)
             ratio = times[name] / (inside + self._empty[name] + transfer)
-            cells += f"{1e3 * times[name]:12.2f}{ratio:6.2f}{'!' if ratio > TOLERANCE else ' '}"
+            cells += f"{1e3 * times[name]:12.2f} {ratio:5.2f}{'!' if ratio > TOLERANCE else ' '}"
             if ratio > TOLERANCE:
                 self.flags.append(f"{feature.name} at {size}, {name}: a ratio of {ratio:.2f}")
         times["inside"] = statistics.median(insides)
