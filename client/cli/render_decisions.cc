@@ -29,7 +29,7 @@ std::string WithError(const v1::Estimate& estimate) {
 }
 
 std::string WithInterval(const v1::Estimate& estimate) {
-  const std::string mean = Number(estimate.mean(), kDigits);
+  std::string mean = Number(estimate.mean(), kDigits);
   if (!(estimate.high() > estimate.low())) return mean;
   return fmt::format("{} ({} to {})", mean, Number(estimate.low(), kDigits),
                      Number(estimate.high(), kDigits));
@@ -132,7 +132,7 @@ Phrases ShownNames(const v1::Forecast& forecast) {
   Phrases names(forecast.names().begin(), forecast.names().end());
   if (peak.empty() || names.size() <= kMostRatings) return names;
   Phrases likeliest = names;
-  std::ranges::stable_sort(likeliest, std::greater(), [&](const auto& name) { return peak[name]; });
+  std::ranges::sort(likeliest, std::greater(), [&](const auto& name) { return peak[name]; });
   likeliest.resize(kMostRatings);
   std::erase_if(names, [&](const auto& name) { return std::ranges::count(likeliest, name) == 0; });
   return names;

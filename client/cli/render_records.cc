@@ -13,7 +13,9 @@ constexpr int kDigits = 4;
 
 std::string Reading(const v1::ReadSummary& read) {
   Phrases columns;
-  for (const auto& [role, header] : Sorted(read.columns())) columns.push_back(role + ": " + header);
+  for (const auto& [role, header] : Sorted(read.columns())) {
+    columns.push_back(Joined({role, header}, ": "));
+  }
   Phrases lines = {fmt::format("Read {} of {} ({}).", Count(read.rows(), "row"), read.file_name(),
                                Joined(columns))};
   for (const v1::ReadSummary::Skipped& skipped : read.skipped()) {

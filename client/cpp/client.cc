@@ -36,9 +36,7 @@ void Absorb(google::protobuf::Message& part, google::protobuf::Message& whole) {
   for (const google::protobuf::FieldDescriptor* field : fields) {
     if (!field->is_repeated() || field->is_map() || field->message_type() == nullptr) continue;
     std::vector<google::protobuf::Message*> items(reflection.FieldSize(part, field));
-    for (auto item = items.rbegin(); item != items.rend(); ++item) {
-      *item = reflection.ReleaseLast(&part, field);
-    }
+    for (std::size_t i = items.size(); i-- > 0;) items[i] = reflection.ReleaseLast(&part, field);
     for (auto* item : items) reflection.AddAllocatedMessage(&whole, field, item);
   }
   whole.MergeFrom(part);
