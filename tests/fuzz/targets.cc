@@ -110,15 +110,27 @@ void FuzzRecords(std::string_view bytes) {
   const auto require_text = [](const std::string& text) {
     Require(google::protobuf::internal::IsStructurallyValidUTF8(text), "a reply can hold the text");
   };
+  const auto skipped_in = [](const records::Summary& summary) {
+    int rows = 0;
+    for (const auto& skipped : summary.skipped) rows += skipped.count;
+    return rows;
+  };
   for (const bool keeps_going : {false, true}) {
-    const auto histories = records::ReadHistories(*table, {.keeps_going = keeps_going});
+    const auto kind = keeps_going ? records::ValueKind::kMixed : records::ValueKind::kEither;
+    const auto histories =
+        records::ReadHistories(*table, {.kind = kind, .keeps_going = keeps_going});
     if (!Taken(histories)) continue;
+    const records::Summary& summary = histories->summary;
+    Require(summary.rows + skipped_in(summary) + histories->refused.size() ==
+                table->rows() + skipped_in(table->summary()),
+            "no row is dropped in silence");
     for (int unit = 0; unit < histories->size(); ++unit) {
       require_text(histories->units[unit]);
       double last = -HUGE_VAL;
       for (const records::Entry& entry : histories->of(unit)) {
         Require(std::isfinite(entry.time) && entry.time >= last, "a history is in order of time");
-        Require(entry.kind != records::Entry::Kind::kReading || std::isfinite(entry.value),
+        Require(entry.kind != records::Entry::Kind::kReading || keeps_going ||
+                    std::isfinite(entry.value),
                 "a reading is finite");
         last = entry.time;
       }
