@@ -214,7 +214,9 @@ class PostgresConnection final : public Connection {
     while (Pq().PQisBusy(link_) != 0) {
       const int unsent = Pq().PQflush(link_);
       if (unsent < 0) return Lost();
-      if (Pq().PQisBusy(link_) == 0) break;  // Flushing may have read it.
+      // One read may leave part of a TLS record in OpenSSL's buffer, where no poll would see it.
+      if (Pq().PQconsumeInput(link_) == 0) return Lost();
+      if (Pq().PQisBusy(link_) == 0) break;
       if (!Poll(unsent > 0 ? POLLIN | POLLOUT : POLLIN, silence_)) {
         return absl::UnavailableError("PostgreSQL does not answer");
       }
