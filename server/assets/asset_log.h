@@ -77,6 +77,7 @@ class AssetLog {
     std::string retracted_id;
     Entry* retracted = nullptr;  // Null until it arrives.
     std::string correction_id;
+    Entry* surplus = nullptr;  // Brings the same event back a second time, and so must go.
   };
 
   // Null if there is none.
@@ -101,6 +102,9 @@ class AssetLog {
   absl::Status CheckNoCycle(const v1::Event& event);
   // If `event` is the later to arrive of a retraction and its correction.
   absl::StatusOr<std::optional<Undoing>> FindUndoing(const v1::Event& event, const Entry* amended);
+  // The event, or what has come of it by amendments. Null if none of those is in force.
+  absl::StatusOr<Entry*> FindSuccessorInForce(const std::string& event_id);
+  void NoteUndoing(const Undoing& undoing, Entry& entry);
   void NoteAmendments(Entry& entry, Entry* amended);
   // That of an event, which is null if it has not arrived, for writing.
   Amendment& AmendmentOf(const std::string& event_id, Entry* entry);

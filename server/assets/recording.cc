@@ -86,9 +86,11 @@ absl::StatusOr<const AssetLog::Entry*> AssetLog::AddReport(v1::Event event, int 
   }
   FETTLE_ASSIGN_OR_RETURN(Entry* const amended, FindAmended(event));
   FETTLE_ASSIGN_OR_RETURN(const std::optional<Undoing> undoing, FindUndoing(event, amended));
-  const std::int64_t amended_place = amended != nullptr ? amended->place : kNowhere;
+  // A second retraction's own event is out of force already.
+  Entry* const ousted = undoing && undoing->surplus != nullptr ? undoing->surplus : amended;
+  const std::int64_t ousted_place = ousted != nullptr ? ousted->place : kNowhere;
   std::int64_t first_place = std::numeric_limits<std::int64_t>::max();
-  for (const std::int64_t touched : {place, amended_place}) {
+  for (const std::int64_t touched : {place, ousted_place}) {
     if (touched != kNowhere) first_place = std::min(first_place, touched);
   }
   FETTLE_RETURN_IF_ERROR(LoadFrom(first_place));
@@ -100,21 +102,19 @@ absl::StatusOr<const AssetLog::Entry*> AssetLog::AddReport(v1::Event event, int 
   Entry& entry = entries_[id];
   entry.event = std::move(event);
   entry.note.set_instant(instant);
-  if (amended != nullptr) Put(*amended, kNowhere);
+  if (ousted != nullptr) Put(*ousted, kNowhere);
   Put(entry, place);
   absl::StatusOr<Replayed> replayed = ReplayFrom(first_place, *current->model, place);
   if (!replayed.ok()) {
     Put(entry, kNowhere);
-    if (amended != nullptr) Put(*amended, amended_place);
+    if (ousted != nullptr) Put(*ousted, ousted_place);
     entries_.erase(id);
     return replayed.status();
   }
 
   const bool surprise = Remark(*replayed, entry);
   NoteAmendments(entry, amended);
-  if (undoing) {
-    AmendmentOf(undoing->retracted_id, undoing->retracted).set_undone_by(undoing->correction_id);
-  }
+  if (undoing) NoteUndoing(*undoing, entry);
   Keep(*replayed);
   AdviseNow(head_, *current, replayed->replay, receipt_.time, most_idle).MoveTo(entry.event);
   entry.event.set_surprise(surprise);
@@ -204,11 +204,45 @@ absl::StatusOr<std::optional<AssetLog::Undoing>> AssetLog::FindUndoing(const v1:
     earlier = awaited.at(undoing.retracted_id).undone_by();
   }
   if (earlier.empty()) return undoing;
-  return absl::FailedPreconditionError(fmt::format(
-      "the retraction of '{}' is already undone by '{}', and '{}' would count beside it; {}",
-      undoing.retracted_id, earlier, undoing.correction_id,
-      event.report().has_retracts() ? "retract one of those two"
-                                    : fmt::format("correct '{}' instead", earlier)));
+  if (!event.report().has_retracts()) {
+    return absl::FailedPreconditionError(
+        fmt::format("the retraction of '{0}' is already undone by '{1}', and '{2}' would count "
+                    "beside it; correct '{1}' instead",
+                    undoing.retracted_id, earlier, undoing.correction_id));
+  }
+  // Its correction came first, and was taken for that of any report.
+  FETTLE_ASSIGN_OR_RETURN(const Entry* standing, FindSuccessorInForce(earlier));
+  if (standing == nullptr) return undoing;
+  FETTLE_ASSIGN_OR_RETURN(undoing.surplus, FindSuccessorInForce(undoing.correction_id));
+  undoing.correction_id = earlier;
+  return undoing;
+}
+
+absl::StatusOr<AssetLog::Entry*> AssetLog::FindSuccessorInForce(const std::string& event_id) {
+  FETTLE_ASSIGN_OR_RETURN(Entry * entry, Find(event_id));
+  while (entry != nullptr && entry->place == kNowhere) {
+    const Entry& amended = *entry;
+    if (amended.note.amended_by().event_id().empty()) return nullptr;
+    FETTLE_ASSIGN_OR_RETURN(entry, Find(amended.note.amended_by().event_id()));
+    // What put a surplus event out of force is no amendment of it.
+    if (entry != nullptr && TargetOf(entry->event.report()) != amended.event.event_id()) {
+      return nullptr;
+    }
+  }
+  return entry;
+}
+
+void AssetLog::NoteUndoing(const Undoing& undoing, Entry& entry) {
+  AmendmentOf(undoing.retracted_id, undoing.retracted).set_undone_by(undoing.correction_id);
+  if (undoing.surplus == nullptr) return;
+  const std::string& surplus_id = undoing.surplus->event.event_id();
+  Amendment& amendment = AmendmentOf(surplus_id, undoing.surplus);
+  amendment.set_event_id(entry.event.event_id());
+  amendment.set_retracts(true);
+  undoing.surplus->note.clear_checkpoint();
+  entry.event.add_warnings(
+      fmt::format("'{}' no longer counts, since '{}' has brought '{}' back already.", surplus_id,
+                  undoing.correction_id, undoing.retracted_id));
 }
 
 Amendment& AssetLog::AmendmentOf(const std::string& event_id, Entry* entry) {

@@ -10,26 +10,19 @@
 #include "server/assets/assets.h"
 #include "server/assets/editor.h"
 #include "server/registry/paging.h"
+#include "server/rpc/request_parts.h"
+#include "server/rpc/status_text.h"
 
 namespace fettle::server {
 namespace {
 
-constexpr int kMaxBatchSize = 10'000;
 constexpr std::size_t kMaxReplyMegabytes = 64;
 // To bring each event of an old log up to the present would take time by the square of its length.
 constexpr int kMostIdleWithinBatch = 100;
 
 void SetRefusal(const absl::Status& status, v1::Refusal& refusal) {
-  constexpr std::size_t kMaxMessageBytes = 2'000;
-  std::string message(status.message());
-  if (message.size() > kMaxMessageBytes) {
-    // At the start of a character, since a reply that is not UTF-8 cannot be read.
-    std::size_t end = kMaxMessageBytes;
-    while (end > 0 && (message[end] & 0xC0) == 0x80) --end;
-    message.resize(end);
-  }
   refusal.set_code(static_cast<int>(status.code()));
-  refusal.set_message(std::move(message));
+  refusal.set_message(TextOf(status));
 }
 
 // For an asset that must exist.
@@ -164,9 +157,7 @@ absl::Status Assets::Record(const v1::RecordEventRequest& request, v1::Event& re
 
 absl::Status Assets::RecordBatch(const v1::BatchRecordEventsRequest& request,
                                  v1::BatchRecordEventsResponse& reply) {
-  if (request.requests_size() > kMaxBatchSize) {
-    return FieldError("requests", fmt::format("past the limit of {} in a batch", kMaxBatchSize));
-  }
+  FETTLE_RETURN_IF_ERROR(CheckBatchSize("requests", request.requests_size()));
   Batch batch(request, reply);
   FETTLE_RETURN_IF_ERROR(EditAssets(database_, cache_, CurrentCaller(), batch.ids(),
                                     [&](const Visit& visit, AssetLog& log) {

@@ -304,20 +304,37 @@ TEST_F(Log, AnEventRetractedTwiceComesBackOnlyOnce) {
                                                {'s', "retracts: 'e'"},
                                                {'R', "step: 1 corrects: 'r'" + Gauge(0.3)},
                                                {'S', "step: 1 corrects: 's'" + Gauge(0.3)}};
-  for (const std::string order : {"ersRS", "ersSR", "rsRSe", "erRsS", "RrseS"}) {
+  std::string order = "RSers";
+  do {
     ValueOf(Create(order, policy));
     for (const char id : order) {
       const absl::StatusOr<v1::Event> reply = Record(order, {id}, reports.at(id));
-      if (id == order[order.find_last_of("RS")]) {
+      if (id == order[order.find_last_of("RSrs")] && std::isupper(id) != 0) {
         EXPECT_THAT(reply, FailsWith(kFailedPrecondition, "already undone")) << order;
       } else {
         EXPECT_TRUE(reply.ok()) << order << id;
       }
     }
     EXPECT_THAT(Show(order), Believes(Kalman().Run().See(0.3))) << order;
-  }
+  } while (std::ranges::next_permutation(order).found);
+
+  // What has come of the second correction goes too.
   for (const char id : {'e', 'r', 'R', 'S'}) ValueOf(Record("a", {id}, reports.at(id)));
-  EXPECT_THAT(Record("a", "s", reports.at('s')), FailsWith(kFailedPrecondition, "retract one"));
+  ValueOf(Record("a", "T", "step: 1 corrects: 'S'" + Gauge(0.4)));
+  EXPECT_THAT(ValueOf(Record("a", "s", reports.at('s'))).warnings(),
+              ::testing::Contains(::testing::HasSubstr("'T' no longer counts")));
+  EXPECT_THAT(Show("a"), Believes(Kalman().Run().See(0.3)));
+}
+
+TEST_F(Log, ARefusalInABatchThatQuotesHalfACharacterCanBeRead) {
+  v1::BatchRecordEventsRequest request;
+  v1::RecordEventRequest& event = *request.add_requests();
+  event.set_asset("assets/a");
+  event.set_event_id("e");
+  event.mutable_report()->set_step(1);
+  event.mutable_report()->set_action(std::string(59, 'x') + "\u00e4");
+  const auto reply = ValueOf(client.BatchRecordEvents(request));
+  EXPECT_THAT(reply.outcomes(0).refusal().message(), ::testing::HasSubstr("x?'"));
 }
 
 TEST_F(Log, AModelThatStatesNoUnitsIsNoBridgeToOthers) {
