@@ -46,6 +46,7 @@ class Transport:
         self.channel = channel
         self.retries = retries
         self._metadata = (("authorization", f"Bearer {token}"),) if token else ()
+        self._unary_methods: dict[type[Message], Callable[..., bytes]] = {}
 
     def call(self, request: Message, reply: type[Reply], deadline: float | None = None) -> Reply:
         return reply.FromString(self.send(type(request), request.SerializeToString(), deadline))
@@ -118,7 +119,9 @@ class Transport:
                 stream.close()
 
     def _unary(self, request: type[Message], payload: bytes) -> Callable[[float], bytes]:
-        method: Callable[..., bytes] = self.channel.unary_unary(_path_for(request))
+        if request not in self._unary_methods:
+            self._unary_methods[request] = self.channel.unary_unary(_path_for(request))
+        method = self._unary_methods[request]
         return lambda timeout: method(payload, timeout, self._metadata)
 
     def _stream(
