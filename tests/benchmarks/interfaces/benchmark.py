@@ -3,6 +3,7 @@
 Each time is a median, in ms. Its ratio is to the time inside the daemon in the same calls, plus one
 empty call through the same interface, plus the transfer of the bytes. A ! marks a ratio above 1.5,
 and a step from the usual size to ten times that which takes over 1.5 times what the job needs.
+Other work on the machine makes the ratios of short calls meaningless.
 """
 
 import argparse
@@ -29,10 +30,14 @@ MOST_RUNS = 25
 
 
 def sample(
-    bench: Bench, way: Callable[[Case], float], cases: Iterator[Case], seconds: float
+    bench: Bench,
+    way: Callable[[Case], float],
+    cases: Iterator[Case],
+    seconds: float,
+    least: int = 1,
 ) -> tuple[float, float]:
     end = time.monotonic() + seconds
-    runs = [bench.time(way, next(cases))]
+    runs = [bench.time(way, next(cases)) for _ in range(least)]
     while len(runs) < MOST_RUNS and time.monotonic() < end:
         runs.append(bench.time(way, next(cases)))
     waited, inside = np.median(runs, axis=0)
@@ -60,11 +65,8 @@ class Benchmark:
         self.flags: list[str] = []
 
         check = bench.channel.unary_unary(HEALTH_CHECK)
-        nothing = repeat(Case(["job", "show", "jobs/none"], lambda _: check(b""), "nothing"))
-        self._empty = {}
-        for name, way in self._ways.items():
-            waited, inside = sample(bench, way, nothing, 1)
-            self._empty[name] = waited - inside
+        self._nothing = Case(["job", "show", "jobs/none"], lambda _: check(b""), "nothing")
+        self._empty = self._time_empty_calls()
         ballast = fettle.v1.File(content=bytes(1_000_000)).SerializeToString()
         self._per_byte = (median_of(lambda: check(ballast), 15) - self._empty["Python"]) / 1e6
         empties = ", ".join(f"{name} {1e3 * cost:.2f}" for name, cost in self._empty.items())
@@ -87,6 +89,7 @@ class Benchmark:
         print()
 
     def measure(self, feature: Feature) -> None:
+        self._empty = self._time_empty_calls()  # Anew, since the machine's load may change.
         rows = [self._measure_at(feature, size) for size in feature.sizes]
         need = 10**feature.power
         for name in rows[-1]:
@@ -95,6 +98,13 @@ class Benchmark:
                 self.flags.append(
                     f"{feature.name}, {name}: grows {growth:.1f} times, not {need:.3g}"
                 )
+
+    def _time_empty_calls(self) -> dict[str, float]:
+        costs = {}
+        for name, way in self._ways.items():
+            waited, inside = sample(self._bench, way, repeat(self._nothing), self._seconds, least=5)
+            costs[name] = waited - inside
+        return costs
 
     def _measure_at(self, feature: Feature, size: int) -> dict[str, float]:
         cases = feature.cases(self._bench, size)
