@@ -84,8 +84,8 @@ def test_answers_tell_where_a_cap_cannot_be_met(client: Client) -> None:
     rules = "  rules: {only_every: {renew: 2}, max_failure_chance: 0.01}"
     rail = (EXAMPLES / "rail.yaml").read_text() + rules
     policy = client.solve(client.create_model({"rail.yaml": rail}, horizon=2))
-    # It cannot be renewed yet, and a cracked rail can only be left to run.
-    answers = client.query_batch(policy, Beliefs.states(["sound", "cracked"]))
+    # It cannot be renewed at this step, and a cracked rail can only be left to run.
+    answers = client.query_batch(policy, Beliefs.states(["sound", "cracked"], step=1))
     assert answers.over_cap.tolist() == [False, True]
     assert answers.failure_chance == pytest.approx([0, 0.25])
 
