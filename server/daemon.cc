@@ -12,6 +12,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <functional>
 #include <limits>
 #include <map>
 #include <thread>
@@ -92,7 +93,7 @@ struct Daemon::Parts {
         limits{.machine_bytes = memory, .job_bytes = BytesOr(options.job_megabytes, memory / 2)},
         pool({.threads = options.threads,
               .memory_bytes = limits.job_bytes,
-              .prepare_thread = options.jobs_yield ? YieldToOtherThreads : nullptr}),
+              .prepare_thread = std::bind_front(LowerPriorityTo, options.job_priority)}),
         registry(*database, BytesOr(options.registry_megabytes, memory / 4)),
         jobs({.max_running = options.max_running_jobs, .max_queued = options.max_queued_jobs}, pool,
              *database,

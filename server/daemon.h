@@ -9,16 +9,17 @@
 
 #include "absl/status/statusor.h"
 #include "server/access/credentials.h"
+#include "server/machine.h"
 #include "server/store/database.h"
 
 namespace fettle::server {
 
 struct DaemonOptions {
-  std::string listen = "127.0.0.1:7457";     // HOST:PORT; port 0 takes any that is free.
-  std::optional<int> connection;             // A connected socket to serve, in place of listening.
-  std::string store = store::kInMemory;      // Or a folder, or a URL that may hold a password.
-  int threads = 0;                           // 0: every core.
-  bool jobs_yield = true;                    // Whether jobs give way to all other threads.
+  std::string listen = "127.0.0.1:7457";  // HOST:PORT; port 0 takes any that is free.
+  std::optional<int> connection;          // A connected socket to serve, in place of listening.
+  std::string store = store::kInMemory;   // Or a folder, or a URL that may hold a password.
+  int threads = 0;                        // 0: every core.
+  Priority job_priority = Priority::kLow;
   std::optional<double> job_megabytes;       // Left out: half of the usable memory.
   std::optional<double> registry_megabytes;  // Left out: a quarter.
   int max_running_jobs = 8;

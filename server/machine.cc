@@ -36,9 +36,16 @@ void AllowAllOpenFiles() {
   setrlimit(RLIMIT_NOFILE, &files);
 }
 
-void YieldToOtherThreads() {
+void LowerPriorityTo(Priority priority) {
+  if (priority == Priority::kNormal) return;
+  // Counted from the process's first thread, since this one may have inherited a lower one.
+  constexpr int kNiceness = 10;
   const sched_param parameters{};
-  if (sched_setscheduler(0, SCHED_IDLE, &parameters) != 0) {
+  const int result =
+      priority == Priority::kIdle
+          ? sched_setscheduler(0, SCHED_IDLE, &parameters)
+          : setpriority(PRIO_PROCESS, gettid(), getpriority(PRIO_PROCESS, getpid()) + kNiceness);
+  if (result != 0) {
     Log(LogLevel::kWarning, "cannot lower a worker's priority, so solves may slow queries");
   }
 }

@@ -15,7 +15,10 @@ std::size_t UsableMemoryBytes(const std::filesystem::path& root = "/");
 // connections.
 void AllowAllOpenFiles();
 
-// Makes the calling thread give way at once to any thread of normal priority.
-void YieldToOtherThreads();
+// Against a busy thread of normal priority, these get half of a core, a tenth, and next to nothing.
+enum class Priority { kNormal, kLow, kIdle };
+
+// Of the calling thread. It cannot be raised again.
+void LowerPriorityTo(Priority priority);
 
 }  // namespace fettle::server

@@ -23,7 +23,7 @@ constexpr int kExitRefused = 2;
 struct Flags {
   DaemonOptions daemon;
   StoreCommands store;
-  std::string job_priority = "idle";
+  std::string job_priority = "low";
   std::string log_format = "text";
   std::string log_level = "info";
   std::string credentials_folder;
@@ -39,6 +39,9 @@ const std::map<std::string, LogLevel> kLogLevels = {{"info", LogLevel::kInfo},
                                                     {"warning", LogLevel::kWarning},
                                                     {"error", LogLevel::kError},
                                                     {"off", LogLevel::kOff}};
+
+const std::map<std::string, Priority> kPriorities = {
+    {"normal", Priority::kNormal}, {"low", Priority::kLow}, {"idle", Priority::kIdle}};
 
 void DefineAccessFlags(CLI::App& app, Flags& flags) {
   AccessOptions& access = flags.daemon.access;
@@ -138,8 +141,8 @@ void DefineFlags(CLI::App& app, Flags& flags) {
       ->take_last()
       ->excludes("--connection");
   app.add_option("--job-priority", flags.job_priority,
-                 "idle: jobs give way to queries and to other programs")
-      ->check(CLI::IsMember({"idle", "normal"}))
+                 "Of jobs, against queries and other programs")
+      ->check(CLI::IsMember(kPriorities))
       ->capture_default_str();
   app.add_option("--log-format", flags.log_format, "Of the log on standard error")
       ->check(CLI::IsMember({"text", "json"}))
@@ -174,7 +177,7 @@ int Serve(Flags flags) {
 
   StartLog(flags.log_format == "json" ? LogFormat::kJson : LogFormat::kText,
            kLogLevels.at(flags.log_level));
-  flags.daemon.jobs_yield = flags.job_priority == "idle";
+  flags.daemon.job_priority = kPriorities.at(flags.job_priority);
   flags.daemon.store = flags.store.Location(flags.daemon.connection.has_value());
   AccessOptions& access = flags.daemon.access;
   if (!flags.credentials_folder.empty()) UseCredentialsFolder(flags.credentials_folder, access);

@@ -1,10 +1,13 @@
 #include "server/machine.h"
 
 #include <gtest/gtest.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <fstream>
 #include <string>
+#include <thread>
 
 namespace fettle::server {
 namespace {
@@ -34,6 +37,16 @@ TEST_F(MachineTest, AContainerOnTheOlderHierarchySeesItsLimitAtTheTop) {
   Write("proc/self/cgroup", "5:cpu:/docker/abc\n4:memory:/docker/abc\n");
   Write("sys/fs/cgroup/memory/memory.limit_in_bytes", "4000000\n");
   EXPECT_EQ(UsableMemoryBytes(root_), 4'000'000);
+}
+
+TEST(LowerPriorityTo, LowersOnlyItsOwnThreadAndOnlyOnce) {
+  const int before = getpriority(PRIO_PROCESS, 0);
+  std::jthread([&] {
+    LowerPriorityTo(Priority::kLow);
+    LowerPriorityTo(Priority::kLow);
+    EXPECT_EQ(getpriority(PRIO_PROCESS, 0), std::min(before + 10, 19));
+  }).join();
+  EXPECT_EQ(getpriority(PRIO_PROCESS, 0), before);
 }
 
 }  // namespace
