@@ -15,6 +15,8 @@ namespace {
 constexpr int kLeastReadings = 3;
 // Squares of ratios of such sizes still fit in a double.
 constexpr double kGreatestSize = 1e20;
+// Of a forecast over a life, by the greatest spread of rates that the records allow.
+constexpr double kHarmlessWidening = 1.5;
 
 absl::Status CheckSizes(const Lives& lives, std::optional<double> start) {
   const auto [least, most] = std::ranges::minmax(lives.readings(), {}, &Reading::value);
@@ -119,14 +121,19 @@ absl::Status FaceLimit(std::optional<double> limit, double rate_error, WearFit& 
   fit.life = fit.started.lives.greatest_age();
   if (!limit) return absl::OkStatus();
   if (*limit == wear.start) return FieldError("limit", "is where new units start");
-  if (fit.rises != (*limit > wear.start) && fit.estimates.front().identified) {
-    return FieldError("limit", fmt::format("{} is never reached, since the values {} from {:.4g}",
-                                           *limit, fit.rises ? "rise" : "fall", wear.start));
+  if (fit.rises != (*limit > wear.start)) {
+    return FieldError(
+        "limit",
+        fit.estimates.front().identified
+            ? fmt::format("{} is never reached, since the values {} from {:.4g}", *limit,
+                          fit.rises ? "rise" : "fall", wear.start)
+            : fmt::format("{} is never reached, since the values show no wear towards it from "
+                          "{:.4g}; check the times, and that renewals are marked",
+                          *limit, wear.start));
   }
   const double distance = wear.Linear(*limit) - wear.Linear(wear.start);
   if (!std::isfinite(distance)) return FieldError("limit", "must be above 0 under a power law");
-  fit.rises = distance > 0;
-  fit.life = std::abs(distance) / std::max(fit.rises ? wear.rate : -wear.rate, rate_error);
+  fit.life = std::abs(distance) / std::max(std::abs(wear.rate), rate_error);
   return absl::OkStatus();
 }
 
@@ -158,11 +165,19 @@ Optima FindOptima(WearSearch& search) {
               search.Improve(likeliest.wear, Criterion::kRestricted, search.all_axes(), tolerance)};
 }
 
+// A spread that cannot be told from none may still be there.
+double Plausible(const Estimate& sd) {
+  return sd.identified ? sd.value : std::max(sd.value, sd.upper.value_or(0) / 2);
+}
+
+const FormScore& ScoreOfForm(const WearFit& fit) {
+  return *std::ranges::find(fit.scores, fit.form, &FormScore::form);
+}
+
 // Fits `fit.form` to all the lives.
 absl::Status FitForm(const WearOptions& options, Givens givens, Budget& budget, WearFit& fit) {
   givens.form = fit.form;
-  WearSearch search(fit.started.lives, givens,
-                    std::ranges::find(fit.scores, fit.form, &FormScore::form)->wear, budget);
+  WearSearch search(fit.started.lives, givens, ScoreOfForm(fit).wear, budget);
   const Optima optima = FindOptima(search);
   FETTLE_RETURN_IF_ERROR(CheckBudget(budget));
   if (!std::isfinite(optima.likeliest.loss + optima.restricted.loss)) {
@@ -183,23 +198,40 @@ absl::Status FitForm(const WearOptions& options, Givens givens, Budget& budget, 
   FETTLE_RETURN_IF_ERROR(CheckBudget(budget));
   FETTLE_RETURN_IF_ERROR(FaceLimit(options.limit, std::sqrt(optima.restricted.rate_variance), fit));
   fit.widened = Widen(search, optima.restricted, fit.life);
+  for (const WearEstimate& estimate : fit.estimates) {
+    const Parameter sd = estimate.parameter;
+    if (sd != &Wear::gauge_sd && sd != &Wear::diffusion && sd != &Wear::rate_sd) continue;
+    fit.widened.*sd = std::max(fit.widened.*sd, Plausible(estimate));
+  }
   return absl::OkStatus();
 }
 
-// A spread that cannot be told from none may still be there.
-double Plausible(const Estimate& sd) {
-  return sd.identified ? sd.value : std::max(sd.value, sd.upper.value_or(0) / 2);
-}
-
-// A drift that was chosen on young units says little of how their rates differ, which decides the
-// risk at a far limit. So its diffusion takes that spread too, for the time past the records.
-void AllowForUnseenRates(Givens givens, Budget& budget, WearFit& fit) {
-  const double unseen = fit.life - fit.started.lives.greatest_age();
-  if (unseen <= 0 || fit.started.lives.size() < 2) return;
+// A drift that is wrong understates the risk, so it stands only where the records rule out a spread
+// of rates that would matter over a life. Its diffusion then takes what spread there may be, for
+// the time past the records.
+absl::Status DoubtDrift(const WearOptions& options, Givens givens, Budget& budget, WearFit& fit) {
+  if (fit.started.lives.size() < 2) return absl::OkStatus();
   givens.form = Form::kRandomRate;
   WearSearch search(fit.started.lives, givens, fit.wear, budget);
-  const double rate_sd = Plausible(Profile(search, FindOptima(search), &Wear::rate_sd, 0.95));
-  fit.widened.diffusion = std::hypot(fit.widened.diffusion, rate_sd * std::sqrt(unseen));
+  const Estimate rate_sd = Profile(search, FindOptima(search), &Wear::rate_sd, 0.95);
+  const double sd = std::hypot(std::sqrt(fit.widened.VarianceAt(fit.life)), fit.widened.gauge_sd);
+  if (!rate_sd.upper || std::hypot(sd, *rate_sd.upper * fit.life) > kHarmlessWidening * sd) {
+    fit.form = Form::kRandomRate;
+    fit.drift_in_doubt = true;
+    return FitForm(options, givens, budget, fit);
+  }
+  const double unseen = std::max(0.0, fit.life - fit.started.lives.greatest_age());
+  fit.widened.diffusion = std::hypot(fit.widened.diffusion, Plausible(rate_sd) * std::sqrt(unseen));
+  return absl::OkStatus();
+}
+
+absl::Status RefuseMisfit(const WearFit& fit) {
+  const std::string& obstacle = fit.scores.back().skipped;
+  return absl::InvalidArgumentError(fmt::format(
+      "no form of wear suits these records, so a model would misstate the risk. The best is {0}, "
+      "and {1}{2}. Look for unlike units, unmarked repairs or a change of pace; --form {0} fits it "
+      "all the same",
+      NameOf(fit.form), fit.misfit, fit.scores.back().wear ? "" : fmt::format(" ({})", obstacle)));
 }
 
 }  // namespace
@@ -216,13 +248,12 @@ absl::StatusOr<WearFit> FitWear(const Lives& lives, const WearOptions& options, 
   const Givens givens = {.start = fit.started.start, .gauge_sd = options.gauge_sd};
   FETTLE_RETURN_IF_ERROR(ScoreForms(options, givens, budget, fit));
   FETTLE_RETURN_IF_ERROR(FitForm(options, givens, budget, fit));
-  for (const WearEstimate& estimate : fit.estimates) {
-    if (estimate.parameter != &Wear::gauge_sd && estimate.parameter != &Wear::diffusion) continue;
-    fit.widened.*estimate.parameter =
-        std::max(fit.widened.*estimate.parameter, Plausible(estimate));
+  if (!options.form && fit.form == Form::kDrift) {
+    FETTLE_RETURN_IF_ERROR(DoubtDrift(options, givens, budget, fit));
   }
-  if (!options.form && fit.form == Form::kDrift) AllowForUnseenRates(givens, budget, fit);
   FETTLE_RETURN_IF_ERROR(CheckBudget(budget));
+  fit.misfit = Misfit(ScoreOfForm(fit));
+  if (!options.form && !fit.misfit.empty()) return RefuseMisfit(fit);
   return fit;
 }
 

@@ -36,6 +36,8 @@ struct WearFit {
   double log_likelihood = 0;
   std::vector<WearEstimate> estimates;  // Of the parameters that the form has.
   std::vector<FormScore> scores;
+  bool drift_in_doubt = false;  // It scored best, but a spread of rates could not be ruled out.
+  std::string misfit;           // As `Misfit`. Only a form that was asked for is kept with one.
   Wear widened;  // What to expect of one more unit, given how uncertain the estimates are.
   bool rises = true;
   // About how long a unit takes to reach the limit. With no limit, the greatest age.

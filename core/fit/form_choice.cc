@@ -22,6 +22,7 @@ constexpr double kPowerLawEvidence = 5.41;
 
 struct Marks {
   double score = 0;  // Each life's mean, summed.
+  double overrun = 0;
   int covered = 0;
   int forecasts = 0;
   int lives = 0;
@@ -48,6 +49,9 @@ void Mark(const Wear& wear, const Life& life, std::span<const Reading> readings,
     marks.score += forecast.log_density / static_cast<double>(trials.size());
     marks.covered += std::abs(forecast.error) <= NormalQuantile(0.95) ? 1 : 0;
     ++marks.forecasts;
+    if (std::pair(known, target) == trials.back()) {
+      marks.overrun += wear.rate < 0 ? -forecast.error : forecast.error;
+    }
   }
   ++marks.lives;
 }
@@ -99,16 +103,34 @@ FormScore ScoreForm(const Lives& lives, const Givens& givens, Budget& budget) {
   for (const Marks& fold : marks) {
     result.score += fold.score;
     result.coverage += fold.covered;
+    result.overrun += fold.overrun;
     result.forecasts += fold.forecasts;
     result.lives += fold.lives;
   }
   result.score /= result.lives;
+  result.overrun /= result.lives;
   result.coverage /= result.forecasts;
   if (std::isfinite(result.score)) return result;
   return {.form = result.form,
           .skipped = "it cannot be fitted with some lives left out",
           .wear = result.wear,
           .log_likelihood = result.log_likelihood};
+}
+
+std::string Misfit(const FormScore& score) {
+  if (!score.skipped.empty()) return "";
+  // A life's forecasts fail together, so luck goes by the lives. Many lives show up faults that are
+  // too small to matter, hence the floors.
+  const double luck = 1 / std::sqrt(score.lives);
+  if (score.coverage < 0.9 - std::max(0.1, 0.9 * luck)) {
+    return fmt::format("only {:.0f}% of its 90% forecasts of lives left out held",
+                       100 * score.coverage);
+  }
+  if (score.overrun > std::max(1.0, 4 * luck)) {
+    return fmt::format("lives left out wore further than it forecast, by {:.1f} sd on average",
+                       score.overrun);
+  }
+  return "";
 }
 
 Form ChooseStraightForm(std::span<const FormScore> scores, int lives) {

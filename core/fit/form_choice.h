@@ -17,6 +17,9 @@ struct FormScore {
   std::string skipped;  // Why it has no score.
   double score = 0;     // The mean log density of the readings that were forecast.
   double coverage = 0;  // Of the 90% intervals.
+  // The mean error, in standard deviations, of each life's forecast from half way. It is above 0 if
+  // the wear goes further than forecast.
+  double overrun = 0;
   int forecasts = 0;
   int lives = 0;  // That had a forecast.
 
@@ -28,6 +31,9 @@ struct FormScore {
 std::string Obstacle(const Lives& lives, const Givens& givens);
 
 FormScore ScoreForm(const Lives& lives, const Givens& givens, Budget& budget);
+
+// How the forecasts were too sure, by far more than luck gives a true form, or nothing.
+std::string Misfit(const FormScore& score);
 
 // Of the three forms' scores, in order. A power law must win by more than luck would.
 Form ChooseForm(std::span<const FormScore> scores, int lives);

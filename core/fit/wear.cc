@@ -1,10 +1,16 @@
 #include "core/fit/wear.h"
 
 #include <algorithm>
+#include <array>
 
 #include "core/gaussian/normal.h"
 
 namespace fettle::fit {
+
+std::string_view NameOf(Form form) {
+  constexpr auto kNames = std::to_array<std::string_view>({"drift", "random-rate", "power-law"});
+  return kNames[static_cast<int>(form)];
+}
 
 double Wear::Measured(double linear) const {
   if (reference == 0) return linear;

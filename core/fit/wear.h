@@ -9,12 +9,15 @@
 
 #include <cmath>
 #include <optional>
+#include <string_view>
 
 #include "core/fit/lives.h"
 
 namespace fettle::fit {
 
 enum class Form { kDrift, kRandomRate, kPowerLaw };
+
+std::string_view NameOf(Form form);
 
 struct Wear {
   double rate = 0;

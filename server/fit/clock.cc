@@ -117,13 +117,14 @@ absl::StatusOr<FitClock> ReadClock(const records::Histories& histories, std::str
 }
 
 fit::Lives SplitIntoLives(const records::Table& table, const records::Histories& histories,
-                          const FitClock& clock) {
+                          const FitClock& clock, const Births& births) {
   fit::Lives lives;
   std::vector<fit::Reading> readings;
   for (int unit = 0; unit < histories.size(); ++unit) {
     const std::span<const records::Entry> entries = histories.of(unit);
-    fit::Life life = {.unit = unit, .age_known = !clock.calendar};
-    double birth = clock.calendar && !entries.empty() ? entries.front().time : 0;
+    const std::optional<double> stated = births.empty() ? std::nullopt : births[unit];
+    fit::Life life = {.unit = unit, .age_known = stated || !clock.calendar};
+    double birth = stated.value_or(clock.calendar && !entries.empty() ? entries.front().time : 0);
     readings.clear();
     for (const records::Entry& entry : entries) {
       if (entry.kind == records::Entry::Kind::kReading) {

@@ -8,6 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "core/fit/lives.h"
+#include "server/fit/births.h"
 #include "server/formats/records/histories.h"
 
 namespace fettle::server {
@@ -30,7 +31,7 @@ absl::StatusOr<FitClock> ReadClock(const records::Histories& histories, std::str
 
 // The units' readings, cut at their renewals.
 fit::Lives SplitIntoLives(const records::Table& table, const records::Histories& histories,
-                          const FitClock& clock);
+                          const FitClock& clock, const Births& births);
 
 // The step that was asked for, if any, in the fit's time.
 absl::StatusOr<std::optional<double>> ReadStep(std::string_view text, const FitClock& clock,

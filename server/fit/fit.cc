@@ -5,9 +5,10 @@
 #include <filesystem>
 
 #include "core/base/errors.h"
+#include "server/fit/births.h"
 #include "server/fit/findings.h"
 #include "server/fit/rating_scale.h"
-#include "server/fit/wear_model.h"
+#include "server/formats/records/words.h"
 #include "server/formats/scalars.h"
 #include "server/jobs/tasks.h"
 #include "server/kinds/solver_messages.h"
@@ -88,6 +89,13 @@ absl::StatusOr<Limits> LimitsOf(const v1::FitOptions& options, WorkerPool* pool)
   return solve.limits;
 }
 
+// As in "Wall (mm)", "wall_mm" or "Inches".
+std::string UnitOf(const records::Header& header) {
+  const std::vector<std::string> words = records::WordsOf(header.text);
+  const bool in_name = header.unit.empty() && !words.empty() && records::IsUnit(words.back());
+  return in_name ? words.back() : header.unit;
+}
+
 ModelBrief BriefOf(const v1::FitOptions& options, const records::Histories& histories,
                    FitClock clock) {
   const std::filesystem::path path(histories.summary.file_name);
@@ -95,7 +103,7 @@ ModelBrief BriefOf(const v1::FitOptions& options, const records::Histories& hist
           .file_name = path.filename(),
           .value_name = histories.value_header.name,
           .value_unit =
-              options.value_unit().empty() ? histories.value_header.unit : options.value_unit(),
+              options.value_unit().empty() ? UnitOf(histories.value_header) : options.value_unit(),
           .clock = std::move(clock),
           .confidence = options.has_confidence() ? options.confidence() : ModelBrief().confidence,
           .inspection_cost = Given(options.has_inspection_cost(), options.inspection_cost()),
@@ -179,12 +187,16 @@ absl::StatusOr<v1::FitResult> FitTable(const records::Table& table, const v1::Fi
   records::HistoryOptions columns = FromProto(task.columns());
   if (AsksForMeasurements(options)) columns.kind = records::ValueKind::kNumbers;
   if (AsksForRatings(options)) columns.kind = records::ValueKind::kRatings;
+  FETTLE_ASSIGN_OR_RETURN(const std::optional<int> installed, FindBirthColumn(table, columns));
+  if (installed) columns.other_columns.push_back(*installed);
   FETTLE_ASSIGN_OR_RETURN(records::Histories histories, records::ReadHistories(table, columns));
   FETTLE_RETURN_IF_ERROR(fit::CheckBudget(budget));
   if (std::ranges::count(histories.entries, records::Entry::Kind::kReading,
                          &records::Entry::kind) == 0) {
     return table.Error("there are no readings");
   }
+
+  FETTLE_ASSIGN_OR_RETURN(const Births births, ReadBirths(table, installed, histories));
 
   v1::FitResult result;
   *result.mutable_read() = server::ToProto(histories.summary);
@@ -197,13 +209,17 @@ absl::StatusOr<v1::FitResult> FitTable(const records::Table& table, const v1::Fi
   FETTLE_ASSIGN_OR_RETURN(const FitClock clock,
                           ReadClock(histories, options.clock(), options.time_unit(),
                                     Given(options.has_start(), options.start())));
-  if (!clock.dated && options.clock().empty()) {
+  if (!births.empty()) {
+    result.add_notes(fmt::format("Ages count from '{}'.", table.header(*installed).text));
+  }
+  const bool all_born = !births.empty() && std::ranges::count(births, std::optional<double>()) == 0;
+  if (!clock.dated && options.clock().empty() && !all_born) {
     result.add_notes(
         clock.calendar
             ? "The times were taken as a calendar's, not as ages. If they are ages, give the clock."
             : "The times were taken as ages: every unit was new at 0.");
   }
-  const fit::Lives lives = SplitIntoLives(table, histories, clock);
+  const fit::Lives lives = SplitIntoLives(table, histories, clock, births);
   FETTLE_RETURN_IF_ERROR(fit::CheckBudget(budget));
   Count(lives, result);
   FETTLE_ASSIGN_OR_RETURN(const std::optional<double> step, ReadStep(options.step(), clock, lives));

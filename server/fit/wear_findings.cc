@@ -38,7 +38,8 @@ void NoteChoices(const fit::WearFit& fit, const fit::WearOptions& options,
     });
     notes.push_back(
         fmt::format("{} was chosen {}.", NameOf(fit.form),
-                    !chosen.skipped.empty() ? "by its likelihood, since no life could be left out"
+                    fit.drift_in_doubt ? "as safer than drift, since the units' rates may differ"
+                    : !chosen.skipped.empty() ? "by its likelihood, since no life could be left out"
                     : beaten ? "since no other form forecasts better by more than luck would"
                              : "since it best forecasts the lives that were left out"));
   }
@@ -72,6 +73,7 @@ std::string Doubt(const fit::WearEstimate& estimate) {
 
 void Warn(const fit::WearFit& fit, std::optional<double> limit,
           std::vector<std::string>& warnings) {
+  if (!fit.misfit.empty()) warnings.push_back(MisfitWarning(fit));
   for (const fit::WearEstimate& estimate : fit.estimates) {
     if (!estimate.identified) warnings.push_back(Doubt(estimate));
   }

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/str_replace.h"
 #include "core/expression/parse.h"
 
 namespace fettle::server {
@@ -60,11 +61,8 @@ class WearWriter {
   ModelFile Write(std::optional<double> limit, bool widened) && {
     file_.Line("# The wear of {} in {}, fitted as {}.", Quoted(brief_.value_name),
                Quoted(brief_.file_name), NameOf(fit_.form));
-    if (widened) {
-      file_.Line(
-          "# The spreads are widened for the uncertainty of the estimates, so that the risk is not "
-          "understated.");
-    }
+    if (widened) file_.Line("# The spreads are widened for the uncertainty of the estimates.");
+    if (!fit_.misfit.empty()) file_.Line("# {}", MisfitWarning(fit_));
     file_.Heading(brief_, /*inspections=*/true);
     file_.Parameter("limit", limit,
                     fit_.rises ? "A unit has failed above this" : "A unit has failed below this");
@@ -105,8 +103,14 @@ class WearWriter {
                       wear_.*estimate.parameter, fmt::format("{} ({})", words.meaning, found),
                       digits);
     }
-    if (bent_)
-      file_.Parameter("reference", wear_.reference, "The value at which the rate is stated");
+    if (!bent_) return;
+    file_.Parameter("reference", wear_.reference, "The value at which the rate is stated");
+    // No variable is on the measured scale, so none can state its unit.
+    const std::string unit =
+        absl::StrReplaceAll(brief_.value_unit, {{"µ", "u"}, {"μ", "u"}, {"\"", "in"}, {".", ""}});
+    if (!unit.empty() && std::ranges::all_of(unit, absl::ascii_isalpha)) {
+      file_.Parameter("readings_in_" + unit, 1, "An import refuses readings in another length");
+    }
   }
 
   void AddVariables() {
@@ -201,9 +205,9 @@ ParameterWords WordsFor(fit::Parameter parameter, std::string_view time) {
   return {"exponent", "The rate goes with this power of the value"};
 }
 
-std::string_view NameOf(fit::Form form) {
-  constexpr auto kNames = std::to_array<std::string_view>({"drift", "random-rate", "power-law"});
-  return kNames[static_cast<int>(form)];
+std::string MisfitWarning(const fit::WearFit& fit) {
+  return fmt::format("Do not rely on this model's risks: {} does not suit the records, since {}.",
+                     NameOf(fit.form), fit.misfit);
 }
 
 ModelFile WriteWearModel(const fit::WearFit& fit, bool widened, std::optional<double> limit,

@@ -18,7 +18,9 @@ struct ParameterWords {
 
 // `time` is what a time of 1 is called.
 ParameterWords WordsFor(fit::Parameter parameter, std::string_view time = "unit of time");
-std::string_view NameOf(fit::Form form);
+
+// For a fit that has a `misfit`.
+std::string MisfitWarning(const fit::WearFit& fit);
 
 ModelFile WriteWearModel(const fit::WearFit& fit, bool widened, std::optional<double> limit,
                          const ModelBrief& brief);

@@ -4,12 +4,14 @@
 #include <array>
 #include <cmath>
 #include <set>
+#include <string_view>
 
 namespace fettle::server {
 namespace {
 
 constexpr double kExplainedSds = 3;
 constexpr std::size_t kMostVariables = 8;
+constexpr std::string_view kUnitPrefix = "readings_in_";
 
 std::set<int> VariablesIn(const Expression& expression) {
   std::set<int> variables;
@@ -42,6 +44,9 @@ std::optional<Gauge> Gauge::Of(const ModelEntry& model, const std::string& inspe
   gauge.variable_ = *VariablesIn(*reads).begin();
   gauge.reads_ = *reads;
   gauge.sd_ = *sd;
+  for (const auto& [name, value] : symbols.parameters) {
+    if (name.starts_with(kUnitPrefix)) gauge.stated_unit_ = name.substr(kUnitPrefix.size());
+  }
   (*tracker)->Summarise(gauge.first_);
   for (const std::string& name : symbols.variables) {
     gauge.means_.push_back(gauge.first_.mean().at(name));
@@ -87,7 +92,10 @@ std::optional<v1::Belief> Gauge::BeliefFor(double reading) const {
 }
 
 std::string Gauge::unit() const {
-  return reads_.nodes().size() == 1 ? outline_->variables(variable_).unit() : "";
+  const v1::ModelOutline::Variable& variable = outline_->variables(variable_);
+  if (variable.unit().empty()) return stated_unit_;
+  const double span = std::abs(At(reads_, variable.max()) - At(reads_, variable.min()));
+  return std::abs(span / (variable.max() - variable.min()) - 1) < 1e-6 ? variable.unit() : "";
 }
 
 double Gauge::At(const Expression& expression, double value) const {

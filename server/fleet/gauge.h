@@ -26,7 +26,8 @@ class Gauge {
   // the model's own explains it.
   std::optional<v1::Belief> BeliefFor(double reading) const;
 
-  // That of the variable, if the gauge reads it as it is.
+  // That of the variable, if the gauge keeps its scale, as `wall` and `nominal - loss` do. For a
+  // variable with none, that which a parameter such as `readings_in_mm` states.
   std::string unit() const;
 
  private:
@@ -40,6 +41,7 @@ class Gauge {
   int variable_ = 0;
   Expression reads_;
   Expression sd_;
+  std::string stated_unit_;
   std::optional<Condition> failure_;  // Only if it is announced, and is of this variable alone.
   v1::UpdatedBelief first_;
   std::vector<double> means_;

@@ -27,6 +27,8 @@ std::vector<std::pair<std::string, WearStudy>> WearStudies() {
   return {{"drift, 15 lives", DriftStudy()},
           {"drift, 10 lives, exact gauge", Sized(With(DriftStudy(), &Wear::gauge_sd, 0), 10, 12)},
           {"drift, 10 lives, no diffusion", Sized(With(DriftStudy(), &Wear::diffusion, 0), 10, 12)},
+          {"drift, 60 lives", Sized(DriftStudy(), 60, 12)},
+          {"random rate, 3 lives of 5", Sized(RandomRateStudy(), 3, 5)},
           {"random rate, 15 lives", RandomRateStudy()},
           {"random rate, 10 lives of 5", Sized(RandomRateStudy(), 10, 5)},
           {"random rate, 5 lives", Sized(RandomRateStudy(), 5, 12)},
@@ -55,9 +57,10 @@ void PrintCoverage(int fits) {
 
 void PrintChoices(int fits) {
   for (const auto& [title, study] : WearStudies()) {
-    std::map<Form, double> shares = Choices(study, fits);
-    fmt::print("{:<36} drift {:.2f} random-rate {:.2f} power-law {:.2f}\n", title,
-               shares[Form::kDrift], shares[Form::kRandomRate], shares[Form::kPowerLaw]);
+    auto shares = Choices(study, fits);
+    fmt::print("{:<36} drift {:.2f} random-rate {:.2f} power-law {:.2f} refused {:.3f}\n", title,
+               shares[Form::kDrift], shares[Form::kRandomRate], shares[Form::kPowerLaw],
+               shares[std::nullopt]);
   }
 }
 

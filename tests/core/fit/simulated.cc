@@ -104,11 +104,13 @@ std::vector<std::pair<Parameter, double>> Coverage(const WearStudy& study, int f
   return shares;
 }
 
-std::map<Form, double> Choices(const WearStudy& study, int fits) {
-  std::map<Form, double> shares;
+std::map<std::optional<Form>, double> Choices(const WearStudy& study, int fits) {
+  std::map<std::optional<Form>, double> shares;
   Budget budget({.threads = 1}, {});
-  for (int seed = 0; seed < fits; ++seed)
-    shares[FitWear(Simulate(study, seed), {}, budget).value().form] += 1.0 / fits;
+  for (int seed = 0; seed < fits; ++seed) {
+    const absl::StatusOr<WearFit> fit = FitWear(Simulate(study, seed), {}, budget);
+    shares[fit.ok() ? std::optional(fit->form) : std::nullopt] += 1.0 / fits;
+  }
   return shares;
 }
 

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <vector>
 
 #include "core/fit/fit_ratings.h"
@@ -29,8 +30,8 @@ Lives Simulate(const WearStudy& study, std::uint64_t seed);
 // The share of `fits` of the true form whose interval covers the truth, in the estimates' order.
 std::vector<std::pair<Parameter, double>> Coverage(const WearStudy& study, int fits);
 
-// The share of `fits` that choose each form.
-std::map<Form, double> Choices(const WearStudy& study, int fits);
+// The share of `fits` that choose each form, or that are refused and so have none.
+std::map<std::optional<Form>, double> Choices(const WearStudy& study, int fits);
 
 struct RatingStudy {
   Chain truth;  // In a tick.

@@ -191,7 +191,17 @@ TEST_P(EachForm, HasIntervalsThatCover) {
   EXPECT_GT(sum / shares.size(), 0.9);
 }
 
-TEST_P(EachForm, IsMostlyChosen) { EXPECT_GT(Choices(GetParam(), 10)[GetParam().form], 0.65); }
+TEST_P(EachForm, IsMostlyChosenFromAmpleRecords) {
+  WearStudy study = GetParam();
+  if (study.form == Form::kDrift) study.lives = 60;  // It must rule out a spread of rates.
+  EXPECT_GT(Choices(study, 10)[study.form], 0.65);
+}
+
+TEST_P(EachForm, IsNotRefusedFromFewLives) {
+  WearStudy study = GetParam();
+  study.lives = 5;
+  EXPECT_EQ(Choices(study, 15)[std::nullopt], 0);
+}
 
 TEST_P(EachForm, DoesNotDependOnUnits) {
   const Lives lives = Simulate(GetParam(), 5);
@@ -262,19 +272,49 @@ TEST(FitWear, WidensTheModelUntilOneMoreUnitIsCovered) {
   EXPECT_NEAR(widened, 0.9, 0.05);
 }
 
-TEST(FitWear, AllowsAChosenDriftTheSpreadOfRatesThatYoungUnitsCannotShow) {
+TEST(FitWear, AllowsForTheSpreadOfRatesThatYoungUnitsCannotShow) {
   WearStudy study = DriftStudy();
   study.readings = 4;
   study.truth.rate_sd = 0.06;
   constexpr double kLife = 200;
-  int drifts = 0;
   for (int seed = 0; seed < 10; ++seed) {
     const WearFit fit = Fit(Simulate(study, seed), {.limit = 1 + 0.5 * kLife}).value();
-    if (fit.form != Form::kDrift) continue;
-    ++drifts;
+    EXPECT_NE(fit.form, Form::kDrift);
     EXPECT_GT(fit.widened.VarianceAt(kLife), 0.7 * study.truth.VarianceAt(kLife));
   }
-  EXPECT_GT(drifts, 2);
+}
+
+TEST(FitWear, DoesNotTakeWeakRecordsOfARandomRateForADrift) {
+  WearStudy study = RandomRateStudy();
+  study.lives = study.readings = 5;
+  EXPECT_LT(Choices(study, 30)[Form::kDrift], 0.1);
+}
+
+TEST(FitWear, RefusesWearThatSpeedsUpAsNoFormDoes) {
+  for (const int count : {10, 30}) {
+    for (const double direction : {1, -1}) {
+      Random random(14);
+      Lives lives;
+      for (int unit = 0; unit < count; ++unit) {
+        const double pace = direction * (0.03 + 0.003 * random.Normal());
+        std::vector<Reading> readings = {{0, -1}};
+        for (int year = 1; year <= 10; ++year) {
+          readings.push_back({1.0 * year, pace * year * year - 1 + 0.03 * random.Normal()});
+        }
+        lives.Add({.unit = unit}, readings);
+      }
+      EXPECT_THAT(Refusal(lives), HasSubstr("no form of wear suits"));
+      EXPECT_NE(Fit(lives, {.form = Form::kDrift}).value().misfit, "");
+    }
+  }
+}
+
+TEST(FitWear, RefusesALimitThatTheValuesDoNotApproachHoweverWeakTheTrend) {
+  const Lives lives = Simulate({Form::kDrift, {.gauge_sd = 1, .start = 10}, 10, 8}, 15);
+  const WearFit fit = Fit(lives, {.form = Form::kDrift}).value();
+  ASSERT_FALSE(Of(fit, &Wear::rate).identified);
+  EXPECT_THAT(Refusal(lives, {.form = Form::kDrift, .limit = fit.wear.rate > 0 ? 5 : 15}),
+              HasSubstr("no wear towards it"));
 }
 
 TEST(FitWear, TakesTheStartFromRenewedLivesWhenTheOthersWereInService) {

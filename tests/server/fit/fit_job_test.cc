@@ -104,6 +104,57 @@ TEST_F(FitJob, WritesModelsIntoWhichTheSameRecordsImport) {
   EXPECT_TRUE(expect_imported(RatingRows({"9", "8", "7", "6"}), "b", {})["chances"].Has("6"));
 }
 
+TEST_F(FitJob, CountsAgesFromTheInstallation) {
+  Random random(11);
+  Words dated;
+  Words numbered;
+  for (int unit = 0; unit < 20; ++unit) {
+    const int installed = 2000 + unit % 14;
+    const double rate = 0.2 + 0.02 * random.Normal();
+    for (int year = 2016; year < 2026; year += 2) {
+      const double wall = 10 - rate * (year - installed) + 0.05 * random.Normal();
+      dated.push_back(fmt::format("u{},{}-06-01,{}-06-01,{:.2f}", unit, installed, year, wall));
+      numbered.push_back(
+          fmt::format("u{},{},{},{:.2f}", unit, installed - 2000, year - 2000, wall));
+    }
+  }
+  const std::string header = "Tag,Installed,Date,Wall (mm)";
+  EXPECT_NEAR(Written(Answer(Command(dated, {}, header)))["start"], 10, 0.1);
+  EXPECT_NEAR(Written(Answer(Command(numbered, {}, "Tag,Start time,Time,Wall (mm)")))["start"], 10,
+              0.1);
+  EXPECT_THAT(Refusal(Command(Joined(dated, {"late,2020-06-01,2018-06-01,9"}), {}, header)),
+              ::testing::AllOf(HasSubstr("records.csv:102"), HasSubstr("before the unit's")));
+}
+
+TEST_F(FitJob, WritesPowerLawsThatRefuseReadingsInAnotherUnit) {
+  const RunningDaemon daemon({"--job-priority", "normal"});
+  const std::string later = folder_ / "later.csv";
+  const auto import = [&](const std::string& unit) {
+    std::ofstream(later) << fmt::format("unit,time,Crack ({})\na,0,1\na,1,1.03\n", unit);
+    return Words{"--server", daemon.address(), "asset", "import", later, "--policy", model_};
+  };
+  for (const char* header : {"unit,time,Crack (mm)", "unit,time,crack_mm"}) {
+    Answer(Command(Rows(Simulate(fit::PowerLawStudy(), 4)),
+                   Joined({"--form", "power-law", "--limit", "1.8"}, kCosts), header));
+    EXPECT_THAT(Refusal(import("in")), HasSubstr("are in in, and 'inspect' reads in mm"));
+  }
+  EXPECT_THAT(Printed(import("mm")), Not(HasSubstr("Surprises")));
+}
+
+TEST_F(FitJob, WritesAFormThatDoesNotSuitOnlyIfAskedAndSaysSo) {
+  Random random(12);
+  Words rows;
+  for (int i = 0; i < 20 * 11; ++i) {
+    const int age = i % 11;
+    rows.push_back(
+        fmt::format("u{},{},{}", i / 11, age, 0.03 * (age * age + random.Normal()) - 0.1));
+  }
+  EXPECT_THAT(Refusal(Command(rows, {})), HasSubstr("no form of wear suits"));
+  const Json fit = Answer(Command(rows, {"--form", "drift"}));
+  EXPECT_THAT(fit["warnings"][0].text(), HasSubstr("Do not rely"));
+  EXPECT_THAT(fit["model_file"].text(), HasSubstr("# Do not rely"));
+}
+
 TEST_F(FitJob, LeavesBlankWhatWasNotGiven) {
   const Json fit = Answer(Command(Rows(Simulate(fit::DriftStudy(), 1)), {"--renewal-cost", "1"}));
   EXPECT_FALSE(fit.Has("model"));
