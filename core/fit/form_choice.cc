@@ -50,7 +50,8 @@ void Mark(const Wear& wear, const Life& life, std::span<const Reading> readings,
     marks.covered += std::abs(forecast.error) <= NormalQuantile(0.95) ? 1 : 0;
     ++marks.forecasts;
     if (std::pair(known, target) == trials.back()) {
-      marks.overrun += wear.rate < 0 ? -forecast.error : forecast.error;
+      // Capped, so that one odd life cannot speak for all.
+      marks.overrun += std::clamp(wear.rate < 0 ? -forecast.error : forecast.error, -2.0, 2.0);
     }
   }
   ++marks.lives;
