@@ -74,7 +74,8 @@ void AddSolveFlags(Command& command, Arguments& arguments) {
 void AddColumnFlags(Command& command, Arguments& arguments) {
   v1::HistoryColumns& columns = arguments.records.columns;
   command.Heading("Columns, by their headers (default: found by the usual names)");
-  command.Option("--unit", "COLUMN", *columns.mutable_unit(), "Which unit a row is of");
+  command.Option("--unit", "COLUMN", *columns.mutable_unit(),
+                 "Which unit a row is of; several as Tag,CML");
   command.Option("--time", "COLUMN", *columns.mutable_time(), "Dates or numbers");
   command.Option("--value", "COLUMN", *columns.mutable_value(), "The reading or the rating");
   command.Option("--renewal", "COLUMN", *columns.mutable_renewal(), "Marks renewals; or none");
@@ -93,8 +94,10 @@ void AddReadFlags(Command& command, Arguments& arguments) {
       .Suggest({"comma", "semicolon", "tab", "bar", "space"});
   command.Option("--decimal", "MARK", *read.mutable_decimal(), "point or comma")
       .Suggest({"point", "comma"});
-  command.Option("--date-order", "ORDER", *read.mutable_date_order(), "day-first or month-first")
-      .Suggest({"day-first", "month-first"});
+  command
+      .Option("--date-order", "ORDER", *read.mutable_date_order(),
+              "day-first, month-first or year-first")
+      .Suggest({"day-first", "month-first", "year-first"});
   command.Field("--header-line", "N", read, &v1::ReadOptions::set_header_line,
                 "The line that names the columns");
 }

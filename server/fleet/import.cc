@@ -15,6 +15,8 @@
 namespace fettle::server {
 namespace {
 
+constexpr std::size_t kSurprisesListed = 10;
+
 // What became of one asset, or of all.
 struct Tally {
   void Add(Tally other) {
@@ -24,6 +26,9 @@ struct Tally {
       this->*count += other.*count;
     }
     std::ranges::move(other.refused, std::back_inserter(refused));
+    first_surprises.merge(other.first_surprises);
+    while (first_surprises.size() > kSurprisesListed)
+      first_surprises.erase(--first_surprises.end());
   }
 
   int created = 0;
@@ -36,6 +41,7 @@ struct Tally {
   int unlogged_failures = 0;
   int on_other_policies = 0;
   std::vector<RefusedRow> refused;
+  std::map<int, int> first_surprises;  // Their units, by row.
 };
 
 // An asset's new events are in memory until they are committed together, and any row may be
@@ -157,7 +163,9 @@ class Import {
       FETTLE_RETURN_IF_ERROR(log.Begin(request, kNoAdvice).status());
       tally.created = 1;
     }
-    Add(unit, MakeTimeline(sheet_, unit, *vocabulary, start, logged), log, tally);
+    const Timeline timeline = MakeTimeline(sheet_, unit, *vocabulary, start, logged);
+    FETTLE_RETURN_IF_ERROR(timeline.conflict);
+    Add(unit, timeline, log, tally);
     return absl::OkStatus();
   }
 
@@ -214,6 +222,7 @@ class Import {
       }
       ++tally.recorded;
       tally.surprises += *surprise;
+      if (*surprise) tally.first_surprises.emplace(event.row, unit);
       tally.past_limit += event.past_limit;
       tally.widened += event.widened;
     }
@@ -231,12 +240,22 @@ class Import {
     const std::pair<int, std::string_view> remarks[] = {
         {total.worn, "Assets that were not new at their first reading, and start from it"},
         {total.past_limit, "Readings past the model's limit, logged as failures"},
-
         {total.unlogged_failures,
          "Failures not logged, since the model's do not announce themselves"},
         {total.on_other_policies, "Assets that exist with another policy, and keep it"}};
     for (const auto& [count, remark] : remarks) {
       if (count > 0) result.add_warnings(fmt::format("{}: {}.", remark, count));
+    }
+    for (const auto& [row, unit] : total.first_surprises) {
+      result.add_warnings(
+          fmt::format("Line {} is a surprise: the belief of '{}' all but ruled it out. Check it, "
+                      "and the model.",
+                      sheet_.table.line(row), histories_.units[unit]));
+    }
+    if (total.first_surprises.size() == kSurprisesListed &&
+        total.surprises > std::ssize(total.first_surprises)) {
+      result.add_warnings(fmt::format("Further surprises, which 'asset history' shows: {}.",
+                                      total.surprises - kSurprisesListed));
     }
     if (total.widened > 0) {
       result.mutable_read()->add_notes(fmt::format(

@@ -8,6 +8,7 @@
 #include "core/base/errors.h"
 #include "server/formats/records/numbers.h"
 #include "server/formats/records/times.h"
+#include "server/formats/records/unit_columns.h"
 #include "server/formats/records/words.h"
 
 namespace fettle::server {
@@ -49,8 +50,9 @@ class MemberReader {
     FETTLE_RETURN_IF_ERROR(ReadStarts());
     FETTLE_RETURN_IF_ERROR(Gather());
     for (const records::BadRow& bad : bad_.rows()) {
-      fleet_.refused.push_back(
-          {table_.line(bad.row), std::string(table_.cell(bad.row, unit_column_)), bad.cause});
+      fleet_.refused.push_back({table_.line(bad.row),
+                                std::string(table_.cell(bad.row, unit_columns_.all().front())),
+                                bad.cause});
     }
     fleet_.summary.rows = static_cast<int>(fleet_.members.size());
     return std::move(fleet_);
@@ -58,13 +60,13 @@ class MemberReader {
 
  private:
   absl::Status FindColumns() {
-    FETTLE_RETURN_IF_ERROR(columns_.Reserve(records::kUnitRole, task_.unit_column()));
+    FETTLE_RETURN_IF_ERROR(unit_columns_.Reserve(columns_, task_.unit_column()));
     FETTLE_RETURN_IF_ERROR(columns_.Reserve(records::kStartRole, task_.start_column()));
     std::vector<std::string> known;
     for (const auto& parameter : model_.parameters()) known.push_back(parameter.first);
     std::ranges::sort(known);
     FETTLE_RETURN_IF_ERROR(FindParameters(known));
-    FETTLE_ASSIGN_OR_RETURN(unit_column_, columns_.Require(records::kUnitRole));
+    FETTLE_RETURN_IF_ERROR(unit_columns_.Require(columns_));
     if (model_.has_step_length() || !task_.start_column().empty()) {
       FETTLE_ASSIGN_OR_RETURN(start_column_, columns_.Find(records::kStartRole));
     }
@@ -187,7 +189,7 @@ class MemberReader {
     for (int row = 0; row < table_.rows(); ++row) {
       const int unit = units.of_row[row];
       if (unit < 0) {
-        FETTLE_RETURN_IF_ERROR(bad_.Add(row, unit_column_, "names no member"));
+        FETTLE_RETURN_IF_ERROR(bad_.Add(row, unit_columns_.EmptyAt(row), "names no member"));
       } else if (firsts[unit] < 0) {
         firsts[unit] = row;
       } else if (SayTheSame(firsts[unit], row)) {
@@ -204,7 +206,7 @@ class MemberReader {
   }
 
   absl::Status Gather() {
-    records::Names units = ReadUnits(table_, unit_column_, fleet_.summary);
+    FETTLE_ASSIGN_OR_RETURN(records::Names units, unit_columns_.Read(fleet_.summary));
     FETTLE_ASSIGN_OR_RETURN(const std::vector<int> firsts, FirstRows(units));
     std::map<std::vector<double>, int> groups;
     std::vector<int> group_of(firsts.size(), -1);
@@ -241,7 +243,7 @@ class MemberReader {
   records::Columns columns_;
   records::BadRows bad_;
   Members fleet_;
-  int unit_column_ = 0;
+  records::UnitColumns unit_columns_{table_};
   std::optional<int> start_column_;
   std::map<std::string, int> parameters_;    // Their columns.
   std::vector<std::vector<double>> values_;  // In that order, by row.

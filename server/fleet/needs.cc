@@ -1,6 +1,6 @@
 #include "server/fleet/needs.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -81,6 +81,37 @@ std::string_view WhyForced(const v1::Belief& belief, const v1::Model& model, boo
   return has_idle ? "its model does not let it idle" : "every choice has a price";
 }
 
+// Asking for the answer takes as long as pricing did, so that is spared where it cannot warn.
+bool AnswerMayWarn(const ModelEntry& model, const v1::UpdatedBelief& summary) {
+  if (!model.definition.has_continuous_pomdp() ||
+      !model.definition.continuous_pomdp().rules().max_failure_chance().empty()) {
+    return true;
+  }
+  return std::ranges::any_of(model.record.outline().variables(), [&](const auto& variable) {
+    const double mean = summary.mean().at(variable.name());
+    return !(mean >= variable.min() && mean <= variable.max());
+  });
+}
+
+// Sentences, or nothing. A policy that is unchecked as a whole is counted elsewhere.
+absl::StatusOr<std::string> WarningOf(const StoredAsset& head, const Adviser& adviser,
+                                      const v1::UpdatedBelief& summary) {
+  std::vector<std::string> sentences;
+  if (summary.surprise()) sentences.emplace_back("Its latest report was a surprise.");
+  if (!head.awaited().empty()) sentences.emplace_back("It amends an event that has not arrived.");
+  if (AnswerMayWarn(*adviser.model, summary)) {
+    v1::Query query;
+    *query.mutable_belief() = summary.belief();
+    v1::Answer answer;
+    FETTLE_RETURN_IF_ERROR(adviser.policy->Query(query, answer));
+    sentences.insert(sentences.end(), answer.warnings().begin(), answer.warnings().end());
+    if (!answer.value_checked() && adviser.policy->record.result().value_checked()) {
+      sentences.emplace_back("Its values are unchecked.");
+    }
+  }
+  return fmt::format("{}", fmt::join(sentences, " "));
+}
+
 // One thread's share.
 class Assessor {
  public:
@@ -107,7 +138,7 @@ class Assessor {
         continue;
       }
       found_.unchecked += !adviser->second->policy->record.result().value_checked();
-      if (need->least.idle && need->options.empty()) continue;
+      if (need->least.idle && need->options.empty() && need->warning.empty()) continue;
       need->id = row[0].bytes;
       found_.needs.push_back(*std::move(need));
     }
@@ -147,10 +178,11 @@ class Assessor {
       step = replay.calendar().StepAt(place);
     }
     // Assets that were never reported on have the most steps to catch up, and differ only in those.
-    const bool blank = !head.has_latest() && !head.record().has_first_belief();
-    if (!blank) return AssessAt(step, replay, adviser);
+    const bool blank =
+        !head.has_latest() && !head.record().has_first_belief() && head.awaited().empty();
+    if (!blank) return AssessAt(step, head, replay, adviser);
     const std::pair key(Keep(head.record().policy()), step);
-    if (!blanks_.contains(key)) blanks_.emplace(key, AssessAt(step, replay, adviser));
+    if (!blanks_.contains(key)) blanks_.emplace(key, AssessAt(step, head, replay, adviser));
     return blanks_.at(key);
   }
 
@@ -164,10 +196,13 @@ class Assessor {
     return Replay::From(head.record(), model, earlier ? &*earlier : nullptr);
   }
 
-  absl::StatusOr<Need> AssessAt(std::int64_t step, Replay& replay, const Adviser& adviser) {
+  absl::StatusOr<Need> AssessAt(std::int64_t step, const StoredAsset& head, Replay& replay,
+                                const Adviser& adviser) {
     FETTLE_RETURN_IF_ERROR(replay.IdleUntil(step));
-    v1::Belief belief;
-    replay.tracker().Write(belief);
+    v1::UpdatedBelief summary;
+    replay.tracker().Summarise(summary);
+    summary.set_surprise(replay.surprise());
+    const v1::Belief& belief = summary.belief();
     FETTLE_ASSIGN_OR_RETURN(std::vector<PricedChoice> choices,
                             adviser.policy->compiled->decider()->Price(belief));
     std::erase_if(choices, [](const PricedChoice& choice) {
@@ -200,6 +235,7 @@ class Assessor {
       need.options.push_back({price(choice) - need.least_price, saving});
       need.choices.push_back(named(choice));
     }
+    FETTLE_ASSIGN_OR_RETURN(need.warning, WarningOf(head, adviser, summary));
     return need;
   }
 

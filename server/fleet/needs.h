@@ -31,11 +31,12 @@ struct Need {
   // what they add to the least.
   std::vector<plan::Option> options;
   std::vector<Choice> choices;
+  std::string warning;  // What its asset's own advice warns of.
 };
 
 struct Needs {
   int asset_count = 0;
-  std::vector<Need> needs;                     // By id, of those that must or could get work.
+  std::vector<Need> needs;                     // By id, of those with work or a warning.
   std::vector<v1::Plan::Unadvised> unadvised;  // By name.
   int unchecked = 0;                      // How many have a policy whose values are not borne out.
   std::set<absl::Duration> step_lengths;  // Of their models, where those say.

@@ -17,6 +17,7 @@ namespace fettle::server {
 namespace {
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
+constexpr int kWarnedAssetsListed = 10;
 
 // One of a need's options, or the least that is allowed.
 struct Share {
@@ -104,6 +105,7 @@ class Planner {
       plan_.set_deferral_cost(plan_.deferral_cost() + outcome.deferral_cost());
       if (!outcome.given().choice.idle) work_.push_back(outcome);
       if (outcome.deferral_cost() > 0) deferred_.push_back(outcome);
+      if (!outcome.need->warning.empty()) warned_.push_back(outcome);
     }
     plan_.set_spend(static_cast<double>(spend));
     plan_.set_advised_spend(static_cast<double>(advised));
@@ -139,6 +141,14 @@ class Planner {
           "their savings.",
           needs_.unchecked));
     }
+    const int unlisted = std::max(0, static_cast<int>(warned_.size()) - kWarnedAssetsListed);
+    for (const Outcome& outcome : std::span(warned_).first(warned_.size() - unlisted)) {
+      plan_.add_warnings(fmt::format("Check '{}'. {}", outcome.need->id, outcome.need->warning));
+    }
+    if (unlisted > 0) {
+      plan_.add_warnings(
+          fmt::format("Further assets to check, which the CSV lists: {}.", unlisted));
+    }
     if (needs_.step_lengths.size() > 1) {
       plan_.add_warnings(
           "The assets' models have steps of different lengths, so the budget and a deferral cover "
@@ -149,7 +159,8 @@ class Planner {
   std::string Csv() const {
     CsvWriter csv;
     csv.Row({"rank", "asset", "status", "action", "inspection", "price", "saving", "advised_action",
-             "advised_inspection", "advised_price", "deferral_cost", "reason", "policy"});
+             "advised_inspection", "advised_price", "deferral_cost", "reason", "policy",
+             "warning"});
     const auto write = [&](const Outcome& outcome, std::string_view status) {
       const Share given = outcome.given();
       const Share advised = outcome.advised();
@@ -159,7 +170,8 @@ class Planner {
           .Text(given.choice.inspection);
       csv.Number(given.price).Number(given.extra.saving);
       csv.Text(advised.choice.action).Text(advised.choice.inspection).Number(advised.price);
-      csv.Number(outcome.deferral_cost()).Row({outcome.need->forced, outcome.need->policy});
+      csv.Number(outcome.deferral_cost())
+          .Row({outcome.need->forced, outcome.need->policy, outcome.need->warning});
     };
     int rank = 0;
     for (const Outcome& outcome : work_) {
@@ -173,9 +185,14 @@ class Planner {
       csv.Text("");
       write(outcome, "deferred");
     }
+    for (const Outcome& outcome : warned_) {
+      if (!outcome.given().choice.idle || outcome.deferral_cost() > 0) continue;
+      csv.Text("");
+      write(outcome, "no work");
+    }
     for (const v1::Plan::Unadvised& unadvised : needs_.unadvised) {
       const std::string id = unadvised.asset().substr(std::string_view(kAssetPrefix).size());
-      csv.Row({"", id, "no advice", "", "", "", "", "", "", "", "", unadvised.reason(), ""});
+      csv.Row({"", id, "no advice", "", "", "", "", "", "", "", "", unadvised.reason(), "", ""});
     }
     return std::move(csv).Take();
   }
@@ -185,6 +202,7 @@ class Planner {
   v1::Plan plan_;
   std::vector<Outcome> work_;
   std::vector<Outcome> deferred_;
+  std::vector<Outcome> warned_;
 };
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include "server/fleet/vocabulary.h"
 #include "server/formats/records/numbers.h"
 #include "server/formats/records/times.h"
+#include "server/formats/records/unit_columns.h"
 #include "server/formats/records/words.h"
 #include "server/records/messages.h"
 
@@ -48,11 +49,7 @@ class SheetReader {
     FETTLE_ASSIGN_OR_RETURN(sheet_.histories, records::ReadHistories(table_, options_));
     records::Histories& histories = sheet_.histories;
     columns_.AddTo(histories.summary);
-    const auto failure = [](const records::Entry& entry) {
-      return entry.kind == records::Entry::Kind::kFailure;
-    };
-    sheet_.tells_of_failures =
-        options_.failed_column || std::ranges::any_of(histories.entries, failure);
+    sheet_.tells_of_failures = options_.failed_column.has_value();
     records::BadRows strict(table_, false);
     if (sd_column_) {
       const int peers[] = {histories.value_column};
@@ -66,8 +63,9 @@ class SheetReader {
 
  private:
   absl::Status FindColumns() {
-    for (const std::string& name :
-         {options_.unit, options_.time, options_.value, options_.renewal}) {
+    std::vector<std::string_view> named = UnitHeadersIn(columns_, options_.unit);
+    named.insert(named.end(), {options_.time, options_.value, options_.renewal});
+    for (const std::string_view name : named) {
       if (name.empty()) continue;
       if (const absl::StatusOr<int> column = columns_.Named("", name); column.ok())
         columns_.Take(*column);
@@ -84,6 +82,14 @@ class SheetReader {
     for (const auto& [role, name, column] : roles) {
       FETTLE_ASSIGN_OR_RETURN(column, columns_.Find(role));
       if (column) options_.other_columns.push_back(*column);
+    }
+    // A column of actions that is to be ignored is no column of renewals either.
+    for (const int column : columns_.Free()) {
+      if (task_.action_column() == "none" &&
+          records::IsAmong(records::KeyOf(table_.header(column).name), kActionRole.words)) {
+        options_.other_columns.push_back(column);
+        options_.detail_columns.push_back(column);
+      }
     }
     for (const int column : sheet_.labeller.columns()) options_.other_columns.push_back(column);
     for (const std::optional<int> column :
@@ -104,8 +110,9 @@ class SheetReader {
       return records::SaysNothingDone(text) || records::MarkIn(text) == false;
     };
     options_.renews = [this](std::string_view text) {
-      return records::SaysRenewed(text) || records::MarkIn(text) == true ||
-             records::KeyOf(text) == records::KeyOf(task_.renewal_action());
+      return records::MarkIn(text) == true ||
+             (!task_.renewal_action().empty() &&
+              records::KeyOf(text) == records::KeyOf(task_.renewal_action()));
     };
   }
 

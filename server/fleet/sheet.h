@@ -16,10 +16,10 @@ struct Sheet {
   records::Histories histories;
   std::optional<int> inspection_column;
   std::optional<int> action_column;
-  bool tells_of_failures = false;
-  std::vector<double> sds;      // By row; NaN where there is none. Empty without such a column.
-  std::vector<double> starts;   // Likewise.
-  std::optional<double> start;  // Of all units, if the task gives it.
+  bool tells_of_failures = false;  // Each row says whether the unit had failed.
+  std::vector<double> sds;         // By row; NaN where there is none. Empty without such a column.
+  std::vector<double> starts;      // Likewise.
+  std::optional<double> start;     // Of all units, if the task gives it.
 };
 
 // `model`, if it is not null, says which words name actions.

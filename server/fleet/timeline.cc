@@ -23,6 +23,8 @@ using Inspection = Vocabulary::Inspection;
 
 constexpr char kRenewal[] = "renewal";
 constexpr char kStart[] = "start";
+constexpr double kSecondsInADay = 86'400;
+constexpr double kExplainedSds = 3;
 constexpr double kLastStep = 1e9;
 constexpr std::size_t kLongestPlainName = 60;
 
@@ -75,6 +77,7 @@ class Builder {
 
   Timeline Build() && {
     FindLives();
+    timeline_.conflict = CheckStarts();
     for (std::size_t i = 0; i < entries_.size(); ++i) {
       const Entry& entry = entries_[i];
       if (entry.kind == Kind::kMissing) continue;
@@ -123,6 +126,34 @@ class Builder {
     request.set_event_id(Stamp(start_) + kStart);
     request.mutable_report()->set_step(0);
     timeline_.events.push_back({entries_.front().row, std::move(request)});
+  }
+
+  // A time at which the unit is said to have been new must be its start, or that of a renewal.
+  absl::Status CheckStarts() const {
+    const double slack = dated_ ? kSecondsInADay : 0;
+    std::set<double> known = {start_};
+    for (const auto& life : lives_) known.insert(life.first);
+    for (const Entry& entry : entries_) {
+      if (entry.kind == Kind::kRenewal) known.insert(entry.time);
+    }
+    std::vector<double> stated;
+    for (const Entry& entry : entries_) {
+      if (sheet_.starts.empty() || std::isnan(sheet_.starts[entry.row])) continue;
+      stated.push_back(sheet_.starts[entry.row]);
+    }
+    if (stated.empty() && sheet_.start) stated.push_back(*sheet_.start);
+    const auto text = [&](double time) {
+      return dated_ ? TimeText(TimeOfSeconds(time)) : fmt::format("{}", time);
+    };
+    for (const double time : stated) {
+      const auto near = known.lower_bound(time - slack);
+      if (near != known.end() && *near <= time + slack) continue;
+      return absl::FailedPreconditionError(fmt::format(
+          "it is said to have been new at {}, but its start is {}, which cannot change; "
+          "add the row of a renewal, or give --start-column none and no --start",
+          text(time), text(start_)));
+    }
+    return absl::OkStatus();
   }
 
   std::map<double, double>::const_iterator NextLife(const Entry& entry) const {
@@ -208,7 +239,14 @@ class Builder {
   absl::StatusOr<std::string> ActionOf(const Entry& entry) const {
     const std::string_view text =
         sheet_.action_column ? sheet_.table.cell(entry.row, *sheet_.action_column) : "";
-    if (entry.kind == Kind::kAction) return vocabulary_.actions().Require(text);
+    if (entry.kind == Kind::kAction) {
+      absl::StatusOr<std::string> action = vocabulary_.actions().Require(text);
+      if (action.ok()) return action;
+      return absl::InvalidArgumentError(
+          fmt::format("{} (write 'replaced' for a renewal of the whole unit, or nothing for work "
+                      "that leaves the wear as it was; --action-column none ignores the column)",
+                      std::string(action.status().message())));
+    }
     const std::string* named = text.empty() ? nullptr : vocabulary_.actions().Find(text);
     if (named != nullptr && *named != vocabulary_.model().record.outline().idle()) return *named;
     return vocabulary_.renewal();
@@ -239,9 +277,12 @@ class Builder {
     if (reading.has_sd()) what += fmt::format("~{}", own_sd);
     if (!inspection.gauge) return what;
 
-    event.past_limit = !sheet_.tells_of_failures && inspection.gauge->ShowsFailure(seen.number);
-    report.set_failed(event.past_limit);
     const double sd = reading.has_sd() ? own_sd : inspection.gauge->SdAt(seen.number);
+    // A row's word that the unit had not failed holds as far as the gauge's error can explain.
+    const double doubt = sheet_.tells_of_failures ? kExplainedSds * sd : 0;
+    event.past_limit = inspection.gauge->ShowsFailure(seen.number - doubt) &&
+                       inspection.gauge->ShowsFailure(seen.number + doubt);
+    report.set_failed(event.past_limit);
     const double shift = std::abs(Position(entry) - step) * WearPerStep(index);
     event.widened = shift > sd && shift > 1e-6 * std::abs(seen.number);
     if (event.widened) reading.set_sd(std::hypot(sd, shift));

@@ -29,6 +29,7 @@ struct TimelineEvent {
 };
 
 struct Timeline {
+  absl::Status conflict;  // The table says that the unit was new at another time.
   std::vector<TimelineEvent> events;
   int unlogged_failures = 0;  // In a model that does not announce them.
 };

@@ -1,5 +1,5 @@
 add_library(fettle_records STATIC
-  columns.cc dates.cc encoding.cc histories.cc layout.cc numbers.cc renewals.cc splitter.cc table.cc
+  columns.cc dates.cc encoding.cc histories.cc layout.cc numbers.cc renewals.cc restarts.cc unit_columns.cc value_column.cc splitter.cc table.cc
   times.cc words.cc)
 target_link_libraries(fettle_records
   PUBLIC fettle_base

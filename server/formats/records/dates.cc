@@ -121,20 +121,30 @@ std::optional<Parts> PartsOf(std::string_view text) {
   return parts;
 }
 
-// As POSIX reads two digits.
-std::optional<int> YearOf(const Digits& digits) {
-  if (digits.count == 1) return std::nullopt;
-  return digits.count == 4 ? digits.value : digits.value + (digits.value < 69 ? 2000 : 1900);
+int ThisYear() {
+  const auto today = std::chrono::floor<std::chrono::days>(std::chrono::system_clock::now());
+  return static_cast<int>(std::chrono::year_month_day(today).year());
 }
 
-std::optional<WrittenDate> ParseDay(std::string_view text) {
+// Of two digits, the latest that has begun.
+std::optional<int> YearOf(const Digits& digits) {
+  if (digits.count == 1) return std::nullopt;
+  if (digits.count == 4) return digits.value;
+  const int now = ThisYear();
+  return now - (now - digits.value) % 100;
+}
+
+std::optional<WrittenDate> ParseDay(std::string_view text, bool short_year_first) {
   const std::optional<Parts> parts = PartsOf(text);
   if (!parts || parts->count == 0) return std::nullopt;
   const auto& [first, second, third] = parts->numbers;
-  const bool year_first = first.count == 4;
-  const std::optional<int> year = YearOf(year_first ? first : parts->numbers[parts->count - 1]);
+  const Digits& last = parts->numbers[parts->count - 1];
+  const bool whole = parts->count + (parts->named_month != 0) == 3;
+  const bool year_first = first.count == 4 || (short_year_first && whole && last.count != 4);
+  const Digits& written_year = year_first ? first : last;
+  const std::optional<int> year = YearOf(written_year);
   if (!year) return std::nullopt;
-  WrittenDate date{.year = *year};
+  WrittenDate date{.short_year = written_year.count == 2, .year = *year};
   if (parts->named_month != 0) {
     if (parts->count == 3) return std::nullopt;
     date.month = parts->named_month;
@@ -164,7 +174,15 @@ std::optional<double> WrittenDate::Seconds(bool month_first) const {
   return 86'400.0 * std::chrono::sys_days(date).time_since_epoch().count() + clock_seconds;
 }
 
-std::optional<WrittenDate> ParseDate(std::string_view text) {
+bool WrittenDate::HasDoubtfulCentury(double seconds) const {
+  constexpr int kMostYearsBack = 80;
+  if (!short_year) return false;
+  const auto tomorrow = std::chrono::system_clock::now() + std::chrono::days(1);
+  return year < ThisYear() - kMostYearsBack ||
+         seconds > std::chrono::duration<double>(tomorrow.time_since_epoch()).count();
+}
+
+std::optional<WrittenDate> ParseDate(std::string_view text, bool year_first) {
   if (text.size() > kLongestDate) return std::nullopt;
   std::string plain;
   for (const char c : text) {
@@ -173,10 +191,10 @@ std::optional<WrittenDate> ParseDate(std::string_view text) {
     break;
   }
   std::size_t clock = text.find(':');
-  if (clock == text.npos) return ParseDay(text);
+  if (clock == text.npos) return ParseDay(text, year_first);
   for (int i = 0; i < 2 && clock > 0 && absl::ascii_isdigit(text[clock - 1]); ++i) --clock;
   if (clock == 0 || absl::ascii_isdigit(text[clock - 1])) return std::nullopt;
-  std::optional<WrittenDate> date = ParseDay(text.substr(0, clock - 1));
+  std::optional<WrittenDate> date = ParseDay(text.substr(0, clock - 1), year_first);
   const std::optional<double> seconds = ClockSeconds(text.substr(clock));
   if (!date || !seconds) return std::nullopt;
   date->clock_seconds = *seconds;

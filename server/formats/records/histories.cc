@@ -13,7 +13,10 @@
 #include "server/formats/records/columns.h"
 #include "server/formats/records/numbers.h"
 #include "server/formats/records/renewals.h"
+#include "server/formats/records/restarts.h"
 #include "server/formats/records/times.h"
+#include "server/formats/records/unit_columns.h"
+#include "server/formats/records/value_column.h"
 #include "server/formats/records/words.h"
 
 namespace fettle::records {
@@ -32,7 +35,7 @@ bool TellsOfRenewals(const Table& table, int column) {
   }
   for (int row = 0; row < table.rows(); ++row) {
     const std::string_view cell = table.cell(row, column);
-    if (!cell.empty() && (SaysRenewed(cell) || MarkIn(cell).value_or(false))) return true;
+    if (!cell.empty() && (MentionsRenewal(cell) || MarkIn(cell).value_or(false))) return true;
   }
   return false;
 }
@@ -48,14 +51,6 @@ const Role kTimeRole = {
         "replacement per rate",
     .suits = HoldsTimes};
 
-const Role kValueRole = {
-    .name = "value",
-    .words = "value reading measurement measured rating result",
-    .weaker_words =
-        "condition grade state score wear loss thickness depth length crack increase "
-        "degradation",
-    .unless_words = "id no nr number by type nominal initial original min minimum limit sd unit"};
-
 const Role kRenewalRole = {
     .name = "renewal",
     .words = "renewal renewed renew replaced replacement replace overhaul overhauled reset",
@@ -66,7 +61,7 @@ const Role kRenewalRole = {
 class HistoryReader {
  public:
   HistoryReader(const Table& table, const HistoryOptions& options)
-      : table_(table), options_(options), bad_(table, options.keeps_going) {
+      : table_(table), options_(options), bad_(table, options.keeps_going), unit_columns_(table) {
     histories_.summary = table.summary();
   }
 
@@ -89,34 +84,61 @@ class HistoryReader {
   absl::Status FindColumns() {
     Columns columns(table_);
     for (const int column : options_.other_columns) columns.Take(column);
-    FETTLE_RETURN_IF_ERROR(columns.Reserve(kUnitRole, options_.unit));
+    FETTLE_RETURN_IF_ERROR(unit_columns_.Reserve(columns, options_.unit));
     FETTLE_RETURN_IF_ERROR(columns.Reserve(kTimeRole, options_.time));
     FETTLE_RETURN_IF_ERROR(columns.Reserve(kValueRole, options_.value));
     FETTLE_RETURN_IF_ERROR(columns.Reserve(kRenewalRole, options_.renewal));
     FETTLE_ASSIGN_OR_RETURN(histories_.time_column, columns.Require(kTimeRole));
     FETTLE_ASSIGN_OR_RETURN(const std::optional<int> unit, columns.Find(kUnitRole));
     FETTLE_ASSIGN_OR_RETURN(histories_.renewal_column, columns.Find(kRenewalRole));
-    FETTLE_ASSIGN_OR_RETURN(const std::optional<int> value, columns.Find(kValueRole));
-    if (!unit) GuessUnitColumn(columns, value.has_value());
-    FETTLE_ASSIGN_OR_RETURN(histories_.unit_column, columns.Require(kUnitRole));
-    if (!value) {
-      std::vector<int> left = columns.Free();
-      if (left.size() > 1) std::erase_if(left, [&](int i) { return !HoldsNumbers(table_, i); });
-      if (left.size() == 1) columns.Take(left.front(), kValueRole.name);
+    FETTLE_RETURN_IF_ERROR(CheckRenewalHeader());
+    if (!unit) GuessUnitColumn(columns);
+    FETTLE_RETURN_IF_ERROR(unit_columns_.Require(columns));
+    histories_.unit_column = unit_columns_.all().front();
+    FETTLE_ASSIGN_OR_RETURN(units_, unit_columns_.Read(histories_.summary));
+    FETTLE_ASSIGN_OR_RETURN(histories_.value_column, options_.value.empty()
+                                                         ? TakeValueColumn(table_, units_, columns)
+                                                         : columns.Require(kValueRole));
+    std::vector<int> spare = columns.Free();
+    for (const int column : options_.other_columns) {
+      if (std::ranges::count(options_.detail_columns, column) == 0) spare.push_back(column);
     }
-    FETTLE_ASSIGN_OR_RETURN(histories_.value_column, columns.Require(kValueRole));
+    points_ = unit_columns_.PossiblePoints(std::move(spare));
+    const std::string unit_headers = histories_.summary.columns["unit"];
     columns.AddTo(histories_.summary);
+    histories_.summary.columns["unit"] = unit_headers;
     histories_.time_header = table_.header(histories_.time_column);
     histories_.value_header = table_.header(histories_.value_column);
     return absl::OkStatus();
   }
 
+  // Marks under "Insulation replaced" are no renewals.
+  absl::Status CheckRenewalHeader() const {
+    if (!histories_.renewal_column || !options_.renewal.empty()) return absl::OkStatus();
+    const std::string& name = table_.header(*histories_.renewal_column).name;
+    const std::vector<std::string> words = WordsOf(name);
+    const auto plain = [](const std::string& word) {
+      return SaysRenewed(word) || IsAmong(word, "is was unit asset flag event y n yes no");
+    };
+    if (!MentionsRenewal(name) || std::ranges::all_of(words, plain)) return absl::OkStatus();
+    return table_.Error(
+        fmt::format("give --renewal '{:.60}' if that column marks renewals of the whole unit, or "
+                    "--renewal none",
+                    name));
+  }
+
   // Every plant has its own word for its units. If no column of numbers is left that could name
   // them, they are in the one whose words recur.
-  void GuessUnitColumn(Columns& columns, bool has_value) const {
+  void GuessUnitColumn(Columns& columns) const {
     std::vector<int> worded = columns.Free();
+    std::erase_if(worded, [&](int i) {
+      return IsNamedLikeReference(table_.header(i)) ||
+             IsAmong(KeyOf(table_.header(i).name), kStartRole.words);
+    });
     const std::size_t numeric = std::erase_if(worded, [&](int i) { return HoldsTimes(table_, i); });
-    if (numeric != (has_value ? 0 : 1)) return;
+    const std::size_t rated =
+        std::erase_if(worded, [&](int i) { return IsNamedLikeValues(table_.header(i)); });
+    if (numeric > (options_.value.empty() && rated == 0 ? 1 : 0)) return;
     std::erase_if(worded, [&](int i) {
       return table_.cell(0, i).empty() || IsUnit(table_.cell(0, i)) ||
              HasWord(table_.header(i).name, kWordsOfOtherThings);
@@ -134,7 +156,6 @@ class HistoryReader {
   absl::Status ReadColumns() {
     const int value = histories_.value_column;
     const int peers[] = {histories_.time_column, value};
-    units_ = ReadUnits(table_, histories_.unit_column, histories_.summary);
     FETTLE_ASSIGN_OR_RETURN(Times times, ReadTimes(table_, histories_.time_column, peers, bad_));
     times_ = std::move(times.values);
     histories_.dated = times.dated;
@@ -158,28 +179,39 @@ class HistoryReader {
     return absl::OkStatus();
   }
 
-  // Sets `marked` if the cell is a yes, or a word that `says`.
-  absl::Status ReadMark(int row, std::optional<int> column, bool (*says)(std::string_view),
-                        bool& marked) {
+  // Whether the text tells of a renewal or a failure. Only an import takes failures.
+  bool ReadPhrase(std::string_view text, Line& line) const {
+    const bool renews = SaysRenewed(text);
+    const bool failed = SaysFailed(text);
+    line.renews |= renews;
+    line.failed |= failed && options_.keeps_going;
+    return renews || failed;
+  }
+
+  absl::Status ReadMark(std::optional<int> column, std::string_view option, bool Line::* marked,
+                        Line& line) {
     if (!column) return absl::OkStatus();
-    const std::string_view cell = table_.cell(row, *column);
+    const std::string_view cell = table_.cell(line.row, *column);
     if (const std::optional<bool> mark = MarkIn(cell)) {
-      marked |= *mark;
-    } else if (says(cell)) {
-      marked = true;
-    } else if (!SaysNothingDone(cell) && !SaysFailed(cell)) {
-      return bad_.Add(row, *column, "is neither a yes nor a no; write one of those");
+      line.*marked |= *mark;
+    } else if (!ReadPhrase(cell, line) && !SaysNothingDone(cell)) {
+      return bad_.Add(line.row, *column,
+                      fmt::format("is neither a yes nor a no for the whole unit; write one of "
+                                  "those, or give --{} none to ignore the column",
+                                  option));
     }
     return absl::OkStatus();
   }
 
   absl::Status ReadDeeds(Line& line) {
-    FETTLE_RETURN_IF_ERROR(ReadMark(line.row, histories_.renewal_column, SaysRenewed, line.renews));
-    FETTLE_RETURN_IF_ERROR(ReadMark(line.row, options_.failed_column, SaysFailed, line.failed));
+    FETTLE_RETURN_IF_ERROR(ReadMark(histories_.renewal_column, "renewal", &Line::renews, line));
+    FETTLE_RETURN_IF_ERROR(ReadMark(options_.failed_column, "failed-column", &Line::failed, line));
     if (!options_.action_column) return absl::OkStatus();
     const std::string_view action = table_.cell(line.row, *options_.action_column);
-    if (IsMissing(action) || options_.is_idle(action)) return absl::OkStatus();
-    (options_.renews(action) ? line.renews : SaysFailed(action) ? line.failed : line.acts) = true;
+    if (IsMissing(action) || options_.is_idle(action) || ReadPhrase(action, line)) {
+      return absl::OkStatus();
+    }
+    (options_.renews(action) ? line.renews : line.acts) = true;
     return absl::OkStatus();
   }
 
@@ -200,7 +232,7 @@ class HistoryReader {
       return std::nullopt;
     }
     const Header& header =
-        table_.header(timeless ? histories_.time_column : histories_.unit_column);
+        table_.header(timeless ? histories_.time_column : unit_columns_.EmptyAt(row));
     FETTLE_RETURN_IF_ERROR(
         bad_.Add(row, -1, fmt::format("the row has nothing under '{:.60}'", header.text)));
     return std::nullopt;
@@ -242,16 +274,35 @@ class HistoryReader {
     return a.worded ? in(histories_.value_column) : std::strong_ordering::equal;
   }
 
+  // The lines are in order of time.
+  absl::Status CheckOnePoint(std::span<const Line> unit) const {
+    if (points_.empty()) return absl::OkStatus();
+    const Line* last = nullptr;
+    for (const Line& line : unit) {
+      if (std::isnan(line.value) && !line.worded) continue;
+      if (last != nullptr) {
+        const bool same_time = last->time == line.time && last->renews == line.renews;
+        FETTLE_RETURN_IF_ERROR(
+            unit_columns_.CheckSamePoint(points_, line.row, last->row, same_time));
+      }
+      last = &line;
+    }
+    return absl::OkStatus();
+  }
+
   absl::Status OrderLines() {
     bool restarted = false;
+    if (!histories_.dated) {
+      FETTLE_ASSIGN_OR_RETURN(restarted, RunClocksOn(table_, by_unit_));
+    }
     for (std::span<Line>& unit : by_unit_) {
       FETTLE_RETURN_IF_ERROR(table_.GoOn(16 * static_cast<int>(&unit - by_unit_.data())));
-      if (!histories_.dated) restarted |= RunClockOn(unit);
       const auto precedes = [&](const Line& a, const Line& b) {
         const std::partial_ordering order = Compare(a, b);
         return order == 0 ? a.row < b.row : order < 0;
       };
       if (!std::ranges::is_sorted(unit, precedes)) std::ranges::sort(unit, precedes);
+      FETTLE_RETURN_IF_ERROR(CheckOnePoint(unit));
       std::size_t kept = 0;
       for (const Line& line : unit) {
         if (kept > 0 && Compare(unit[kept - 1], line) == 0) {
@@ -300,6 +351,8 @@ class HistoryReader {
   const Table& table_;
   const HistoryOptions& options_;
   BadRows bad_;
+  UnitColumns unit_columns_;
+  std::vector<int> points_;  // Columns that may name measuring points.
   Histories histories_;
   Names units_;
   std::vector<double> times_;

@@ -109,6 +109,7 @@ void Renewals::AddEntries(std::span<const Line> unit, bool readings_before,
     const double old_level = marked && readings_before ? renewal->value : last;
     const double new_level = marked && !readings_before ? renewal->value : fresh_;
     const auto comes_after = [&](const Line& line) {
+      if (renewal != now.end() && line.of_new_part) return *line.of_new_part;
       if (Does(line)) return !readings_before && !line.failed;
       return renewal != now.end() && !line.failed &&
              (std::isnan(old_level) && marked
@@ -130,29 +131,6 @@ void Renewals::AddEntries(std::span<const Line> unit, bool readings_before,
       if (Sees(line) && comes_after(line)) add(line, kReading);
     }
   });
-}
-
-bool RunClockOn(std::span<Line> unit) {
-  int restarts = 0;
-  for (std::size_t i = 1; i < unit.size(); ++i) {
-    if (unit[i].time >= unit[i - 1].time) continue;
-    // Rows in another order fall elsewhere too, or have just one at time 0.
-    const bool anew = unit[i].time == 0 && (restarts > 0 || unit.front().time == 0);
-    const bool worn_out = unit[i - 1].renews && i > 1 && unit[i].time == unit.front().time;
-    if (!(anew && (unit[i].renews || unit[i - 1].renews)) && !worn_out) return false;
-    ++restarts;
-  }
-  // Their sum must stay finite.
-  const auto vast = [](const Line& line) { return std::abs(line.time) > 1e100; };
-  if (restarts == 0 || std::ranges::any_of(unit, vast)) return false;
-  double offset = 0;
-  double written = unit.front().time;
-  for (Line& line : unit) {
-    if (line.time < written) offset += written;
-    written = line.time;
-    line.time += offset;
-  }
-  return true;
 }
 
 }  // namespace fettle::records

@@ -21,7 +21,8 @@ struct Line {
   bool renews = false;
   bool acts = false;  // Another action.
   bool failed = false;
-  bool worded = false;  // It has a reading that is no number.
+  bool worded = false;              // It has a reading that is no number.
+  std::optional<bool> of_new_part;  // Where its age tells, beside a renewal of the same time.
 };
 
 class Renewals {
@@ -42,9 +43,5 @@ class Renewals {
   bool ratings_;
   double fresh_ = 0;  // The usual first reading.
 };
-
-// Where each renewal of a unit sets its time back to 0, and the file has its rows in order, makes
-// the time run on. The lines are in the file's order. Returns whether it did so.
-bool RunClockOn(std::span<Line> unit);
 
 }  // namespace fettle::records

@@ -147,7 +147,8 @@ absl::Status Check(const ReadOptions& options) {
   FETTLE_RETURN_IF_ERROR(
       CheckChoice("separator", options.separator, "comma semicolon tab bar space"));
   FETTLE_RETURN_IF_ERROR(CheckChoice("decimal", options.decimal, "point comma"));
-  FETTLE_RETURN_IF_ERROR(CheckChoice("date_order", options.date_order, "day-first month-first"));
+  FETTLE_RETURN_IF_ERROR(
+      CheckChoice("date_order", options.date_order, "day-first month-first year-first"));
   return options.header_line < 0 ? FieldError("header_line", "must not be negative")
                                  : absl::OkStatus();
 }

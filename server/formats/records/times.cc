@@ -85,9 +85,46 @@ bool TakeAsDates(const Header& header, std::vector<double>& values) {
          convert(within(1e11, 1e13), [](double milliseconds) { return milliseconds / 1e3; });
 }
 
+// Whether the header shows a form such as "ddmmyy".
+bool ShowsForm(const Header& header, std::string_view form) {
+  return KeyOf(header.text + header.unit).find(form) != std::string::npos;
+}
+
+// Of a date such as 20/03/14, if it can have its year first.
+std::optional<double> SecondsIfYearFirst(std::string_view text) {
+  const std::optional<WrittenDate> date = ParseDate(text, true);
+  if (!date || date->order != WrittenDate::Order::kKnown) return std::nullopt;
+  const std::optional<double> seconds = date->Seconds(false);
+  return seconds && !date->HasDoubtfulCentury(*seconds) ? seconds : std::nullopt;
+}
+
+absl::StatusOr<bool> YearComesFirst(const Table& table, int column) {
+  if (!table.options().date_order.empty()) return table.options().date_order == "year-first";
+  const Header& header = table.header(column);
+  if (ShowsForm(header, "yymmdd") && !ShowsForm(header, "yyyy")) return true;
+  if (ShowsForm(header, "ddmmyy") || ShowsForm(header, "mmddyy")) return false;
+  std::optional<int> doubtful;
+  bool only_so = false;
+  for (int row = 0; row < table.rows(); ++row) {
+    FETTLE_RETURN_IF_ERROR(table.GoOn(row));
+    const std::optional<WrittenDate> date = ParseDate(table.cell(row, column));
+    if (!date || date->order == WrittenDate::Order::kKnown) continue;
+    const std::optional<double> seconds = SecondsIfYearFirst(table.cell(row, column));
+    if (!seconds) return false;
+    only_so |= !date->Seconds(false) && !date->Seconds(true);
+    if (!doubtful && seconds != date->Seconds(false)) doubtful = row;
+  }
+  if (only_so || !doubtful) return only_so;
+  return table.Error(
+      {*doubtful, fmt::format("'{}' may have the year first or last, and no row settles it; give "
+                              "--date-order day-first, month-first or year-first",
+                              table.cell(*doubtful, column))});
+}
+
 // Whether the month comes first in dates such as 03/04/2020.
 absl::StatusOr<bool> MonthComesFirst(const Table& table, int column) {
-  if (!table.options().date_order.empty()) return table.options().date_order == "month-first";
+  const std::string& given = table.options().date_order;
+  if (given == "day-first" || given == "month-first") return given == "month-first";
   std::optional<int> day_first;  // Each the first row that shows it.
   std::optional<int> month_first;
   std::optional<int> doubtful;
@@ -109,9 +146,8 @@ absl::StatusOr<bool> MonthComesFirst(const Table& table, int column) {
                                    table.line(*day_first))});
   }
   if (day_first || month_first || !doubtful) return month_first.has_value();
-  const std::string pattern = KeyOf(table.header(column).text + table.header(column).unit);
-  if (pattern.find("ddmmyy") != pattern.npos) return false;
-  if (pattern.find("mmddyy") != pattern.npos) return true;
+  if (ShowsForm(table.header(column), "ddmmyy")) return false;
+  if (ShowsForm(table.header(column), "mmddyy")) return true;
   return table.Error(
       {*doubtful, fmt::format("'{}' may have the day or the month first, and no row settles it; "
                               "give --date-order day-first or --date-order month-first",
@@ -126,15 +162,20 @@ bool HoldsDates(const Table& table, int column) {
 
 absl::StatusOr<Times> ReadDates(const Table& table, int column, BadRows& bad) {
   Times times{std::vector(table.rows(), kNone), true, 1};
+  FETTLE_ASSIGN_OR_RETURN(const bool year_first, YearComesFirst(table, column));
   std::optional<bool> month_first;
   for (int row = 0; row < table.rows(); ++row) {
     FETTLE_RETURN_IF_ERROR(table.GoOn(row));
     const std::string_view cell = table.cell(row, column);
-    const std::optional<WrittenDate> date = ParseDate(cell);
+    const std::optional<WrittenDate> date = ParseDate(cell, year_first);
     if (date && date->order != WrittenDate::Order::kKnown && !month_first) {
       FETTLE_ASSIGN_OR_RETURN(month_first, MonthComesFirst(table, column));
     }
-    if (const auto seconds = date ? date->Seconds(month_first.value_or(false)) : std::nullopt) {
+    const auto seconds = date ? date->Seconds(month_first.value_or(false)) : std::nullopt;
+    if (seconds && date->HasDoubtfulCentury(*seconds)) {
+      FETTLE_RETURN_IF_ERROR(
+          bad.Add(row, column, "is in the future or long ago; write its year in full"));
+    } else if (seconds) {
       times.values[row] = *seconds;
     } else if (!IsMissing(cell)) {
       FETTLE_RETURN_IF_ERROR(bad.Add(
@@ -160,15 +201,17 @@ absl::StatusOr<double> DateIn(std::string_view text, const ReadOptions& options)
   if (const std::optional<double> year = NumberIn(text); year && IsYear(*year)) {
     return StartOfYear(*year);
   }
-  if (const std::optional<WrittenDate> date = ParseDate(text)) {
+  const std::string& order = options.date_order;
+  if (const std::optional<WrittenDate> date = ParseDate(text, order == "year-first")) {
     const std::optional<double> day_first = date->Seconds(false);
     const std::optional<double> month_first = date->Seconds(true);
-    if (options.date_order == "month-first" || !day_first) {
-      if (month_first) return *month_first;
-    } else if (!options.date_order.empty() || !month_first || month_first == day_first ||
-               date->order == WrittenDate::Order::kDotted) {
-      return *day_first;
-    }
+    const auto seconds = order == "month-first" || !day_first ? month_first : day_first;
+    const bool open =
+        date->order == WrittenDate::Order::kOpen && month_first && month_first != seconds;
+    const bool settled = order == "day-first" || order == "month-first" ||
+                         date->order == WrittenDate::Order::kKnown ||
+                         (!open && !SecondsIfYearFirst(text));
+    if (seconds && settled && !date->HasDoubtfulCentury(*seconds)) return *seconds;
   }
   return absl::InvalidArgumentError(
       fmt::format("expected a date such as 2024-03-31, not '{:.60}'", text));

@@ -30,14 +30,49 @@ char FullWidth(std::string_view text) {
   return code >= 0xFF01 && code <= 0xFF5E ? static_cast<char>(code - 0xFEE0) : 0;
 }
 
-bool StartsWithAny(std::string_view text, std::initializer_list<std::string_view> stems) {
-  const std::string key = KeyOf(text.substr(0, kLongestKeyword));
-  return std::ranges::any_of(stems, [&](std::string_view stem) { return key.starts_with(stem); });
+constexpr std::size_t kLongestPhrase = 80;
+constexpr std::string_view kRenewed = "renewed replaced overhauled rebuilt";
+constexpr std::string_view kRenewal =
+    "renew renewal renewals replace replacement replacements overhaul rebuild new install "
+    "installed "
+    "installation";
+constexpr std::string_view kFailure = "fail failed failure broke broken breakdown";
+constexpr std::string_view kLook =
+    "inspect inspected inspection measure measured measurement reading survey surveyed routine "
+    "check checked";
+constexpr std::string_view kSortsOfLook =
+    "annual yearly monthly periodic regular scheduled initial baseline final visual ut ultrasonic "
+    "thickness wall only ok taken";
+constexpr std::string_view kFillers =
+    "a the and then after with by is was done unit asset item whole full fully complete completely "
+    "completed in kind service";
+
+// Its words without the fillers. None if any is in none of the lists, since that one may change the
+// sense, as in "replaced insulation" or "renewal planned".
+std::vector<std::string> PhraseOf(std::string_view text,
+                                  std::initializer_list<std::string_view> lists) {
+  if (text.size() > kLongestPhrase) return {};
+  std::vector<std::string> words = WordsOf(text);
+  std::erase_if(words, [](const std::string& word) { return IsAmong(word, kFillers); });
+  for (const std::string& word : words) {
+    if (std::ranges::none_of(lists, [&](auto list) { return IsAmong(word, list); })) return {};
+  }
+  return words;
 }
 
-// "Replacement planned" and "renewal not done" report no renewal.
-bool IsHedged(std::string_view text) {
-  return HasWord(text, "no not due planned pending deferred needed required recommended ordered");
+struct Deeds {
+  bool failed = false;
+  bool renewed = false;
+};
+
+Deeds DeedsIn(std::string_view text) {
+  const std::vector<std::string> words = PhraseOf(text, {kRenewed, kRenewal, kFailure});
+  const auto fails = [](const std::string& word) { return IsAmong(word, kFailure); };
+  const Deeds deeds = {std::ranges::any_of(words, fails), !std::ranges::all_of(words, fails)};
+  if (!deeds.failed || !deeds.renewed) return deeds;
+  // "Failed replacement" and "replacement failed" tell of neither.
+  const bool after = HasWord(text, "after");
+  return (fails(words.front()) ? !after && HasWord(text, kRenewed) : after) ? deeds : Deeds();
 }
 
 }  // namespace
@@ -140,19 +175,18 @@ std::optional<bool> MarkIn(std::string_view cell) {
   return std::nullopt;
 }
 
-bool SaysRenewed(std::string_view text) {
-  return StartsWithAny(text, {"renew", "replac", "overhaul", "rebuil", "new", "install"}) &&
-         !IsHedged(text);
+bool SaysRenewed(std::string_view text) { return DeedsIn(text).renewed; }
+
+bool MentionsRenewal(std::string_view text) {
+  text = text.substr(0, kLongestPhrase);
+  return HasWord(text, kRenewed) || HasWord(text, kRenewal);
 }
 
-bool SaysFailed(std::string_view text) {
-  return StartsWithAny(text, {"fail", "broke", "breakdown"}) && !IsHedged(text);
-}
+bool SaysFailed(std::string_view text) { return DeedsIn(text).failed; }
 
 bool SaysNothingDone(std::string_view text) {
-  return StartsWithAny(text, {"inspect", "measur", "reading", "survey", "routine", "check"})
-             ? !HasWord(text, "renewal renewed replace replaced replacement repair repaired")
-             : IsAmong(KeyOf(text), "none nothing nil noaction donothing run running wait idle ok");
+  return (!PhraseOf(text, {kLook, kSortsOfLook}).empty() && HasWord(text, kLook)) ||
+         IsAmong(KeyOf(text), "none nothing nil noaction donothing run running wait idle ok");
 }
 
 }  // namespace fettle::records

@@ -37,7 +37,11 @@ bool IsUnit(std::string_view text);
 // What a cell says in a column of marks. Nothing if it is neither a yes nor a no.
 std::optional<bool> MarkIn(std::string_view cell);
 
-// "replaced", "Renewal" and the like.
+// Whether it has a word such as "replaced", whatever else it says.
+bool MentionsRenewal(std::string_view text);
+
+// These three go by the whole phrase, so "replaced insulation" says none of them.
+// "replaced", "Renewal", "failed, replaced" and the like.
 bool SaysRenewed(std::string_view text);
 // "failed", "Failure" and the like.
 bool SaysFailed(std::string_view text);

@@ -146,6 +146,50 @@ TEST_F(Import, TakesFailuresFromAColumnOrFromTheLimit) {
   EXPECT_NEAR(depot_.Show("d").mean().at("wear"), 0.1, 1e-6);
 }
 
+TEST_F(Import, EachUnitsDeedsAreItsOwnAndAreTakenWhole) {
+  const std::string policy = depot_.Solve(WearModelWith("cost: 50}", "cost: 50, then: renew}"));
+  const std::string table =
+      "unit,step,wear,action\na,4,0.5,\na,5,,Replaced insulation\nb,8,,\"Failed, replaced\"\n"
+      "c,8,1.1,\n";
+  EXPECT_THAT(LinesOf(ValueOf(depot_.Import(table, policy)).refused()), ElementsAre(3));
+  EXPECT_NEAR(depot_.Show("a").mean().at("wear"), 0.5, 0.01);
+  EXPECT_FALSE(depot_.Show("b").belief().failed());
+  EXPECT_NEAR(depot_.Show("b").mean().at("wear"), 0.1, 1e-6);
+  EXPECT_TRUE(depot_.Show("c").belief().failed());
+  EXPECT_EQ(ValueOf(depot_.Import(table, policy, "action_column: 'none'")).refused().count(), 0);
+
+  ValueOf(depot_.Import("unit,step,wear,failed\nd,8,1.05,no\ne,8,1.4,\n", policy));
+  EXPECT_FALSE(depot_.Show("d").belief().failed());
+  EXPECT_TRUE(depot_.Show("e").belief().failed());
+}
+
+TEST_F(Import, RefusesAnotherStartUnlessItIsARenewal) {
+  const std::string policy = depot_.Solve();
+  const auto refused = [&](const std::string& rows) {
+    return LinesOf(
+        ValueOf(depot_.Import("unit,installed,date,wear,renewed\n" + rows, policy)).refused());
+  };
+  EXPECT_THAT(refused("a,1970-01-01,1970-04-01,0.4,\n"), ElementsAre());
+  EXPECT_THAT(refused("a,1970-05-01,1970-06-01,0.2,\n"), ElementsAre(2));
+  EXPECT_THAT(refused("a,1970-05-01,1970-05-01,,x\n"), ElementsAre());
+  EXPECT_THAT(refused("a,1970-05-01,1970-06-01,0.2,\n"), ElementsAre());
+  EXPECT_THAT(refused("b,1970-01-01,1970-04-01,0.4,\nb,1970-05-01,1970-06-01,0.2,\n"),
+              ElementsAre(2, 3));
+}
+
+TEST_F(Import, ItAndThePlanNameTheAssetsToCheck) {
+  const std::string policy = depot_.Solve();
+  const v1::ImportResult result = ValueOf(depot_.Import("tag,point,step,wear\na,1,1,0.2\na,2,1,9\n",
+                                                        policy, "columns {unit: 'tag,point'}"));
+  EXPECT_THAT(result.warnings(),
+              ElementsAre(HasSubstr("Line 3 is a surprise: the belief of 'a/2'")));
+  const v1::Plan plan = depot_.Plan("with_csv: true");
+  EXPECT_THAT(plan.warnings(),
+              ElementsAre(::testing::AllOf(HasSubstr("'a/2'. Its latest report was a surprise"),
+                                           HasSubstr("outside the range"))));
+  EXPECT_THAT(plan.csv(), HasSubstr("was a surprise"));
+}
+
 TEST_F(Import, TakesSeveralInspectionsAndActionsAsTheyWouldBeRecorded) {
   const std::string policy = depot_.Solve();
   const v1::ImportResult result = ValueOf(depot_.Import(

@@ -177,6 +177,69 @@ TEST(Renewals, AClockThatRestartsRunsOn) {
   EXPECT_EQ(Read("unit,time,value,renewed\na,0,0,\na,5,1,\na,3,,1\n"), "a: 0=0 3=renewal 5=1");
 }
 
+TEST(Renewals, AgesRestartWhateverTheFirstAge) {
+  const std::string start = "unit,age,value,renewed\na,4,9,\na,20,5,\n";
+  EXPECT_EQ(Read(start + "a,0,,x\na,2,9.5,\n"), "a: 4=9 20=5 20=renewal 22=9.5");
+  EXPECT_EQ(Read(start + "a,0,,x\n"), "a: 4=9 20=5 20=renewal");
+  EXPECT_EQ(Read(start + "a,21,,x\na,1,9.5,\na,7,8,\na,7,,x\na,5,8.5,\n"),
+            "a: 4=9 20=5 21=renewal 22=9.5 28=8 28=renewal 33=8.5");
+  EXPECT_EQ(Read("unit,age,value,renewed\na,20,5,\na,4,9,\na,0,,x\n"), "a: 0=renewal 4=9 20=5");
+  EXPECT_THAT(Read(start + "a,1,9.5,x\n"), StartsWith("f.csv:4: the time may start again"));
+  EXPECT_THAT(Read(start + "a,0,,x\nb,1,9,\nb,5,,x\nb,7,9,\n"),
+              StartsWith("f.csv:7: the time starts again with a renewal on line 4"));
+}
+
+TEST(Renewals, OnlyAWholePhraseTellsOfOne) {
+  const auto read = [](const std::string& text) {
+    return Read("unit,time,value,action\na,0,9,Installed\na,1,,\"" + text + "\"\n",
+                {.renewal_reading = "after"});
+  };
+  for (const char* text :
+       {"Replaced in kind", "new unit", "Failed, replaced", "renewed after failure"}) {
+    EXPECT_EQ(read(text), "a: 0=renewal 0=9 1=renewal") << text;
+  }
+  EXPECT_EQ(read("Annual inspection"), "a: 0=renewal 0=9 1=-");
+  for (const char* text :
+       {"Replaced insulation", "Installed clamp", "New reading", "Failed renewal",
+        "Replacement failed", "Broken bracket", "Inspected and recoated"}) {
+    EXPECT_THAT(read(text), AllOf(HasSubstr(text), HasSubstr("--renewal none")));
+  }
+  EXPECT_THAT(Read("unit,time,value,Insulation replaced\na,1,2,x\n"), HasSubstr("give --renewal"));
+}
+
+TEST(Columns, TheValueIsNeverGuessedBetweenTwoThatChange) {
+  for (const char* header :
+       {"Design thickness (mm)", "Retirement thickness", "Nominal", "Length"}) {
+    EXPECT_EQ(Read(fmt::format("Tag,{},Age,Wall (mm)\na,8,1,7\na,8,2,6\nb,12,1,11\n", header)),
+              "a: 1=7 2=6; b: 1=11");
+  }
+  EXPECT_EQ(Read("Spool,Design thickness,Age,Wall\na,8,1,7\n"), "a: 1=7");
+  for (const char* headers : {"Min thickness,Avg thickness", "Reading,Wall (mm)", "Wall,Depth"}) {
+    EXPECT_THAT(Read(fmt::format("Tag,Age,{}\na,1,7,8\na,2,6,7\n", headers)),
+                HasSubstr("give --value"));
+  }
+}
+
+TEST(Columns, MeasuringPointsAreUnitsOfTheirOwn) {
+  const std::string rows = ",Age,Wall\na,1,0,9\na,2,0,9\na,1,5,8\na,2,5,6\n";
+  EXPECT_THAT(Read("Tag,CML" + rows), AllOf(StartsWith("f.csv:3:"), HasSubstr("--unit 'Tag,CML'")));
+  EXPECT_THAT(Read("Tag,Clock" + rows, {.value = "wall"}), HasSubstr("--unit 'Tag,Clock'"));
+  EXPECT_THAT(Read("Tag,CML,Age,Wall\na,1,0,9\na,2,1,7\n"), HasSubstr("--unit 'Tag,CML'"));
+  EXPECT_EQ(Read("Tag,CML" + rows, {.unit = "tag, cml"}), "a/1: 0=9 5=8; a/2: 0=9 5=6");
+  EXPECT_EQ(Read("Tag,CML" + rows, {.unit = "Tag,none"}), "a: 0=9 5=6 5=8");
+  EXPECT_EQ(Read("Tag,Inspector" + rows), "a: 0=9 5=6 5=8");
+}
+
+TEST(Dates, ThreeShortPartsNeedSettling) {
+  EXPECT_EQ(Read("unit,Date (yy/mm/dd),value\na,20/03/14,1\n"), "a: 18335=1");
+  EXPECT_EQ(Read("unit,Date (dd/mm/yy),value\na,14/03/20,1\n"), "a: 18335=1");
+  EXPECT_EQ(Dates({"20/03/14"}, {.date_order = "year-first"}), "a: 18335=1");
+  EXPECT_EQ(Dates({"20/03/14", "70/01/02"}), "a: 1=1 18335=1");
+  EXPECT_EQ(Dates({"14/03/20", "13/01/70"}), "a: 12=1 18335=1");
+  EXPECT_THAT(Dates({"14/03/20", "15/04/21"}), HasSubstr("year-first"));
+  EXPECT_EQ(Dates({"1/6/69", "1/1/65"}, {.date_order = "day-first"}), "a: -1826=1 -214=1");
+}
+
 TEST(Histories, AnImportGoesOnPastBadRows) {
   const Histories histories = ValueOf(
       HistoriesIn("unit,time,value\na,1,2\na,2,oops\na,,3\na,4,5\n", {.keeps_going = true}));
