@@ -17,6 +17,7 @@ using Row = v1::Forecast::Row;
 using Timing = v1::Forecast::Timing;
 
 constexpr int kDigits = 3;
+constexpr double kSure = 0.999;  // From here on, a forecast takes a failure to lie behind.
 
 // With half of its 95% interval, and no more digits than that warrants.
 std::string WithError(const v1::Estimate& estimate) {
@@ -102,7 +103,10 @@ std::string Spent(const v1::Spend& spend, int steps) {
 std::string Headlines(const v1::Forecast& forecast) {
   Table table;
   table.AddIfAny("Asset", forecast.asset());
-  if (forecast.has_remaining_life()) {
+  const bool failed = !forecast.rows().empty() && forecast.rows(0).failed().mean() > kSure;
+  if (failed) {
+    table.Add({"Condition", "it has already failed"});
+  } else if (forecast.has_remaining_life()) {
     table.Add({"Life if left alone", Told(forecast.remaining_life(), When)});
   }
   const auto add_next = [&](const std::string& heading, const Timing& timing, Wording wording) {
@@ -111,9 +115,9 @@ std::string Headlines(const v1::Forecast& forecast) {
   };
   if (forecast.has_next_inspection()) add_next("Next inspection", forecast.next_inspection(), In);
   if (forecast.has_next_action()) add_next("Next action", forecast.next_action(), Due);
-  if (forecast.has_next_failure()) {
+  if (forecast.has_next_failure() && !(failed && forecast.no_action())) {
     const Timing& failure = forecast.next_failure();
-    table.Add({"Chance of failure",
+    table.Add({failed ? "Chance of another failure" : "Chance of failure",
                WithError(failure.chance()) + " within " + Count(failure.steps_searched(), "step")});
   }
   table.Add({"Expected spend", Spent(forecast.spend(), forecast.rows_size() - 1)});

@@ -66,11 +66,18 @@ absl::StatusOr<Baselines> FindBaselines(const Process& process, const std::optio
     probes.push_back(read->probe);
   if (!budget.Hold(Cycles::BytesFor(tried))) return baselines;
   baselines.scales.resize(probes.size());
+  const Halted halted = [&] { return budget.Spent(); };
+  // The first unit may be worn already, and show only the end of a life.
+  std::vector<Lives> starts = {lives};
+  for (const int action : actions) starts.emplace_back(process, halted, action);
   budget.ParallelFor(static_cast<int>(probes.size()), [&](int i) {
-    baselines.scales[i] = FindWearScale(process, *probes[i], lives, [&] { return budget.Spent(); });
+    baselines.scales[i] = FindWearScale(process, *probes[i], starts, halted);
   });
+  if (budget.Spent()) return baselines;
+  if (read) FETTLE_RETURN_IF_ERROR(WithinField("own_rule", SetThreshold(baselines.scales, *read)));
 
   Tuner tuner(process, actions, std::span(baselines.scales).first(tried), lives, seed, budget);
+  if (read) tuner.Enter(read->rule);
   const auto add = [&](Kind kind, Rule (Tuner::*tune)(), std::string_view why_not) {
     baselines.entries.push_back(
         {kind, why_not.empty() ? (tuner.*tune)() : Rule(), std::string(why_not)});
@@ -83,12 +90,7 @@ absl::StatusOr<Baselines> FindBaselines(const Process& process, const std::optio
                               : no_action);
   add(Kind::kFixedAge, &Tuner::FixedAge, no_action);
   add(Kind::kPeriodic, &Tuner::Periodic, tried == 0 ? "no inspection sees anything" : no_action);
-  if (!read) return baselines;
-  if (std::optional<Rule::Watch>& watch = read->rule.watch) {
-    watch->scale = &*std::ranges::find(baselines.scales, read->probe, &WearScale::probe);
-    watch->threshold = watch->scale->Wear(read->seen);
-  }
-  baselines.entries.push_back({Kind::kOwnRule, read->rule});
+  if (read) baselines.entries.push_back({Kind::kOwnRule, read->rule});
   return baselines;
 }
 

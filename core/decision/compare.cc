@@ -29,6 +29,7 @@ constexpr int kMostBatches = 20'000;
 
 constexpr double kStepsUnderCap = 30'000;
 constexpr int kMostPerRound = 256;
+constexpr double kLeastNetShare = 0.5;
 
 enum Stream : std::uint64_t { kTuning, kMeasuring };
 
@@ -70,8 +71,15 @@ double EffortPerStep(const Process& process, Budget& budget) {
 }
 
 // The widest batches of which there are enough.
-Plan MakePlan(const Process& process, const CompareOptions& options, int life, Budget& budget) {
-  const double steps = options.episodes ? 0 : kPolicyEffort / EffortPerStep(process, budget);
+Plan MakePlan(const Process& process, const Process* without_rules, const CompareOptions& options,
+              std::optional<int> life, Budget& budget) {
+  // Both policies get the same batches, so the slower sets their number.
+  double effort = kEffortOfStep;
+  for (const Process* each : {&process, without_rules}) {
+    if (each != nullptr && !options.episodes)
+      effort = std::max(effort, EffortPerStep(*each, budget));
+  }
+  const double steps = kPolicyEffort / effort;
   for (int width = Meter::kWidest;; width /= 2) {
     const Meter meter(process.outline(), life, width);
     const auto within_bounds = [](double batches) {
@@ -130,6 +138,14 @@ double ShareOverCap(const Strategy& strategy, const Meter& meter, double cap, st
   return over == 0 ? 0 : over / steps;
 }
 
+// Not what is left when rewards have cancelled most of the costs.
+bool CanBeShared(const Spend& cost) {
+  double paid = 0;
+  for (const Estimate& part : {cost.inspection, cost.action, cost.failure, cost.running})
+    paid += std::max(0.0, part.mean);
+  return cost.total.low > 0 && cost.total.mean >= kLeastNetShare * paid;
+}
+
 void Summarise(const Entrant& entrant, const Entrant& policy, Comparison::Row& row) {
   row.cost = entrant.Cost();
   const Estimate& total = row.cost.total;
@@ -138,7 +154,7 @@ void Summarise(const Entrant& entrant, const Entrant& policy, Comparison::Row& r
   std::vector<double> totals = entrant.Totals();
   const std::vector<double> policy_totals = policy.Totals();
   row.extra_cost = Difference(totals, policy_totals);
-  if (!(total.low > 0)) return;
+  if (!CanBeShared(row.cost) || policy.Cost().total.mean < 0) return;
   const double saving = row.extra_cost->mean / total.mean;
   for (double& cost : totals) cost *= 1 - saving;
   const Estimate miss = Difference(totals, policy_totals);
@@ -184,10 +200,11 @@ absl::StatusOr<Comparison> Compare(const Process& process, const Process* withou
   FETTLE_ASSIGN_OR_RETURN(
       const Baselines baselines,
       FindBaselines(process, options.own_rule, lives, Random(options.seed, kTuning)(), budget));
+  if (budget.Spent()) return StoppedError(budget);
   Comparison comparison = {.warnings = baselines.warnings};
   std::vector<Entrant> entrants = ListEntrants(process, without_rules, baselines, comparison);
 
-  Plan plan = MakePlan(process, options, lives.Quantile(0.5).value_or(0), budget);
+  Plan plan = MakePlan(process, without_rules, options, lives.Quantile(0.5), budget);
   const WorkerPool& pool =
       options.limits.pool != nullptr ? *options.limits.pool : WorkerPool::Default();
   const std::size_t kept =

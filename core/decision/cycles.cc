@@ -28,8 +28,15 @@ Cycles::Cycles(const Process& process, int action, std::span<const WearScale> sc
                const Lives& lives, std::uint64_t seed, Budget& budget)
     : outline_(process.outline()), action_(action), scales_(scales), discount_(outline_.discount) {
   length_ = outline_.StepsToWeigh(kNoWeight, kMaxSteps);
+  // The first unit may last much longer than the next, or much less long.
+  const Lives later_lives(process, [&] { return budget.Spent(); }, action);
+  const auto longer = [&](double level) -> std::optional<int> {
+    const std::optional<int> first = lives.Quantile(level);
+    const std::optional<int> later = later_lives.Quantile(level);
+    return first && later ? std::max(first, later) : std::nullopt;
+  };
   // A hidden failure is followed until any sound rule would have found it.
-  const std::optional<int> long_life = lives.Quantile(kLongLife);
+  const std::optional<int> long_life = longer(kLongLife);
   const int wait = outline_.LeadTime(action) + outline_.OnlyEvery(action);
   if (long_life && !outline_.forced_action)
     length_ = std::min(length_, 2 * *long_life + std::min(wait, kMaxSteps));
@@ -38,13 +45,7 @@ Cycles::Cycles(const Process& process, int action, std::span<const WearScale> sc
     length_ = std::min(length_, *outline_.horizon);
     discount_ *= *outline_.horizon / (*outline_.horizon + 1.0);
   }
-  worn_age_ = std::min(lives.Quantile(0.5).value_or(length_ / 4), length_) / 2;
-  // A later cycle begins in the step after a turnaround.
-  later_.first_turnaround = outline_.OnlyEvery(action) - 1;
-  const Counters due = {.ordered = action};
-  while (first_.first_turnaround < later_.first_turnaround &&
-         outline_.rules.AllowAction({first_.first_turnaround, due}, *outline_.idle))
-    ++first_.first_turnaround;
+  worn_age_ = std::min(longer(0.5).value_or(length_ / 4), length_) / 2;
   weights_.assign(1, 1);
   while (weights_.size() < length_ + 2) weights_.push_back(weights_.back() * discount_);
   budget.ParallelFor(2, [&](int later) {
@@ -100,14 +101,14 @@ void Cycles::AddLife(Asset& asset, Random& random, Set& set) const {
   }
 }
 
-// The first age from this one on that has a turnaround.
-int Cycles::ActsAt(const Set& set, int age) const {
+// The first step of a life, from this one on, that has a turnaround. There is one at age 0.
+int Cycles::ActsAt(const Set& set, int step) const {
   const int every = outline_.OnlyEvery(action_);
-  return every == 1 ? age : age + (every + (set.first_turnaround - age) % every) % every;
+  return every == 1 ? step : step + (every - (step + set.born) % every) % every;
 }
 
-Cycles::Sums Cycles::CutAt(const Set& set, const Life& life, int age) const {
-  return age < life.end ? Sums{set.cut_costs[life.offset + age], weights_[age + 1]} : life.uncut;
+Cycles::Sums Cycles::CutAt(const Set& set, const Life& life, int step) const {
+  return step < life.end ? Sums{set.cut_costs[life.offset + step], weights_[step + 1]} : life.uncut;
 }
 
 // `means_of` gives a set's mean cycle under each setting.
@@ -138,12 +139,13 @@ Cycles::Best Cycles::BestAge() const {
       cut[age].Add(ended[age]);
     }
     std::vector<Sums> means;
-    for (int age = 1; age <= length_; ++age)
-      means.push_back(
-          cut[std::min(length_, ActsAt(set, std::max(age, outline_.LeadTime(action_))))]);
+    for (int age = 1; age <= length_ + 1; ++age) {
+      const int due = std::max(age - set.born, outline_.LeadTime(action_));
+      means.push_back(cut[std::min(length_, ActsAt(set, due))]);
+    }
     return means;
   });
-  ++best.setting;
+  best.setting = ActsAt(first_, best.setting + 1);
   return best;
 }
 
@@ -155,6 +157,8 @@ Cycles::Best Cycles::BestThreshold(int scale, int first, int period, int thinnin
   return Choose([&](const Set& set) {
     const std::size_t count =
         std::min(set.lives.size(), std::max(kFewestThinned, set.lives.size() / thinning));
+    // The action's own step has no inspection.
+    const int first_step = first - set.born + (first > set.born ? 0 : period);
     // Each entry is what its rung adds to the one before.
     std::vector<Sums> means(rungs + 1);
     for (const Life& life : std::span(set.lives).first(count)) {
@@ -167,10 +171,10 @@ Cycles::Best Cycles::BestThreshold(int scale, int first, int period, int thinnin
         means[rung].Add(cycle, -1);
         met = rung;
       };
-      for (int age = first; age <= life.end && met < rungs; age += period) {
-        inspections += weights_[age - 1];
-        if (climbed[age] > met)
-          end_up_to(climbed[age], CutAt(set, life, ActsAt(set, age + lead_time)));
+      for (int step = first_step; step <= life.end && met < rungs; step += period) {
+        inspections += weights_[step - 1];
+        if (climbed[step] > met)
+          end_up_to(climbed[step], CutAt(set, life, ActsAt(set, step + lead_time)));
       }
       end_up_to(rungs, life.uncut);
     }

@@ -48,22 +48,22 @@ class Cycles {
     }
   };
   struct Life {
-    std::size_t offset;  // Of age 0, in the lists by age.
-    int end;             // The age of its announced failure, or the length.
+    std::size_t offset;  // Of its first step, in the lists by step.
+    int end;             // The step of its announced failure, or the length.
     Sums uncut;
   };
   struct Set {
-    int first_turnaround = 0;  // The age at it.
+    int born = 0;  // The age as its lives begin. The step of the action before them counts.
     std::vector<Life> lives;
-    std::vector<float> cut_costs;                    // By age: of a cycle that is cut there.
-    std::vector<std::vector<std::uint8_t>> climbed;  // By scale, then by age.
+    std::vector<float> cut_costs;                    // By step: of a cycle that is cut there.
+    std::vector<std::vector<std::uint8_t>> climbed;  // By scale, then by step.
   };
 
   void Draw(const Process& process, bool after_action, std::uint64_t seed, Budget& budget,
             Set& set) const;
   void AddLife(Asset& asset, Random& random, Set& set) const;
-  int ActsAt(const Set& set, int age) const;
-  Sums CutAt(const Set& set, const Life& life, int age) const;
+  int ActsAt(const Set& set, int step) const;
+  Sums CutAt(const Set& set, const Life& life, int step) const;
   template <typename MeansOf>
   Best Choose(const MeansOf& means_of) const;
 
@@ -73,9 +73,9 @@ class Cycles {
   double discount_;
   int length_;
   int worn_age_;                 // At which an action that does not renew is taken to have come.
-  std::vector<double> weights_;  // By age.
+  std::vector<double> weights_;  // By step.
   Set first_;
-  Set later_;
+  Set later_ = {.born = 1};
 };
 
 }  // namespace fettle::decision

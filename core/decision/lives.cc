@@ -7,25 +7,33 @@ namespace {
 
 constexpr int kMostLives = 512;
 constexpr int kEnoughSteps = 100'000;
+constexpr int kRepairs = 4;
 constexpr std::uint64_t kSeed = 0x11fe;
 
 }  // namespace
 
-Lives::Lives(const Process& process, const Halted& halted, std::optional<int> after) {
-  const Outline& outline = process.outline();
-  if (!outline.can_fail || !outline.idle) return;
+Lives::Lives(const Process& process, const Halted& halted, std::optional<int> after)
+    : outline_(process.outline()), after_(after) {
+  if (!outline_.can_fail || !outline_.idle) return;
   const std::unique_ptr<Asset> asset = process.NewAsset();
   for (int steps = 0; lives_.size() < kMostLives && steps < kEnoughSteps && !halted();) {
     Random random(kSeed, lives_.size());
-    asset->Start(random);
-    if (after) asset->Move(*after, random);
+    Begin(*asset, random);
     int life = 0;
     for (; life <= kMaxSteps && !asset->failed() && !HaltedAt(life, halted); ++life)
-      asset->Move(*outline.idle, random);
+      asset->Move(*outline_.idle, random);
     lives_.push_back(life);
     steps += life;
   }
   std::ranges::sort(lives_);
+}
+
+void Lives::Begin(Asset& asset, Random& random) const {
+  asset.Start(random);
+  if (!after_) return;
+  const bool renews = outline_.actions[*after_].renews;
+  for (int round = 0; round < (renews ? 1 : kRepairs); ++round)
+    asset.Move(asset.alarmed() && !renews ? *outline_.forced_action : *after_, random);
 }
 
 std::optional<int> Lives::Quantile(double level) const {

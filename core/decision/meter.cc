@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <limits>
+#include <utility>
 
 #include "core/base/episode_batch.h"
 
@@ -21,14 +22,17 @@ constexpr double kRounding = 1e-9;
 
 class Episode {
  public:
-  Episode(const Strategy& strategy, Asset& asset, std::uint64_t seed, std::optional<double> cap)
+  Episode(const Strategy& strategy, Asset& asset, std::uint64_t seed, std::optional<double> cap,
+          bool outlasts_life)
       : outline_(strategy.process->outline()),
         asset_(asset),
         seed_(seed),
         random_(seed),
         cap_(cap) {
     if (strategy.rule) follower_.emplace(outline_, *strategy.rule);
-    by_belief_ = outline_.FailsTooRarely() && (!strategy.rule || strategy.rule->forestalls());
+    by_belief_ = outline_.FailsTooRarely() &&
+                 (!strategy.rule || strategy.rule->forestalls() || !outlasts_life);
+    notices_failure_ = strategy.rule && strategy.rule->notices_failure;
     asset.Start(random_);
   }
 
@@ -40,7 +44,10 @@ class Episode {
     if (!step) return false;
     Costs costs = asset_.Pay(*step);
     costs.failure = failure_cost_.value_or(costs.failure);
-    if (by_belief_) failure_cost_ = asset_.ExpectedFailureCost(step->action);
+    if (by_belief_) {
+      failure_cost_ = notices_failure_ ? CostOfFirstFailure(step->action)
+                                       : asset_.ExpectedFailureCost(step->action);
+    }
     batch.costs.Add(costs, weight);
     batch.steps += weight;
     if (cap_ && asset_.FailureChance(step->action) > *cap_ * (1 + kRounding))
@@ -53,6 +60,22 @@ class Episode {
   }
 
  private:
+  struct Risk {
+    double chance;
+    double cost;
+  };
+
+  // The belief is not told that the asset still works, so only what a move adds to its risk counts.
+  // Nothing, where the true state must serve: in the first move, and once a failure was noticed.
+  std::optional<double> CostOfFirstFailure(int action) {
+    by_belief_ = !asset_.failed();
+    if (!by_belief_) return std::nullopt;
+    const std::optional<Risk> last = std::exchange(
+        risk_, Risk{asset_.FailureChance(action), asset_.ExpectedFailureCost(action)});
+    if (!last || last->chance >= 1) return std::nullopt;
+    return std::max(0.0, risk_->cost - last->cost) / (1 - last->chance);
+  }
+
   const Outline& outline_;
   Asset& asset_;
   std::uint64_t seed_;
@@ -60,18 +83,22 @@ class Episode {
   std::optional<double> cap_;
   std::optional<Follower> follower_;
   bool by_belief_ = false;  // Failures are paid for as the belief expects them.
+  bool notices_failure_ = false;
   std::optional<double> failure_cost_;
+  std::optional<Risk> risk_;
   std::uint64_t renewals_ = 0;
 };
 
 }  // namespace
 
-Meter::Meter(const Outline& outline, int life, int width)
+Meter::Meter(const Outline& outline, std::optional<int> life, int width)
     : discount_(outline.discount),
       width_(width),
       rule_weight_(outline.FailsTooRarely() ? kStepsPerUpdate : 1) {
   const int half_life = outline.StepsToWeigh(0.5, kLongestStretch);
-  const int first = std::max(half_life, std::min(life, outline.StepsToWeigh(kNoWeight, kMaxSteps)));
+  const int weighty = outline.StepsToWeigh(kNoWeight, kMaxSteps);
+  const int first = std::max(half_life, std::min(life.value_or(0), weighty));
+  outlasts_life_ = life && *life < std::min(weighty, outline.horizon.value_or(weighty));
   const int count = kLoneHalvings + std::countr_zero(static_cast<unsigned>(width));
   double left = outline.horizon ? *outline.horizon : std::numeric_limits<double>::infinity();
   for (int j = 0; j < count && left > 0; ++j) {
@@ -97,7 +124,7 @@ std::optional<Batch> Meter::Run(const Strategy& strategy, Asset& asset, std::uin
   Batch sums;
   unsigned unchecked = 0;
   for (int i = 0; i < width_; ++i) {
-    Episode episode(strategy, asset, Random(seed, batch * width_ + i)(), cap);
+    Episode episode(strategy, asset, Random(seed, batch * width_ + i)(), cap, outlasts_life_);
     double weight = 1;
     for (const Stretch& stretch : stretches_) {
       if (i >= stretch.episodes) break;

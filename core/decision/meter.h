@@ -33,8 +33,9 @@ class Meter {
   static constexpr int kWidest = 16;
   static constexpr int kMostTasks = 8;  // Of `RunMany`, each with an asset of its own.
 
-  // A batch has `width` episodes, a power of 2. None ends within the first `life` steps.
-  Meter(const Outline& outline, int life, int width);
+  // A batch has `width` episodes, a power of 2. None ends within `life`, the median with no
+  // action, if there is one.
+  Meter(const Outline& outline, std::optional<int> life, int width);
 
   int width() const { return width_; }
   double steps_per_batch() const;
@@ -62,6 +63,7 @@ class Meter {
   double discount_;
   int width_;
   double rule_weight_;
+  bool outlasts_life_;  // Most episodes meet a failure, unless something forestalls it.
   std::vector<Stretch> stretches_;
 };
 

@@ -133,4 +133,16 @@ absl::StatusOr<OwnRule> ReadOwnRule(const Outline& outline, const RuleSpec& spec
   return own;
 }
 
+absl::Status SetThreshold(std::span<const WearScale> scales, OwnRule& own) {
+  std::optional<Rule::Watch>& watch = own.rule.watch;
+  if (!watch) return absl::OkStatus();
+  watch->scale = &*std::ranges::find(scales, own.probe, &WearScale::probe);
+  watch->threshold = watch->scale->Wear(own.seen);
+  if (watch->scale->clear) return absl::OkStatus();
+  return FieldError("threshold",
+                    fmt::format("which side of it means more wear cannot be told, as what '{}' "
+                                "shows has no trend with failure, running cost or age",
+                                own.probe->name));
+}
+
 }  // namespace fettle::decision

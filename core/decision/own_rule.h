@@ -2,6 +2,8 @@
 
 #pragma once
 
+#include <span>
+
 #include "absl/status/statusor.h"
 #include "core/decision/rule.h"
 
@@ -18,5 +20,8 @@ std::string WhyNoRule(const Outline& outline);
 
 // An error's path is that of the API's `MaintenanceRule`.
 absl::StatusOr<OwnRule> ReadOwnRule(const Outline& outline, const RuleSpec& spec);
+
+// Puts the rule's watch, if it has one, on its probe's scale. Refuses if that is not clear.
+absl::Status SetThreshold(std::span<const WearScale> scales, OwnRule& own);
 
 }  // namespace fettle::decision

@@ -6,7 +6,8 @@ namespace fettle::decision {
 
 RuleSpec SpecOf(const Outline& outline, const Rule& rule) {
   RuleSpec spec = {.action = rule.action ? outline.actions[*rule.action].name : "",
-                   .age = rule.age};
+                   .age = rule.age,
+                   .waits = rule.action && outline.OnlyEvery(*rule.action) > 1};
   if (!rule.watch) return spec;
   const WearScale& scale = *rule.watch->scale;
   spec.inspection = scale.probe->name;
@@ -16,8 +17,11 @@ RuleSpec SpecOf(const Outline& outline, const Rule& rule) {
     spec.reading = scale.sign * rule.watch->threshold + 0.0;  // Never -0.
     spec.falling = scale.sign < 0;
   } else {
-    const auto result = std::ranges::find(scale.ranks, static_cast<int>(rule.watch->threshold));
-    spec.result = scale.probe->results[result - scale.ranks.begin()];
+    for (int rank = static_cast<int>(rule.watch->threshold); rank < scale.ranks.size(); ++rank) {
+      const auto result = std::ranges::find(scale.ranks, rank);
+      spec.triggers.push_back(scale.probe->results[result - scale.ranks.begin()]);
+    }
+    spec.result = spec.triggers.front();
   }
   return spec;
 }
@@ -59,7 +63,7 @@ void Follower::Learn(Step step, const Asset& asset) {
     standing_.counters =
         rules.AfterInspection(rules.AfterMove(standing_.counters, step.action), step.inspection);
   }
-  age_ = restarts_ ? 0 : age_ + 1;
+  age_ = restarts_ ? 1 : age_ + 1;
   if (restarts_) wanted_ = false;
   if (reads_)
     wanted_ = rule_.watch->scale->Wear(asset.Look(step.inspection)) >= rule_.watch->threshold;

@@ -4,13 +4,15 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "core/decision/process.h"
 #include "core/decision/wear_scale.h"
 
 namespace fettle::decision {
 
-// Age counts the steps from the start, and from each time that the action is taken or forced.
+// Age counts the steps from the start, and from the beginning of each step in which the action is
+// taken or forced. So to act at an age of N is to act every N steps.
 struct Rule {
   struct Watch {
     const WearScale* scale = nullptr;
@@ -39,7 +41,11 @@ struct RuleSpec {
   std::optional<int> period;
   std::optional<double> reading;
   std::string result;
-  bool falling = false;  // Only in results: a lower reading means more wear.
+
+  // Only in results.
+  bool falling = false;               // A lower reading means more wear.
+  std::vector<std::string> triggers;  // The results that call for action, the least worn first.
+  bool waits = false;                 // For a turnaround.
 };
 
 RuleSpec SpecOf(const Outline& outline, const Rule& rule);

@@ -9,6 +9,9 @@
 
 namespace fettle::decision {
 
+// Under a policy, a failure that has all but surely happened by the start is not one ahead.
+inline bool IsSure(double chance) { return chance > 0.999; }
+
 struct Sketch {
   // A chance is summed both ways, as one that is near 0 or 1 is well known from one side only.
   struct Row {

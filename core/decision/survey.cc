@@ -204,7 +204,7 @@ absl::Status Survey::Fill(Forecast& forecast) const {
     Forecast::Row& row = forecast.rows[step];
     row.failed_by = failed_by[step];
     row.failed = stays_failed ? row.failed_by : estimator_.Chance(Column(failed), Column(all));
-    if (row.failed.mean > row.failed_by.mean) row.failed = row.failed_by;
+    if (step > 0 && row.failed.mean > row.failed_by.mean) row.failed = row.failed_by;
   }
   return absl::OkStatus();
 }

@@ -59,7 +59,7 @@ Tuner::Tuner(const Process& process, std::span<const int> actions,
       scales_(scales),
       seed_(seed),
       budget_(budget),
-      meter_(outline_, lives.Quantile(0.5).value_or(0), Meter::kWidest),
+      meter_(outline_, lives.Quantile(0.5), Meter::kWidest),
       fixed_ages_(1) {
   for (const int action : actions) {
     const Cycles cycles(process, action, scales, lives, Random(seed, kCycles)(), budget);
@@ -71,6 +71,11 @@ Tuner::Tuner(const Process& process, std::span<const int> actions,
     for (int scale = 0; scale < scales.size(); ++scale)
       periodics_.push_back({SeedPeriodic(cycles, action, scale), settled});
   }
+}
+
+void Tuner::Enter(const Rule& rule) {
+  if (rule.age) fixed_ages_.push_back({{.action = rule.action, .age = rule.age}});
+  if (rule.watch) periodics_.push_back({{.action = rule.action, .watch = rule.watch}});
 }
 
 // A longer gap would be filled by an inspection that the model's rules demand.
@@ -90,7 +95,7 @@ Rule Tuner::SeedPeriodic(const Cycles& cycles, int action, int scale) {
   };
   // An inspection serves best just in time for a turnaround.
   const int every = outline_.OnlyEvery(action);
-  const int phase = every - 1 - outline_.LeadTime(action) % every;
+  const int phase = (every - outline_.LeadTime(action) % every) % every;
   std::vector<Point> points;
   for (const int first : Grid(most, kFirstRatio, every, phase)) {
     for (const int period : Grid(most, kPeriodRatio, every, 0))

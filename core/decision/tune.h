@@ -20,6 +20,9 @@ class Tuner {
   Tuner(const Process& process, std::span<const int> actions, std::span<const WearScale> scales,
         const Lives& lives, std::uint64_t seed, Budget& budget);
 
+  // Makes its age, and its watch, candidates in their families.
+  void Enter(const Rule& rule);
+
   Rule RunToFailure();
   Rule FixedAge() { return Select(fixed_ages_); }  // It may have no age, if none pays.
   Rule Periodic() { return Select(periodics_); }   // There must be an action and a scale.
@@ -27,7 +30,7 @@ class Tuner {
  private:
   struct Candidate {
     Rule rule;
-    bool settled = true;  // The cycles' arithmetic holds, so nothing near it is better.
+    bool settled = true;  // No search starts from it, as where the cycles' arithmetic holds.
     double cost = 0;
   };
 

@@ -1,5 +1,6 @@
 #include "core/decision/wear_scale.h"
 
+#include <array>
 #include <numeric>
 
 #include "core/base/tally.h"
@@ -8,7 +9,8 @@ namespace fettle::decision {
 namespace {
 
 constexpr std::uint64_t kSeed = 0x3ea2;
-constexpr int kFewestLives = 32;
+constexpr std::size_t kFewestLives = 32;
+constexpr std::size_t kFewestOfEachStart = 8;
 constexpr std::size_t kEnoughSightings = 100'000;
 constexpr double kLongLife = 0.95;
 constexpr double kWeightLeft = 0.05;
@@ -18,48 +20,96 @@ constexpr double kLowLevel = 0.005;
 constexpr double kHighLevel = 0.995;
 constexpr double kHeadroom = 1.25;
 
+// In standard errors: a trend that chance does not give.
+constexpr double kClearTrend = 4;
+
+// What goes with wear, the most telling first. The first two do not depend on where a life began.
+enum Omen { kFailureAhead, kCostAhead, kAge, kOmens };
+
 struct Sighting {
   double seen;
-  double life_spent;
+  int life;
+  std::array<float, kOmens> omens;
 };
 
-std::vector<Sighting> Watch(const Process& process, int inspection, const Lives& lives,
+// The life goes on past its sightings, to learn what follows the last of them.
+void WatchLife(const Outline& outline, int inspection, int length, Asset& asset, Random& random,
+               const Halted& halted, std::vector<Sighting>& sightings) {
+  const int life = sightings.empty() ? 0 : sightings.back().life + 1;
+  const std::size_t first = sightings.size();
+  std::vector<double> costs;
+  for (int age = 0; age < 2 * length && !asset.failed() && !HaltedAt(age, halted); ++age) {
+    asset.Move(*outline.idle, random);
+    const Costs paid = asset.Pay(outline.Plain(*outline.idle));
+    costs.push_back(paid.action + paid.running);
+    if (age < length && !asset.alarmed()) sightings.push_back({asset.Look(inspection), life});
+  }
+  if (costs.empty()) return;
+  const double fading = 2.0 / (length + 2);
+  double failure = asset.failed() ? 1 : 0;
+  double cost = costs.back();
+  for (std::size_t age = costs.size(); age-- > 0; failure *= 1 - fading) {
+    cost += fading * (costs[age] - cost);
+    if (first + age >= sightings.size()) continue;
+    sightings[first + age].omens = {static_cast<float>(failure), static_cast<float>(cost),
+                                    static_cast<float>(age)};
+  }
+}
+
+// Sorted by what was seen.
+std::vector<Sighting> Watch(const Process& process, int inspection, std::span<const Lives> starts,
                             const Halted& halted) {
   const Outline& outline = process.outline();
-  const int length =
-      std::max(2, lives.Quantile(kLongLife).value_or(outline.StepsToWeigh(kWeightLeft, kMaxSteps)));
+  int length = 2;
+  for (const Lives& lives : starts) {
+    length = std::max(
+        length, lives.Quantile(kLongLife).value_or(outline.StepsToWeigh(kWeightLeft, kMaxSteps)));
+  }
+  const std::size_t fewest = std::max(kFewestOfEachStart, kFewestLives / starts.size());
+  const std::size_t enough = kEnoughSightings / starts.size();
   const std::unique_ptr<Asset> asset = process.NewAsset();
   std::vector<Sighting> sightings;
-  for (std::size_t life = 0; life < kEnoughSightings && !halted(); ++life) {
-    if (life >= kFewestLives && sightings.size() >= kEnoughSightings) break;
-    Random random(kSeed, life);
-    asset->Start(random);
-    const std::size_t first = sightings.size();
-    int age = 0;
-    while (age < length && !asset->failed() && !HaltedAt(age, halted)) {
-      asset->Move(*outline.idle, random);
-      ++age;
-      if (!asset->alarmed()) sightings.push_back({asset->Look(inspection), 1.0 * age});
+  std::uint64_t stream = 0;
+  for (const Lives& lives : starts) {
+    const std::size_t before = sightings.size();
+    for (std::size_t life = 0; life < enough && !halted(); ++life) {
+      if (life >= fewest && sightings.size() - before >= enough) break;
+      Random random(kSeed, stream++);
+      lives.Begin(*asset, random);
+      WatchLife(outline, inspection, length, *asset, random, halted, sightings);
     }
-    for (std::size_t i = first; i < sightings.size(); ++i)
-      sightings[i].life_spent /= asset->failed() ? age : 2 * age;
   }
+  std::ranges::sort(sightings, {}, &Sighting::seen);
   return sightings;
 }
 
-// Whether more is seen later, judged by ranks, which runaway readings do not sway. It sorts them.
-bool Rises(std::vector<Sighting>& sightings) {
-  std::ranges::sort(sightings, {}, &Sighting::seen);
-  Tally life_spent;
-  for (const Sighting& sighting : sightings) life_spent.Add(sighting.life_spent);
-  double trend = 0;
-  for (auto first = sightings.begin(); first != sightings.end();) {
-    const auto end =
-        std::ranges::upper_bound(first, sightings.end(), first->seen, {}, &Sighting::seen);
-    const auto rank = static_cast<double>((first - sightings.begin()) + (end - sightings.begin()));
-    for (; first != end; ++first) trend += rank * (first->life_spent - life_spent.mean());
+// How clearly the omen rises along `sorted`, in standard errors over the lives. It goes by ranks,
+// which runaway readings do not sway.
+double Trend(const std::vector<Sighting>& sorted, Omen omen) {
+  if (sorted.empty()) return 0;
+  Tally all;
+  for (const Sighting& sighting : sorted) all.Add(sighting.omens[omen]);
+  std::vector<double> by_life(std::ranges::max(sorted, {}, &Sighting::life).life + 1);
+  for (auto first = sorted.begin(); first != sorted.end();) {
+    const auto end = std::find_if(first + 1, sorted.end(),
+                                  [&](const Sighting& next) { return next.seen != first->seen; });
+    const auto rank = static_cast<double>((first - sorted.begin()) - (sorted.end() - end));
+    for (; first != end; ++first) by_life[first->life] += rank * (first->omens[omen] - all.mean());
   }
-  return trend >= 0;
+  Tally trend;
+  for (const double part : by_life) trend.Add(part);
+  const double clearness = trend.mean() / trend.standard_error();
+  return std::isnan(clearness) ? 0 : clearness;
+}
+
+// Of readings, or of results that are bands of one.
+void SetSign(const std::vector<Sighting>& sorted, WearScale& scale) {
+  for (const Omen omen : {kFailureAhead, kCostAhead, kAge}) {
+    const double trend = Trend(sorted, omen);
+    scale.sign = trend < 0 ? -1 : 1;
+    scale.clear = std::abs(trend) > kClearTrend;
+    if (scale.clear) return;
+  }
 }
 
 // Round numbers, so that a threshold can be written down. `sorted` rises as seen.
@@ -80,39 +130,58 @@ void SetRungs(const std::vector<Sighting>& sorted, WearScale& scale) {
 }
 
 // A result that no working asset shows comes last.
-std::vector<int> OrderByLifeSpent(const std::vector<Sighting>& sightings, std::vector<int> order) {
-  std::vector<Tally> spent(order.size());
-  for (const Sighting& sighting : sightings)
-    spent[static_cast<int>(sighting.seen)].Add(sighting.life_spent);
+std::vector<int> RanksBy(Omen omen, const std::vector<Sighting>& sightings, std::size_t results) {
+  std::vector<Tally> tallies(results);
+  for (const Sighting& sighting : sightings) {
+    if (std::isfinite(sighting.omens[omen]))
+      tallies[static_cast<int>(sighting.seen)].Add(sighting.omens[omen]);
+  }
+  std::vector<int> order(results);
+  std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, {}, [&](int result) {
-    return std::pair(spent[result].count() == 0, spent[result].mean());
+    return std::pair(tallies[result].count() == 0, tallies[result].mean());
   });
-  return order;
+  std::vector<int> ranks(results);
+  for (int rank = 0; rank < results; ++rank) ranks[order[rank]] = rank;
+  return ranks;
+}
+
+// Of results that have no order of their own.
+void SetRanks(const std::vector<Sighting>& sightings, WearScale& scale) {
+  const std::size_t results = scale.probe->results.size();
+  for (const Omen omen : {kFailureAhead, kCostAhead, kAge}) {
+    scale.ranks = RanksBy(omen, sightings, results);
+    std::vector<Sighting> ranked = sightings;
+    for (Sighting& sighting : ranked) sighting.seen = scale.Wear(sighting.seen);
+    std::ranges::sort(ranked, {}, &Sighting::seen);
+    // An order that was chosen to rise does so a little by chance.
+    scale.clear = Trend(ranked, omen) > kClearTrend + std::sqrt(results) - 1;
+    if (scale.clear) return;
+  }
 }
 
 }  // namespace
 
-WearScale FindWearScale(const Process& process, const Outline::Probe& probe, const Lives& lives,
-                        const Halted& halted) {
-  std::vector<Sighting> sightings = Watch(process, probe.step.inspection, lives, halted);
+WearScale FindWearScale(const Process& process, const Outline::Probe& probe,
+                        std::span<const Lives> starts, const Halted& halted) {
+  const std::vector<Sighting> sightings = Watch(process, probe.step.inspection, starts, halted);
   WearScale scale = {.probe = &probe};
-  if (probe.results.empty()) {
-    scale.sign = Rises(sightings) ? 1 : -1;
+  const int results = static_cast<int>(probe.results.size());
+  if (results == 0) {
+    SetSign(sightings, scale);
     SetRungs(sightings, scale);
     return scale;
   }
-  std::vector<int> order(probe.results.size());
-  std::iota(order.begin(), order.end(), 0);
-  if (!probe.ordered) {
-    order = OrderByLifeSpent(sightings, order);
-  } else if (!Rises(sightings)) {
-    std::ranges::reverse(order);
+  if (probe.ordered) {
+    SetSign(sightings, scale);
+    for (int result = 0; result < results; ++result)
+      scale.ranks.push_back(scale.sign > 0 ? result : results - 1 - result);
+  } else {
+    SetRanks(sightings, scale);
   }
-  scale.ranks.resize(order.size());
-  for (int rank = 0; rank < order.size(); ++rank) scale.ranks[order[rank]] = rank;
   // A lone result meets the only threshold.
-  scale.first_rung = order.size() > 1 ? 1 : 0;
-  scale.rungs = std::max(1, static_cast<int>(order.size()) - 1);
+  scale.first_rung = results > 1 ? 1 : 0;
+  scale.rungs = std::max(1, results - 1);
   return scale;
 }
 

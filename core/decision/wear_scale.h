@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 #include <vector>
 
 #include "core/decision/lives.h"
@@ -21,6 +22,7 @@ struct WearScale {
   double first_rung = 1;
   double rungs_per_unit = 1;
   int rungs = 1;
+  bool clear = true;  // Otherwise the direction, or the order, is a guess.
 
   double Wear(double seen) const {
     return ranks.empty() ? sign * seen : ranks[static_cast<int>(seen)];
@@ -34,8 +36,9 @@ struct WearScale {
   }
 };
 
-// Watches assets that are left alone: what is seen late in a life means more wear.
-WearScale FindWearScale(const Process& process, const Outline::Probe& probe, const Lives& lives,
-                        const Halted& halted);
+// Watches assets that are left alone, from each of `starts`. More wear is what is seen nearer to a
+// failure; if that tells nothing, before higher running costs; and failing that, later.
+WearScale FindWearScale(const Process& process, const Outline::Probe& probe,
+                        std::span<const Lives> starts, const Halted& halted);
 
 }  // namespace fettle::decision

@@ -1,12 +1,13 @@
 #include "server/decision/compare.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
 #include <chrono>
 #include <cmath>
 #include <limits>
+#include <span>
 #include <utility>
 
 #include "core/base/errors.h"
@@ -90,15 +91,25 @@ void Write(const RuleSpec& spec, const ModelEntry& model, v1::MaintenanceRule& r
 
 std::string Steps(int count) { return fmt::format("{} step{}", count, count == 1 ? "" : "s"); }
 
+std::string AnyOf(std::span<const std::string> names) {
+  constexpr std::size_t kMostNamed = 12;
+  if (names.size() == 1) return names.front();
+  const std::size_t named = std::min(names.size() - 1, kMostNamed);
+  const std::size_t left = names.size() - named;
+  return fmt::format("{} or {}", fmt::join(names.first(named), ", "),
+                     left == 1 ? names.back() : fmt::format("one of {} worse results", left));
+}
+
 std::string Describe(const RuleSpec& rule) {
   const std::string at_age = rule.age ? " at an age of " + Steps(*rule.age) : "";
-  if (!rule.period) return rule.action + at_age;
+  const std::string waits = rule.waits ? ", in the first turnaround from then on" : "";
+  if (!rule.period) return rule.action + at_age + waits;
   const std::string shows = rule.reading ? fmt::format("it reads {:.10g} or {}", *rule.reading,
                                                        rule.falling ? "less" : "more")
-                                         : fmt::format("it shows {} or worse", rule.result);
-  return fmt::format("{} at an age of {}, then every {}; {} when {}{}{}", rule.inspection,
+                                         : "it shows " + AnyOf(rule.triggers);
+  return fmt::format("{} at an age of {}, then every {}; {} when {}{}{}{}", rule.inspection,
                      Steps(*rule.first), rule.period == 1 ? "step" : Steps(*rule.period),
-                     rule.action, shows, rule.age ? ", or" : "", at_age);
+                     rule.action, shows, rule.age ? ", or" : "", at_age, waits);
 }
 
 std::string Describe(const decision::Comparison::Row& row, const decision::Outline& outline) {

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <functional>
+#include <span>
 
+#include "core/decision/sketch.h"
 #include "server/report/chart.h"
 #include "server/report/sections.h"
 
@@ -43,6 +45,8 @@ class Painter {
     std::string title;
     Colour colour;
   };
+
+  bool HasFailed() const { return decision::IsSure(any_.rows(0).failed().mean()); }
 
   Axis Time() const {
     const Row& first = any_.rows(0);
@@ -161,11 +165,14 @@ class Painter {
   }
 
   void DrawFailure(Element panels) const {
+    // Left alone, an asset that has failed has no failure ahead.
+    const auto cases = std::span(cases_).subspan(findings_.neglect && HasFailed() ? 1 : 0);
+    if (cases.empty()) return;
     Extent extent = {0, 0};
-    for (const Case& each : cases_) extent.Add(each.forecast->rows().rbegin()->failed_by().high());
+    for (const Case& each : cases) extent.Add(each.forecast->rows().rbegin()->failed_by().high());
     Chart chart(panels, "Chance of failure", Time(),
                 {"Chance of a failure by then", extent, Axis::Scale::kPercent});
-    for (const Case& each : cases_) {
+    for (const Case& each : cases) {
       const v1::Forecast& forecast = *each.forecast;
       chart.Band(Over(forecast, [](const Row& row) { return row.failed_by().low(); }),
                  Over(forecast, [](const Row& row) { return row.failed_by().high(); }),
@@ -222,7 +229,7 @@ class Painter {
     if (inspects) AddTiming(table, "The next inspection", any_.next_inspection());
     if (any_.has_next_action())
       AddTiming(table, "The next action", any_.next_action(), UntilAction);
-    if (any_.has_remaining_life()) {
+    if (any_.has_remaining_life() && !HasFailed()) {
       AddTiming(table, "Failure, if nothing is done", any_.remaining_life());
     }
     AddNote(

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/decision/sketch.h"
 #include "server/report/choice_colours.h"
 #include "server/report/sections.h"
 
@@ -115,7 +116,7 @@ const Strategy* RivalIn(const v1::CompareResult& comparison) {
   return rival;
 }
 
-Statement WhatItSaves(const Strategy& rival) {
+Statement WhatItSaves(const Strategy& rival, v1::Terms terms) {
   const bool own = rival.kind() == v1::CompareResult::KIND_OWN_RULE;
   const std::string against = own ? "today's rule" : rival.name();
   const v1::Estimate& extra = rival.extra_cost();
@@ -135,8 +136,12 @@ Statement WhatItSaves(const Strategy& rival) {
                         extra.high() < 0 ? "costs more" : "shows no clear gain", amount, range);
   }
   const double cost = rival.cost().total().mean();
-  text += fmt::format(" Simulated from the model's start, it costs {} where that rule costs {}.",
-                      Measured(cost - extra.mean()), Measured(cost));
+  const bool earns = terms == v1::TERMS_REWARDS;
+  const auto told = [&](double value) {
+    return earns ? "earns " + Measured(0 - value) : "costs " + Measured(value);
+  };
+  text += fmt::format(" Simulated from the model's start, it {} where that rule {}.",
+                      told(cost - extra.mean()), told(cost));
   if (rival.breaks_cap()) text += " That rule is " + OverCapPhrase(rival) + ".";
   return {"What it saves", text, amount, "Saving", "against " + against};
 }
@@ -144,21 +149,26 @@ Statement WhatItSaves(const Strategy& rival) {
 Statement Risk(const Findings& findings) {
   const v1::Forecast& forecast = findings.forecast ? *findings.forecast : *findings.neglect;
   const std::string span = findings.clock.Span(forecast.rows_size() - 1);
+  const bool failed = decision::IsSure(forecast.rows(0).failed().mean());
+  if (failed && !findings.forecast) return {"Risk", "It has already failed."};
   const v1::Estimate& chance = forecast.rows().rbegin()->failed_by();
   // A simulation that saw no failure does not show that there is none.
   const std::string figure = chance.mean() == 0 && chance.high() >= 1e-6
                                  ? "under " + Percent(chance.high())
                                  : Percent(chance.mean());
   const std::string_view under = findings.forecast ? "with the policy" : "if nothing is done";
-  std::string text = fmt::format("The chance of a failure within {} is {} {}", span, figure, under);
+  std::string text =
+      fmt::format("{} failure within {} is {} {}",
+                  failed ? "It has already failed. The chance of another" : "The chance of a", span,
+                  figure, under);
   if (chance.mean() > 0 && Percent(chance.low()) != Percent(chance.high())) {
     text += fmt::format(" (95% interval: {})", PercentsBetween(chance.low(), chance.high()));
   }
-  if (findings.forecast && findings.neglect) {
+  if (findings.forecast && findings.neglect && !failed) {
     text += fmt::format(", and {} if nothing is done",
                         Percent(findings.neglect->rows().rbegin()->failed_by().mean()));
   }
-  return {"Risk", text + ".", figure, "Chance of failure",
+  return {"Risk", text + ".", figure, failed ? "Chance of another failure" : "Chance of failure",
           fmt::format("within {} {}", span, under)};
 }
 
@@ -216,7 +226,7 @@ std::vector<Statement> Summarise(const Findings& findings) {
   std::vector<Statement> statements;
   if (findings.advice) statements = {WhatToDo(findings), WhatItCosts(findings)};
   if (const Strategy* rival = findings.comparison ? RivalIn(*findings.comparison) : nullptr) {
-    statements.push_back(WhatItSaves(*rival));
+    statements.push_back(WhatItSaves(*rival, findings.comparison->terms()));
   }
   const auto& forecast = findings.forecast ? findings.forecast : findings.neglect;
   if (forecast && forecast->has_next_failure()) statements.push_back(Risk(findings));

@@ -61,6 +61,25 @@ def test_an_asset_is_forecast_from_its_log_and_on_its_calendar(
     assert "8.9 months 2020-09-27" in text_of(tmp_path / "r.html", "forecast")
 
 
+def test_rewards_are_earned_and_a_past_failure_is_no_risk(fettle: Fettle, tmp_path: Path) -> None:
+    model = tmp_path / "wall.yaml"
+    model.write_text("""
+continuous_pomdp:
+  discount: 0.9
+  variables: [{name: w, min: 3, max: 11}]
+  initial: {w: {mean: 10, sd: 0.1}}
+  reward: 5
+  failure: {when: w < 5, reward: -100}
+  actions:
+    - {name: run, next: {w: {mean: w - 0.5, sd: 0.2}}}
+    - {name: replace, reward: -10, next: {w: {mean: 10, sd: 0.1}}}
+""")
+    fettle("report", model, "--belief", "w=4.5:0.1", *QUICK, "-o", tmp_path / "r.html")
+    summary = text_of(tmp_path / "r.html", "summary")
+    assert re.search(r"it earns 41\.\d where that rule earns 40\.7", summary)
+    assert re.search(r"already failed\. The chance of another failure [^%]* is \d\.?\d*%", summary)
+
+
 def test_the_map_of_a_system_says_what_it_holds_fixed(fettle: Fettle, tmp_path: Path) -> None:
     where = ["--state", "x=1,y=-2.5", "--step", "3", "--axes", "x"]
     fettle("report", "parking.yaml", "--gap", "0.5", *where, "-o", tmp_path / "r.html")

@@ -34,6 +34,7 @@ struct Leg {
   int row = 0;
   double sound_share = 0;    // Of the belief, where paths that start failed are ruled out. Else 0.
   bool first_counts = true;  // No failure is known to lie behind.
+  bool after_failure = false;  // It starts from one that came before the forecast.
 };
 
 class ContinuousSeer final : public Seer {
@@ -55,17 +56,20 @@ class ContinuousSeer final : public Seer {
     if (!model_.failure || setting.starts_sound) return;
     failed_at_start_ = start.failed ? 1 : leak;
     cost_at_start_ = ExpectedFailureCost(model_, {start.mixture, 0, start.failed});
+    first_leg_.after_failure = !course.no_action && IsSure(failed_at_start_);
+    first_leg_.first_counts |= first_leg_.after_failure;
   }
 
   absl::Status Foresee(Random& random, Sketch& sketch, std::vector<Step>& taken) override {
     asset_.Start(random);
     ++episodes_;
-    sound_ = !asset_.failed();
+    sound_ = first_leg_.after_failure || !asset_.failed();
     draws_points_ = !linear_ && sketch.wants_points();
     Sketch::Row& start = sketch.rows[0];
-    start.first_failure += failed_at_start_;
+    const double first_failure = first_leg_.after_failure ? 0 : failed_at_start_;
+    start.first_failure += first_failure;
     start.failed += failed_at_start_;
-    start.sound += 1 - failed_at_start_;
+    start.sound += 1 - first_failure;
     start.working += 1 - failed_at_start_;
     sketch.rows[1].paid.failure += cost_at_start_;
     if (!course_.no_action) return FollowPolicy(random, sketch, taken);
@@ -184,7 +188,7 @@ class ContinuousSeer final : public Seer {
     for (int i = 0; i < paths; ++i) {
       const FailureSampler::Path& path =
           sampler.Draw(first_turn + i, announced ? 0 : course_.steps, random);
-      const bool is_first = leg.first_counts && !path.failed_at_start;
+      const bool is_first = leg.first_counts && (leg.after_failure || !path.failed_at_start);
       if (path.failures.empty() || (path.failed_at_start && leg.sound_share > 0)) continue;
       // Left alone, an asset announces its failure only once.
       if (announced && course_.no_action && !is_first) continue;

@@ -23,8 +23,9 @@ class DiscreteSeer final : public Seer {
     const std::vector<Chance>& start = setting_.start.chances;
     AddCondition(start, 0, sketch);
     const Sides sides = SidesOf(start);
-    sketch.rows[0].first_failure += sides.failed;
-    sketch.rows[0].sound += sides.working;
+    failure_behind_ = !course_.no_action && IsSure(sides.failed);
+    sketch.rows[0].first_failure += failure_behind_ ? 0 : sides.failed;
+    sketch.rows[0].sound += failure_behind_ ? 1 : sides.working;
     sketch.rows[1].paid.failure += sides.cost;
     return course_.no_action ? LeaveAlone(sketch) : FollowPolicy(random, sketch, taken);
   }
@@ -110,10 +111,11 @@ class DiscreteSeer final : public Seer {
 
   absl::Status FollowPolicy(Random& random, Sketch& sketch, std::vector<Step>& taken) {
     asset_.Start(random);
-    bool sound = !asset_.failed();
+    bool sound = failure_behind_ || !asset_.failed();
     // Where failure is hidden: the belief, given too that there has been none yet.
     const bool hidden = setting_.outline.can_fail && !model_.forced_action;
-    std::vector<Chance> survivor = Working(asset_.belief().chances);
+    std::vector<Chance> survivor = asset_.belief().chances;
+    if (!failure_behind_) survivor = Working(std::move(survivor));
     for (int row = 1; row <= course_.steps; ++row) {
       if (halted_()) return HaltedError();
       const std::optional<Step> step = asset_.Choose();
@@ -145,6 +147,7 @@ class DiscreteSeer final : public Seer {
   const Course course_;
   const Halted& halted_;
   DiscreteAsset asset_;
+  bool failure_behind_ = false;
   double effort_ = 0;
 };
 

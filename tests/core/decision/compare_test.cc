@@ -22,16 +22,16 @@ const Comparison::Row& RowOf(const Comparison& comparison, Kind kind) {
   return *std::ranges::find(comparison.rows, kind, &Comparison::Row::kind);
 }
 
-// Renewal-reward arithmetic for the announced `PumpSpec`. An age or a period of 0 is none.
-double PumpCost(int age_limit, int first, int period) {
+// The cost and the discount of a cycle of the announced `PumpSpec`, which is new at the age `born`.
+std::pair<double, double> PumpCycle(int born, int age_limit, int first, int period) {
   double good = 1;
   double worn = 0;
   double cost = 0;
   double discount = 0;
   double weight = 1;
-  for (int age = 0; age < 300; ++age, weight *= 0.9) {
+  for (int age = born; age < 300; ++age, weight *= 0.9) {
     const bool due = age == age_limit && age > 0;
-    const bool seen = period > 0 && age >= first && (age - first) % period == 0;
+    const bool seen = period > 0 && age > born && age >= first && (age - first) % period == 0;
     const double good_ends = good * (due ? 1 : seen ? 0.05 : 0);
     const double worn_ends = worn * (due ? 1 : seen ? 0.8 : 0);
     cost += weight * (0.5 * worn + 8 * (good_ends + worn_ends));
@@ -45,7 +45,61 @@ double PumpCost(int age_limit, int first, int period) {
     worn = worn * (1 - kToBroken) + good * kToWorn;
     good *= 1 - kToWorn;
   }
-  return cost / (1 - discount);
+  return {cost, discount};
+}
+
+// Renewal-reward arithmetic. An age or a period of 0 is none.
+double PumpCost(int age_limit, int first, int period) {
+  const auto [first_cost, first_discount] = PumpCycle(0, age_limit, first, period);
+  const auto [cost, discount] = PumpCycle(1, age_limit, first, period);
+  return first_cost + first_discount * cost / (1 - discount);
+}
+
+// Of a cost that is paid at step `first`, and then at a period.
+double Repeated(double cost, int first, int period) {
+  return cost * std::pow(0.9, first) / (1 - std::pow(0.9, period));
+}
+
+// A wall that loses 0.5 a step, from 10 when it is new, and fails below 5.
+ContinuousSpec WallSpec(const std::string& start, const std::string& failure_cost) {
+  return {.discount = 0.9,
+          .variables = {{"w", "3", "11"}},
+          .initial = {{"w", {start, "0.1"}}},
+          .failure = {{.when = "w < 5", .cost = failure_cost}},
+          .actions = {{"run", "", "", {{"w", {"w - 0.5", "0.2"}}}},
+                      {"replace", "10", "", {{"w", {"10", "0.1"}}}}},
+          .inspections = {{"none"}, {"gauge", "0.2", "", "w", "0.1"}}};
+}
+
+// It has no failure, and its results are listed out of order.
+DiscreteSpec ValveSpec(const std::string& start) {
+  const DiscreteSpec::Row fresh = {{"good", "1"}};
+  return {.discount = 0.9,
+          .ratings = {{"good"}, {"worn", "3"}, {"bad", "10"}},
+          .initial = {{start, "1"}},
+          .actions = {{.name = "run",
+                       .to = {{"good", {{"good", "0.9"}, {"worn", "0.1"}}},
+                              {"worn", {{"worn", "0.7"}, {"bad", "0.3"}}},
+                              {"bad", {{"bad", "1"}}}}},
+                      {.name = "overhaul",
+                       .cost = "15",
+                       .to = {{"good", fresh}, {"worn", fresh}, {"bad", fresh}}}},
+          .inspections = {{"none"},
+                          {.name = "look",
+                           .cost = "0.3",
+                           .shows = {{"good", {{"C", "0.9"}, {"A", "0.1"}}},
+                                     {"worn", {{"C", "0.1"}, {"A", "0.8"}, {"B", "0.1"}}},
+                                     {"bad", {{"A", "0.1"}, {"B", "0.9"}}}}}}};
+}
+
+double CostOf(const Process& process, const Rule& rule) {
+  constexpr int kBatches = 250;
+  Budget budget({}, {});
+  const Meter meter(process.outline(), Lives(process, Never).Quantile(0.5), Meter::kWidest);
+  double sum = 0;
+  for (const Batch& batch : meter.RunMany({&process, rule}, 9, 0, kBatches, budget))
+    sum += batch.costs.total();
+  return sum / kBatches;
 }
 
 void ExpectCost(const Comparison::Row& row, double truth) {
@@ -94,14 +148,98 @@ TEST(Compare, FollowsWearThatFallsAndStatesAHiddenFailure) {
   spec.actions[0].next["x"].sd = "0.001";
   const ContinuousCase wear(spec);
   const Comparison comparison = Compared(*wear.process, {.episodes = 512});
-  // It fails at age 10, all but surely.
-  const auto cycle = [](double cost, int age) {
-    return cost * std::pow(0.9, age) / (1 - std::pow(0.9, age + 1));
-  };
-  ExpectCost(RowOf(comparison, Kind::kRunToFailure), cycle(22, 10));
-  ExpectCost(RowOf(comparison, Kind::kFixedAge), cycle(2, 9));
+  // It fails after 10 moves, all but surely.
+  ExpectCost(RowOf(comparison, Kind::kRunToFailure), Repeated(22, 10, 11));
+  ExpectCost(RowOf(comparison, Kind::kFixedAge), Repeated(2, 9, 9));
   EXPECT_TRUE(RowOf(comparison, Kind::kPeriodic).rule->falling);
-  ExpectCost(RowOf(comparison, Kind::kPeriodic), cycle(2 + 0.05 / 0.9, 9));
+  EXPECT_NEAR(RowOf(comparison, Kind::kPeriodic).cost.total.mean, Repeated(2 + 0.05 / 0.9, 9, 9),
+              0.03);
+}
+
+TEST(Compare, OrdersResultsAlikeFromAnyStart) {
+  for (const char* start : {"good", "worn", "bad"}) {
+    const DiscreteCase valve(ValveSpec(start));
+    const Comparison comparison =
+        Compared(*valve.process, {.own_rule = {{.period = 1, .result = "A"}}, .episodes = 64});
+    EXPECT_THAT(RowOf(comparison, Kind::kOwnRule).rule->triggers, ::testing::ElementsAre("A", "B"));
+  }
+  const DiscreteCase valve(ValveSpec("bad"));
+  const Comparison comparison =
+      Compared(*valve.process, {.own_rule = {{.period = 1, .result = "B"}}, .episodes = 4'000});
+  ExpectCost(RowOf(comparison, Kind::kOwnRule), 50.04);  // From the chain's linear equations.
+}
+
+TEST(Compare, TunesForLaterUnitsWhereTheFirstIsWornOrFailed) {
+  for (const char* start : {"4.5", "5.3"}) {
+    const ContinuousCase wall(WallSpec(start, "100"), false);
+    const Process& process = *wall.process;
+    Budget budget({}, {});
+    const Lives lives(process, Never);
+    const Baselines own =
+        ValueOf(FindBaselines(process, {{.period = 1, .reading = 5.9}}, lives, 1, budget));
+    const Baselines tuned = ValueOf(FindBaselines(process, {}, lives, 1, budget));
+    const Rule& rule = own.entries.back().rule;
+    EXPECT_TRUE(SpecOf(process.outline(), rule).falling);
+    EXPECT_LT(CostOf(process, tuned.entries.back().rule), 1.01 * CostOf(process, rule));
+  }
+}
+
+TEST(Compare, RefusesAThresholdWhoseDirectionCannotBeTold) {
+  ContinuousSpec spec = WearSpec("x", "0.2");
+  spec.failure->when = "abs(x) > 1";
+  const ContinuousCase drift(spec, false);
+  Budget budget({}, {});
+  EXPECT_THAT(FindBaselines(*drift.process, {{.period = 1, .reading = 0.5}},
+                            Lives(*drift.process, Never), 1, budget),
+              IsRefused("own_rule.threshold: which side of it means more wear cannot be told"));
+}
+
+TEST(Compare, AnAgeIsTheTimeFromOneRenewalToTheNext) {
+  ContinuousSpec spec = WearSpec("x + 0.11", "0.001");
+  const auto expect_every_eight = [&] {
+    const ContinuousCase wear(spec, false);
+    const Process& process = *wear.process;
+    EXPECT_NEAR(CostOf(process, {.action = 1, .age = 8}), Repeated(2, 8, 8), 0.005);
+    const WearScale scale = {.probe = process.outline().probes.data()};
+    const int first = 8 - process.outline().LeadTime(1);
+    EXPECT_NEAR(CostOf(process, {.action = 1, .watch = Rule::Watch{&scale, first, 4, -1}}),
+                Repeated(2, 8, 8) + Repeated(0.05, first - 1, 8), 0.005);
+    if (!process.outline().rules.keep_time()) return;
+    Budget budget({}, {});
+    const Cycles cycles(process, 1, {}, Lives(process, Never), 1, budget);
+    EXPECT_EQ(cycles.BestAge().setting, 8);
+    EXPECT_NEAR(cycles.BestAge().cost, Repeated(2, 8, 8), 1e-4);
+  };
+  expect_every_eight();
+  spec.rules.only_every = {{"renew", "4"}};
+  expect_every_eight();
+  spec.rules.lead_time = {{"renew", "2"}};
+  expect_every_eight();
+}
+
+TEST(Compare, RunToFailureCountsAFailureThatIsRareWithinTheHorizon) {
+  for (const bool announced : {true, false}) {
+    ContinuousSpec spec = WallSpec("10", "1e8");
+    spec.discount = 1;
+    spec.horizon = 6;
+    if (announced) spec.failure->then = "replace";
+    const ContinuousCase wall(spec, false);
+    const Rule rule = announced ? Rule() : Rule{.action = 1, .notices_failure = true};
+    // Five moves are paid for, and a failure before the last is much rarer still.
+    const double truth = 1e8 * 0.5 * std::erfc(2.5 / std::sqrt(2 * (0.01 + 5 * 0.04)));
+    EXPECT_NEAR(CostOf(*wall.process, rule), truth, 0.01 * truth);
+  }
+}
+
+TEST(Compare, GivesNoShareOfACostThatRewardsCancel) {
+  DiscreteSpec spec = PumpSpec(true);
+  spec.ratings[0].cost = "-2.8";
+  spec.ratings[1].cost = "-2.3";
+  const DiscreteCase pump(spec);
+  const Comparison comparison = Compared(*pump.process, {.episodes = 2'000});
+  const Comparison::Row& row = RowOf(comparison, Kind::kRunToFailure);
+  EXPECT_GT(row.cost.total.low, 0);
+  EXPECT_FALSE(row.saving);
 }
 
 TEST(Compare, TunesARepairThatDoesNotRenewAsWellAsBruteForce) {
@@ -111,16 +249,11 @@ TEST(Compare, TunesARepairThatDoesNotRenewAsWellAsBruteForce) {
   const Process& process = *wear.process;
   Budget budget({}, {});
   const Lives lives(process, Never);
-  const std::array scales = {FindWearScale(process, process.outline().probes[0], lives, Never)};
+  const std::array scales = {
+      FindWearScale(process, process.outline().probes[0], {&lives, 1}, Never)};
   const std::array actions = {1, 2};
   Tuner tuner(process, actions, scales, lives, 1, budget);
-  const Meter meter(process.outline(), 0, Meter::kWidest);
-  const auto cost_of = [&](const Rule& rule) {
-    double sum = 0;
-    for (const Batch& batch : meter.RunMany({&process, rule}, 9, 0, 250, budget))
-      sum += batch.costs.total();
-    return sum;
-  };
+  const auto cost_of = [&](const Rule& rule) { return CostOf(process, rule); };
   double best_age = HUGE_VAL;
   double best_periodic = HUGE_VAL;
   for (int age = 5; age <= 13; age += 2) {
@@ -143,8 +276,10 @@ TEST(Compare, CountsAFailureThatIsTooRareToBeMet) {
   Budget budget({}, {});
   const Strategy at_seven = {wear.process.get(), Rule{.action = 1, .age = 7}};
   const Batch batch = Meter(wear.process->outline(), 0, 1).RunMany(at_seven, 0, 0, 1, budget)[0];
-  const double chance = 0.5 * std::erfc((1 - 0.35) / (0.05 * std::sqrt(7 * 2)));
-  const double truth = 1e6 * chance * std::pow(0.9, 7) / (1 - std::pow(0.9, 8));
+  const auto risk = [](int moves) {
+    return 1e6 * 0.5 * std::erfc((1 - 0.05 * moves) / (0.05 * std::sqrt(moves * 2)));
+  };
+  const double truth = risk(7) * std::pow(0.9, 7) + Repeated(risk(6), 14, 7);
   EXPECT_NEAR(batch.costs.failure, truth, 0.05 * truth);
 }
 

@@ -216,5 +216,30 @@ TEST(Forecast, OfAFailedAssetHasNoLifeLeft) {
   EXPECT_TRUE(Made(*process, {}).next_inspection->median);
 }
 
+TEST(Forecast, AFailureThatLiesBehindIsNotOneAhead) {
+  const auto expect_as_new = [](const Process& failed, const Process& fresh) {
+    // The first step renews it.
+    const Forecast after = Made(failed, {.steps = 13, .episodes = 2'000});
+    const Estimate truth = Made(fresh, {.steps = 12, .episodes = 2'000}).next_failure->chance;
+    const Estimate& chance = after.next_failure->chance;
+    EXPECT_EQ(after.rows[0].failed.mean, 1);
+    EXPECT_EQ(after.rows[0].failed_by.mean, 0);
+    EXPECT_EQ(after.remaining_life->median, 0);
+    EXPECT_NEAR(chance.mean, truth.mean,
+                4 * std::hypot(chance.standard_error, truth.standard_error));
+  };
+  for (const bool announced : {true, false}) {
+    const DiscreteCase pump(PumpSpec(announced));
+    expect_as_new(*NewProcess(*pump.model, pump.solution.policy.get(), {{{2, 1}}}), *pump.process);
+    ContinuousSpec spec = WearSpec("x + 0.06", "0.06");
+    if (announced) spec.failure->then = "renew";
+    const ContinuousCase wear(spec);
+    Belief belief = wear.model->InitialBelief();
+    belief.mixture[0].mean[0] = 1.2;
+    belief.failed = announced;
+    expect_as_new(*NewProcess(*wear.model, wear.solution.policy.get(), belief), *wear.process);
+  }
+}
+
 }  // namespace
 }  // namespace fettle::decision

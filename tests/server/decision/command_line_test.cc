@@ -49,10 +49,17 @@ TEST_F(DecisionCommands, CompareAnOwnRuleInDurationsAndPriceTheHardRules) {
   const Json own = result["strategies"][4];
   EXPECT_EQ(own["rule"]["period"]["steps"].number(), 2);
   EXPECT_EQ(own["rule"]["inspection"].text(), "gauge");
+  EXPECT_THAT(own["description"].text(), HasSubstr("0.7 or more, in the first turnaround"));
   EXPECT_GT(own["extra_cost"]["low"].number(), 0);
   EXPECT_GT(result["cost_of_rules"]["low"].number(), 0);
   EXPECT_THAT(Refusal(Served({"compare", policy, "--every", "2", "--threshold", "2"})),
               HasSubstr("any of: gauge, look"));
+}
+
+TEST_F(DecisionCommands, SayThatAnAssetHasFailed) {
+  const std::string text = Printed(Served({"forecast", Solve(), "--belief", "wear=1.2:0.01"}));
+  EXPECT_THAT(text, HasSubstr("it has already failed"));
+  EXPECT_THAT(text, HasSubstr("Chance of another failure"));
 }
 
 TEST_F(DecisionCommands, RefuseAModelThatIsFullyObserved) {
