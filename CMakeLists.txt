@@ -6,6 +6,7 @@ option(FETTLE_TESTS "Build the tests" ON)
 option(FETTLE_BENCHMARKS "Build the benchmarks" OFF)
 
 include(cmake/BuildSettings.cmake)
+include(cmake/PrecompiledHeaders.cmake)
 
 add_subdirectory(core)
 if(FETTLE_SERVICE)

@@ -82,6 +82,11 @@ add_subdirectory(records)
 add_subdirectory(report)
 add_subdirectory(store)
 
+fettle_header_set(fettle_server_headers HEADERS ${fettle_api_headers} LIBRARIES fettle_proto)
+fettle_reuse_headers(fettle_server_headers
+  fettle_assets fettle_decision_calls fettle_fit_job fettle_fleet fettle_report fettle_server
+  fettle_shelf)
+
 add_executable(fettled accept_guard.cc main.cc)
 # A batch's reply is tens of thousands of small objects, which glibc's allocator is slow to serve.
 pkg_check_modules(jemalloc REQUIRED IMPORTED_TARGET jemalloc)

@@ -1,4 +1,6 @@
 find_package(GTest CONFIG REQUIRED)
+find_package(absl CONFIG REQUIRED)
+find_package(fmt CONFIG REQUIRED)
 include(GoogleTest)
 
 # `FETTLE_WERROR` is for the source alone.
@@ -11,13 +13,19 @@ function(fettle_test name)
   target_link_libraries(${name} PRIVATE ${arg_LIBRARIES} GTest::gmock_main)
   # Tests spend their time in the libraries, so optimising them only slows the build.
   target_compile_options(${name} PRIVATE -O0)
+  fettle_reuse_headers(${test_headers} ${name})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
                        PROPERTIES TIMEOUT 600)
 endfunction()
 
+set(test_headers core_test_headers)
+fettle_header_set(${test_headers} HEADERS <gmock/gmock.h> LIBRARIES GTest::gmock OPTIONS -O0)
 add_subdirectory(core)
 if(FETTLE_SERVICE)
+  set(test_headers service_test_headers)
+  fettle_header_set(${test_headers}
+    HEADERS <gmock/gmock.h> ${fettle_api_headers} LIBRARIES GTest::gmock fettle_proto OPTIONS -O0)
   add_subdirectory(support)
   add_subdirectory(server)
   add_subdirectory(server/discrete)

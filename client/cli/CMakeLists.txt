@@ -29,7 +29,9 @@ target_link_libraries(fettle PRIVATE fettle_client absl::strings absl::time CLI1
 # All the work is the daemon's, so optimising this would only slow the build.
 target_compile_options(fettle PRIVATE -O0)
 # But every character of a long table passes through this one.
-set_source_files_properties(terminal.cc PROPERTIES COMPILE_OPTIONS -O2)
+set_source_files_properties(terminal.cc PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
+fettle_header_set(fettle_cli_headers HEADERS ${fettle_api_headers} LIBRARIES fettle_proto OPTIONS -O0)
+fettle_reuse_headers(fettle_cli_headers fettle)
 install(TARGETS fettle COMPONENT programs)
 
 foreach(program IN ITEMS fettle fettled)
