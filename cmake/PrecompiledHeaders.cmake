@@ -13,14 +13,16 @@ function(fettle_header_set name)
     <algorithm> <chrono> <cmath> <functional> <map> <memory> <optional> <span> <stop_token> <string>
     <vector> <absl/status/statusor.h> <fmt/format.h> ${arg_HEADERS})
   target_link_libraries(${name} PUBLIC absl::statusor fmt::fmt ${arg_LIBRARIES})
-  target_compile_options(${name} PRIVATE ${arg_OPTIONS})
+  target_compile_options(${name} PRIVATE -pthread ${arg_OPTIONS})
 endfunction()
 
-# The headers hold only where the macros that they read are the same, so the libraries come along.
+# The headers hold only where the macros that they read are the same, so the libraries and
+# -pthread come along.
 function(fettle_reuse_headers set)
   get_target_property(libraries ${set} LINK_LIBRARIES)
   foreach(target IN LISTS ARGN)
     target_precompile_headers(${target} REUSE_FROM ${set})
     target_link_libraries(${target} PRIVATE ${libraries})
+    target_compile_options(${target} PRIVATE -pthread -Wno-error=invalid-pch)
   endforeach()
 endfunction()

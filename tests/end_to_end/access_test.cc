@@ -35,7 +35,7 @@ const Words kRoles = {"reader", "recorder", "admin"};
 // The roles as docs/security.md gives them. Whatever is not named here must need an admin.
 int LeastRank(const std::string& method) {
   const std::set<std::string> stateless = {"QueryPolicy", "BatchQueryPolicy", "UpdateBelief",
-                                           "BatchUpdateBeliefs"};
+                                           "BatchUpdateBeliefs", "PlanWork"};
   for (const char* verb : {"Get", "List", "Watch", "Export", "Download"}) {
     if (method.starts_with(verb)) return 0;
   }
