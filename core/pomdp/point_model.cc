@@ -46,9 +46,7 @@ std::size_t PointPart::bytes() const {
   return total;
 }
 
-double PointModel::effective_horizon() const {
-  return EffectiveHorizon(discount, horizon);
-}
+double PointModel::effective_horizon() const { return EffectiveHorizon(discount, horizon); }
 
 double PointModel::step_rounding() const {
   const int largest = std::ranges::max_element(parts, {}, &PointPart::states)->states;
