@@ -58,9 +58,9 @@ std::shared_ptr<const ContinuousModel> PricedModel(const ContinuousModel& model,
 
 CappedPolicy::CappedPolicy(std::shared_ptr<const ContinuousModel> model,
                            std::shared_ptr<const ContinuousPolicy> priced, CapTerms terms)
-    : ContinuousPolicy(model),
+    : ContinuousPolicy(std::move(model)),
       priced_(std::move(priced)),
-      filter_(model->rules, model->discount, model->horizon, terms) {}
+      filter_(this->model().rules, this->model().discount, this->model().horizon, terms) {}
 
 std::unique_ptr<Pilot> CappedPolicy::NewPilot() const {
   return std::make_unique<CappedPilot>(*this);
