@@ -237,9 +237,15 @@ TEST(CommandLine, AnExportIsReadBackWithItsSiblingsAndReplacesNothingUnasked) {
   const std::string file = folder / "valve.tra";
   Printed({"export", Example("valve.yaml"), file});
   EXPECT_THAT(Refusal({"export", Example("valve.yaml"), file}), HasSubstr("exists already"));
+  const double cost = Answer({"solve", Example("valve.yaml")})["value"].number();
   EXPECT_NEAR(Answer({"solve", file, "--discount", "0.9", "--property", "Rminmax=? [ C ]"})["value"]
                   .number(),
-              Answer({"solve", Example("valve.yaml")})["value"].number(), 1e-4);
+              cost, 1e-4);
+  const std::string second_hand = folder / "copy.drn";
+  Printed({"export", Example("valve.yaml"), second_hand});
+  for (const std::string& copy : {file, second_hand}) {
+    EXPECT_NEAR(Answer({"solve", copy, "--discount", "0.9"})["value"].number(), cost, 1e-4);
+  }
   std::ofstream(folder / "valve.pctl") << R"(Pminmax=? [ F<=2 "stuck" ])";
   EXPECT_NEAR(Answer({"solve", file})["value"].number(), 1 - 0.8 * 0.8, 1e-12);
   std::filesystem::remove_all(folder);

@@ -13,6 +13,7 @@
 #include "absl/strings/ascii.h"
 #include "core/base/errors.h"
 #include "server/formats/interval/readers.h"
+#include "server/formats/interval/text_reader.h"
 #include "server/formats/interval/writers.h"
 #include "server/formats/yaml_tree.h"
 
@@ -51,6 +52,14 @@ absl::Status CheckNames(const v1::File& file, const v1::IntervalTable& table) {
       fmt::format("{}: a name is not in UTF-8; save the files as that", file.name()));
 }
 
+bool SaysCosts(const v1::File& file) {
+  TextReader reader(file.name(), file.content(), "");
+  while (reader.NextLine() && (reader.Take('#') || reader.Take("//"))) {
+    if (reader.Take(kCostsRemark)) return true;
+  }
+  return false;
+}
+
 // Turns an error about a transition or a choice of the table into one about its line.
 struct Locator {
   absl::Status operator()(const absl::Status& error) const {
@@ -76,6 +85,7 @@ absl::StatusOr<ModelDraft> ReadIntervalFiles(const v1::FileSet& files) {
   FETTLE_ASSIGN_OR_RETURN(TableDraft read, FormatOf(main.name())->read(files));
   v1::IntervalTable& table = read.table;
   FETTLE_RETURN_IF_ERROR(CheckNames(main, table));
+  table.set_costs(std::ranges::any_of(files.files(), SaysCosts));
   if (const auto init = table.labels().find("init");
       init != table.labels().end() && !init->second.states().empty()) {
     table.set_start(std::ranges::min(init->second.states()));
@@ -117,7 +127,8 @@ absl::StatusOr<v1::ExportModelResponse> WriteIntervalFiles(const IntervalModel& 
   }
   if (!model.rewards.empty() && !model.in_rewards) {
     out.add_warnings(
-        "The format calls the costs rewards; minimise them, as with 'Rminmax=? [ C ]'.");
+        "The format calls the costs rewards; in another tool, minimise them, as with "
+        "'Rminmax=? [ C ]'.");
   }
   if (!model.state_names.empty())
     out.add_warnings("The states are numbered from 0, in their order.");

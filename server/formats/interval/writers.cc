@@ -83,6 +83,7 @@ void WritePrismRewards(const IntervalModel& model, const RewardStructure& reward
     std::string& text = AddFile(stem + ending, out);
     if (!rewards.name.empty())
       Append(text, "# Reward structure \"{}\"\n", Identifier(rewards.name));
+    if (!model.in_rewards) Append(text, "# {}\n", kCostsRemark);
     Append(text, "{} {}\n{}", sizes, std::ranges::count(lines, '\n'), lines);
   };
   std::string lines;
@@ -162,6 +163,7 @@ absl::Status WriteDrn(const IntervalModel& model, const std::string& stem,
   }
   const bool intervals = HasIntervals(rows);
   std::string& text = AddFile(stem + ".drn", out);
+  if (!model.in_rewards && !names.empty()) Append(text, "// {}\n", kCostsRemark);
   Append(text,
          "@type: {}\n@value_type: {}\n@parameters\n\n@reward_models\n{}\n@nr_states\n{}\n"
          "@nr_choices\n{}\n@model\n",

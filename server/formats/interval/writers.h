@@ -4,12 +4,16 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
 #include "absl/status/status.h"
 #include "core/imdp/model.h"
 #include "fettle/v1/model.pb.h"
 
 namespace fettle::server {
+
+// A comment at the top of a file with rewards. The formats know no costs.
+inline constexpr std::string_view kCostsRemark = "fettle: these rewards are costs";
 
 // Each adds files whose names start with `stem`, the main one first.
 absl::Status WritePrism(const IntervalModel& model, const std::string& stem,
