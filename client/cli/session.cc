@@ -35,7 +35,7 @@ const Client& Session::client() {
   if (client_) return *client_;
   if (!arguments_.server.empty()) return client_.emplace(arguments_.server, arguments_.connection);
   daemon_.emplace(DaemonFlags(arguments_.solve));
-  return client_.emplace(Client::OverSocket(daemon_->socket(), {.max_attempts = 1}));
+  return client_.emplace(Client::OverSocket(daemon_->socket()));
 }
 
 const Client& Session::server(const std::string& need) {

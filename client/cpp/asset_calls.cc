@@ -64,8 +64,7 @@ absl::StatusOr<v1::ListEventsResponse> Client::ListEvents(
 absl::Status Client::WatchAssets(v1::WatchAssetsRequest request,
                                  const AssetObserver& observer) const {
   using Clock = std::chrono::steady_clock;
-  // Each stream ends at the deadline, which also frees a watch from a connection that has gone
-  // dead.
+  // Each stream ends at the deadline, and the next goes on from its last token.
   for (Clock::time_point patience_ends;; std::this_thread::sleep_for(options_.first_backoff)) {
     bool wanted = true;
     absl::Status status = Retry(options_, [&](grpc::ClientContext& context) {

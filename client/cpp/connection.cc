@@ -33,6 +33,14 @@ grpc::ChannelArguments ChannelArguments(const ClientOptions& options) {
   return arguments;
 }
 
+// Without pings, calls would go on using a dead connection for a quarter of an hour.
+grpc::ChannelArguments WithPings(grpc::ChannelArguments arguments) {
+  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, 10'000);
+  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, 15'000);
+  arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
+  return arguments;
+}
+
 // Reads nothing for an empty path. No error quotes the content.
 absl::Status ReadCredential(const std::string& path, const char* marker, std::string& content) {
   constexpr std::size_t kMaxBytes = 4'000'000;
@@ -84,7 +92,9 @@ absl::StatusOr<std::shared_ptr<grpc::ChannelCredentials>> CredentialsOf(
 // Ends early once a lost channel is back. gRPC reconnects only while something waits for it, or
 // else every five seconds.
 void Pause(grpc::Channel& channel, std::chrono::system_clock::time_point end) {
-  if (channel.GetState(/*try_to_connect=*/false) == GRPC_CHANNEL_READY) {
+  const grpc_connectivity_state state = channel.GetState(/*try_to_connect=*/false);
+  // To wait on a channel that was made from a socket, which counts as shut down, would abort.
+  if (state == GRPC_CHANNEL_READY || state == GRPC_CHANNEL_SHUTDOWN) {
     std::this_thread::sleep_until(end);
   } else {
     channel.WaitForConnected(end);
@@ -121,8 +131,9 @@ Client::Client(const std::string& address, const ClientOptions& options)
   const auto credentials = CredentialsOf(address, options_);
   options_.fault.Update(credentials.status());
   // After a fault no call is made, so this channel never connects.
-  options_.channel = grpc::CreateCustomChannel(
-      address, credentials.value_or(grpc::InsecureChannelCredentials()), ChannelArguments(options));
+  options_.channel =
+      grpc::CreateCustomChannel(address, credentials.value_or(grpc::InsecureChannelCredentials()),
+                                WithPings(ChannelArguments(options)));
   stubs_ = std::make_shared<Stubs>(options_.channel);
 }
 
@@ -132,9 +143,10 @@ Client::Client(const std::shared_ptr<grpc::Channel>& channel, const ClientOption
 }
 
 Client Client::OverSocket(int socket, const ClientOptions& options) {
+  ClientOptions once = options;
+  once.max_attempts = 1;  // A socket cannot be connected again.
   return Client(
-      grpc::CreateCustomInsecureChannelFromFd("fettled", socket, ChannelArguments(options)),
-      options);
+      grpc::CreateCustomInsecureChannelFromFd("fettled", socket, ChannelArguments(options)), once);
 }
 
 }  // namespace fettle

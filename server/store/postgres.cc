@@ -50,6 +50,15 @@ const Dialect kDialect = {
     .blob_type = "BYTEA"};
 
 constexpr std::array kSessionSettings = {
+    // The server's timer for idle transactions does not run in the middle of a pipeline. So it must
+    // notice for itself a replica that vanished there, and one that froze there is put out by the
+    // next to connect, as each does that gave up waiting.
+    "SET tcp_keepalives_idle = 5", "SET tcp_keepalives_interval = 2",
+    "SET tcp_keepalives_count = 3", "SET lock_timeout = '20s'",
+    "SELECT pg_terminate_backend(pid) FROM pg_locks JOIN pg_stat_activity USING (pid) "
+    "WHERE locktype = 'advisory' AND granted AND classid::bigint << 32 | objid::bigint = "
+    "112585931517029 AND datname = current_database() AND usename = current_user "
+    "AND wait_event IN ('ClientRead', 'ClientWrite') AND state_change < now() - interval '15s'",
     // A plan that was made while a table was empty is kept after it has grown.
     "SET enable_seqscan = off", "SET jit = off",
     // The default would take seconds over a large model.
@@ -129,11 +138,12 @@ class PostgresConnection final : public Connection {
   static absl::StatusOr<std::unique_ptr<PostgresConnection>> Open(const std::string& url,
                                                                   milliseconds silence) {
     // What the URL says wins over the entries before it.
-    const std::array<const char*, 9> keys = {
-        "fallback_application_name", "connect_timeout",  "keepalives_idle", "keepalives_interval",
-        "keepalives_count",          "tcp_user_timeout", "dbname",          "client_encoding"};
-    const std::array<const char*, 9> values = {"fettled", "3",     "5",         "2",
-                                               "3",       "15000", url.c_str(), "UTF8"};
+    const std::array<const char*, 10> keys = {
+        "fallback_application_name", "connect_timeout",  "keepalives_idle",
+        "keepalives_interval",       "keepalives_count", "tcp_user_timeout",
+        "target_session_attrs",      "dbname",           "client_encoding"};
+    const std::array<const char*, 10> values = {"fettled", "3",          "5",         "2",   "3",
+                                                "15000",   "read-write", url.c_str(), "UTF8"};
     auto connection = std::make_unique<PostgresConnection>(
         Pq().PQconnectdbParams(keys.data(), values.data(), /*expand_dbname=*/1), silence);
     PGconn* link = connection->link_;

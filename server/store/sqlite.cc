@@ -25,6 +25,7 @@ namespace fs = std::filesystem;
 constexpr int kCheckpointPages = 8'000;
 constexpr int kOverduePages = 4 * kCheckpointPages;
 constexpr int kBusyMilliseconds = 200;
+constexpr int kMostDoublings = 4;
 constexpr std::size_t kLargeBlobBytes = 1 << 20;
 constexpr std::uintmax_t kReserveBytes = 100'000'000;  // For the log and its checkpoint.
 
@@ -112,18 +113,18 @@ class SqliteConnection final : public Connection {
 
  private:
   // Readers that overlap for ever would keep the log from starting again, so now and then it waits
-  // for them. A checkpoint that fails loses nothing, and the commit stands.
+  // for them, longer each time. A checkpoint that fails loses nothing, and the commit stands.
   static int AfterCommit(void* self, sqlite3* database, const char* name, int pages) {
-    int& overdue = static_cast<SqliteConnection*>(self)->overdue_pages_;
+    int& waits = static_cast<SqliteConnection*>(self)->waits_;
     if (pages < kCheckpointPages) {
-      overdue = kOverduePages;
-      return SQLITE_OK;
+      waits = 0;
+    } else if (pages < (waits + 1) * kOverduePages) {
+      sqlite3_wal_checkpoint_v2(database, name, SQLITE_CHECKPOINT_PASSIVE, nullptr, nullptr);
+    } else {
+      sqlite3_busy_timeout(database, kBusyMilliseconds << std::min(waits++, kMostDoublings));
+      sqlite3_wal_checkpoint_v2(database, name, SQLITE_CHECKPOINT_RESTART, nullptr, nullptr);
+      sqlite3_busy_timeout(database, kBusyMilliseconds);
     }
-    const bool wait = pages >= overdue;
-    if (wait) overdue = pages + kOverduePages;
-    sqlite3_wal_checkpoint_v2(database, name,
-                              wait ? SQLITE_CHECKPOINT_RESTART : SQLITE_CHECKPOINT_PASSIVE, nullptr,
-                              nullptr);
     return SQLITE_OK;
   }
 
@@ -196,7 +197,7 @@ class SqliteConnection final : public Connection {
 
   sqlite3* database_ = nullptr;
   std::map<std::string, sqlite3_stmt*, std::less<>> statements_;
-  int overdue_pages_ = kOverduePages;
+  int waits_ = 0;  // For readers, since the log last started again.
 };
 
 class Memory final : public Backend {

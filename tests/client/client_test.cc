@@ -5,6 +5,8 @@
 #include <grpcpp/security/server_credentials.h>
 #include <grpcpp/server.h>
 #include <grpcpp/server_builder.h>
+#include <sys/socket.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <optional>
@@ -124,6 +126,13 @@ TEST(Client, FindsADaemonThatStartsAfterItsFirstAttempt) {
   std::optional<testing::Process> daemon;
   std::jthread caller([&] { EXPECT_EQ(client.ListJobs().status(), absl::OkStatus()); });
   daemon.emplace("fettled", std::vector<std::string>{"--listen", address});
+}
+
+TEST(Client, OverASocketWhoseDaemonHasGoneGivesAnError) {
+  int ends[2];
+  ASSERT_EQ(socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends), 0);
+  close(ends[1]);
+  EXPECT_EQ(Client::OverSocket(ends[0]).ListJobs().status().code(), StatusCode::kUnavailable);
 }
 
 TEST_F(ClientTest, ARefusalIsNotRetried) {

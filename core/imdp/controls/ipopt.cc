@@ -8,6 +8,7 @@
 #include <condition_variable>
 #include <list>
 #include <mutex>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -209,7 +210,7 @@ class Problem : public Ipopt::TNLP {
 
 }  // namespace
 
-void RunIpopt(ConcaveProgram& program, Budget& budget) {
+void RunIpopt(ConcaveProgram& program, Budget& budget) try {
   if (program.moving().none() || budget.Spent()) return;
   const Turn turn(budget);
   if (!turn.granted()) return;
@@ -231,6 +232,9 @@ void RunIpopt(ConcaveProgram& program, Budget& budget) {
   // With no name given, Ipopt would read options from a file in the working directory.
   if (ipopt->Initialize(std::string()) != Ipopt::Solve_Succeeded) return;
   ipopt->OptimizeTNLP(new Problem(program, budget));
+} catch (const Ipopt::IpoptException& error) {
+  // It is no `std::exception`, so it would end the process and not the job.
+  throw std::runtime_error("Ipopt: " + error.Message());
 }
 
 }  // namespace fettle::controls

@@ -224,6 +224,30 @@ TEST(Postgres, NoErrorQuotesAPassword) {
   }
 }
 
+TEST(Postgres, AReplicaThatFreezesWithinAWriteLosesItsTurn) {
+  const Place place(Engine::kPostgres);
+  const auto frozen = place.Open();
+  const auto other = place.Open({.patience = std::chrono::minutes(3)});
+  std::latch holding(1);
+  std::latch thawed(1);
+  bool first = true;
+  const std::jthread stuck([&] {
+    const absl::Status status = frozen->Write([&](WriteTransaction& transaction) {
+      if (!std::exchange(first, false)) return absl::OkStatus();
+      // As in the middle of a pipeline, where this timer does not run.
+      FETTLE_RETURN_IF_ERROR(
+          transaction.Query("SET LOCAL idle_in_transaction_session_timeout = 0", {}).status());
+      holding.count_down();
+      thawed.wait();
+      return transaction.Query("SELECT 1", {}).status();
+    });
+    EXPECT_THAT(status, FailsWith(StatusCode::kUnavailable, "PostgreSQL"));
+  });
+  holding.wait();
+  EXPECT_EQ(Enrol(*other, NewId()), absl::OkStatus());
+  thawed.count_down();
+}
+
 TEST(Postgres, ReplicasWriteInTurnAndHearEachOtherThroughACrash) {
   Place place(Engine::kPostgres);
   const DatabaseOptions patient = {.patience = std::chrono::minutes(3)};

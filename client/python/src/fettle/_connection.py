@@ -26,12 +26,22 @@ _OPTIONS = [
     # A private daemon serves one connection, however long a notebook is left alone.
     ("grpc.client_idle_timeout_ms", _NEVER),
 ]
+# Without them, calls would go on using a dead connection for a quarter of an hour.
+_PINGS = [
+    ("grpc.keepalive_time_ms", 10_000),
+    ("grpc.keepalive_timeout_ms", 15_000),
+    ("grpc.http2.max_pings_without_data", 0),
+]
 
 
-def open_channel(address: str, credentials: grpc.ChannelCredentials | None = None) -> grpc.Channel:
+def open_channel(address: str, credentials: grpc.ChannelCredentials | None) -> grpc.Channel:
     if credentials is None:
-        return grpc.insecure_channel(address, _OPTIONS)
-    return grpc.secure_channel(address, credentials, _OPTIONS)
+        return grpc.insecure_channel(address, _OPTIONS + _PINGS)
+    return grpc.secure_channel(address, credentials, _OPTIONS + _PINGS)
+
+
+def open_private_channel(socket: str) -> grpc.Channel:
+    return grpc.insecure_channel(f"unix:{socket}", _OPTIONS)
 
 
 def tls_credentials(

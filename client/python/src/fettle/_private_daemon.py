@@ -8,7 +8,7 @@ import tempfile
 import weakref
 from collections.abc import Sequence
 
-from fettle._connection import HEALTH_CHECK, FilePath, open_channel
+from fettle._connection import HEALTH_CHECK, FilePath, open_private_channel
 from fettle._errors import UnavailableError
 
 _START_SECONDS = 30
@@ -26,7 +26,7 @@ class PrivateDaemon:
             listener.bind(f"{folder}/socket")
             listener.listen()
             listener.settimeout(_START_SECONDS)
-            self.channel = open_channel(f"unix:{folder}/socket")
+            self.channel = open_private_channel(f"{folder}/socket")
             check = self.channel.unary_unary(HEALTH_CHECK)
             greeting = check.future(b"", _START_SECONDS)
             with listener.accept()[0] as connection:
