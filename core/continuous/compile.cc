@@ -6,10 +6,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <utility>
 
 #include "core/base/errors.h"
+#include "core/base/numbers.h"
 #include "core/continuous/formula_reader.h"
 #include "core/continuous/model.h"
 #include "core/continuous/outcome_chances.h"
@@ -18,8 +18,6 @@ namespace fettle {
 namespace {
 
 using Spec = ContinuousSpec;
-
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 std::string Item(std::string_view list, std::size_t index) {
   return fmt::format("{}[{}]", list, index);

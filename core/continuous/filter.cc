@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
 #include "core/base/errors.h"
+#include "core/base/numbers.h"
 #include "core/continuous/gauge_update.h"
 #include "core/continuous/moments.h"
 #include "core/continuous/noisy_line.h"
@@ -13,8 +13,6 @@
 
 namespace fettle {
 namespace {
-
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 // One Gaussian cannot carry the skew that a curved move or uneven noise adds, and over many steps
 // that skew makes the tail in which failures happen. So components are split, and merged again.

@@ -2,14 +2,14 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <numbers>
 #include <vector>
+
+#include "core/base/numbers.h"
 
 namespace fettle {
 namespace {
 
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr Interval kEverything = {-kInfinity, kInfinity};
 
 // Relative to the sizes involved, more than one step here can lose: a sum over all sides, or a

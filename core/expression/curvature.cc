@@ -3,17 +3,16 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <limits>
 #include <optional>
 #include <vector>
 
+#include "core/base/numbers.h"
 #include "core/expression/derivatives.h"
 #include "core/expression/form.h"
 
 namespace fettle {
 namespace {
 
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr Curvature kUnknown = {false, false};
 constexpr int kMaxParts = 1000;
 constexpr int kMaxHalvings = 10;  // Of each side.

@@ -3,14 +3,13 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <limits>
 #include <numbers>
 #include <type_traits>
 
+#include "core/base/numbers.h"
+
 namespace fettle {
 namespace {
-
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 template <typename Number>
 Number Exactly(double x) {

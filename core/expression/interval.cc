@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <limits>
 #include <numbers>
+
+#include "core/base/numbers.h"
 
 namespace fettle {
 namespace {
 
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr Interval kEverything = {-kInfinity, kInfinity};
 
 Interval Magnitude(Interval a) {

@@ -3,14 +3,13 @@
 #include <algorithm>
 #include <boost/math/distributions/students_t.hpp>
 #include <cmath>
-#include <limits>
 
+#include "core/base/numbers.h"
 #include "core/gaussian/normal.h"
 
 namespace fettle::fit {
 namespace {
 
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr int kFewLives = 2'000;
 
 double StudentQuantile(int freedom, double chance) {

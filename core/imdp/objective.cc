@@ -4,16 +4,14 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
 #include "core/base/errors.h"
+#include "core/base/numbers.h"
 
 namespace fettle {
 namespace {
 
 using StateSet = std::vector<char>;
-
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 absl::StatusOr<StateSet> StatesWith(const IntervalModel& model, const std::string& label) {
   const auto found = model.labels.find(label);

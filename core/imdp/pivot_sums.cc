@@ -10,12 +10,12 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "core/base/numbers.h"
+
 HWY_BEFORE_NAMESPACE();
 namespace fettle::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
-
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 // A row divided at a level of worth. Room is upper bound less lower bound.
 struct Split {

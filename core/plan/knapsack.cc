@@ -2,15 +2,15 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <numeric>
 #include <tuple>
 #include <utility>
 
+#include "core/base/numbers.h"
+
 namespace fettle::plan {
 namespace {
 
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr double kRelativeTie = 1e-12;
 
 // Whole units make sums exact, so that fifty prices of 0.02 fit a budget of 1.

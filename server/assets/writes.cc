@@ -16,7 +16,6 @@
 namespace fettle::server {
 namespace {
 
-constexpr std::size_t kMaxReplyMegabytes = 64;
 // To bring each event of an old log up to the present would take time by the square of its length.
 constexpr int kMostIdleWithinBatch = 100;
 

@@ -10,6 +10,7 @@
 #include "absl/strings/numbers.h"
 #include "core/base/errors.h"
 #include "core/expression/typography.h"
+#include "server/formats/seconds.h"
 
 namespace fettle::server {
 namespace {
@@ -20,15 +21,13 @@ struct TimeUnit {
   double seconds;
 };
 
-constexpr double kDay = 86'400;
-constexpr double kYear = 365.25 * kDay;
 constexpr double kLongestSeconds = 10'000 * kYear;  // What a protobuf Duration can hold.
 
 // No "m", which could be a minute or a month.
 constexpr std::array<TimeUnit, 8> kTimeUnits = {{{"ms", "millisecond", 1e-3},
                                                  {"s", "second", 1},
-                                                 {"min", "minute", 60},
-                                                 {"h", "hour", 3'600},
+                                                 {"min", "minute", kMinute},
+                                                 {"h", "hour", kHour},
                                                  {"d", "day", kDay},
                                                  {"w", "week", 7 * kDay},
                                                  {"mo", "month", kYear / 12},

@@ -7,15 +7,12 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/time/time.h"
+#include "server/formats/seconds.h"
 #include "server/report/markup.h"
 
 namespace fettle::report {
 namespace {
 
-constexpr double kMinute = 60;
-constexpr double kHour = 60 * kMinute;
-constexpr double kDay = 24 * kHour;
-constexpr double kYear = 365.25 * kDay;
 constexpr std::size_t kMaxListedBytes = 60;
 
 std::string WithoutTrailingZeros(std::string digits) {

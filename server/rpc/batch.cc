@@ -12,7 +12,6 @@
 namespace fettle::server {
 namespace {
 
-constexpr std::size_t kMaxReplyMegabytes = 64;
 // A millisecond or so of work, which repays the start of a thread many times.
 constexpr int kItemsForAHelper = 100;
 

@@ -17,6 +17,8 @@ namespace fettle::server {
 // A smaller request does no harm when it is parsed.
 inline constexpr std::size_t kLeastBytesToCount = 2'000'000;
 
+inline constexpr std::size_t kMaxReplyMegabytes = 64;  // Of a batch.
+
 absl::Status CheckBatchSize(std::string_view field, int size);
 
 // Refuses a batch of too many items, and any request of too many parts. Bytes that are no message

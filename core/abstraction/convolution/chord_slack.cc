@@ -2,15 +2,14 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
+#include "core/base/numbers.h"
 #include "core/expression/interval.h"
 #include "core/gaussian/normal.h"
 
 namespace fettle::abstraction {
 namespace {
 
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr double kFar = 38;  // Past this many sds, the density underflows.
 
 // The density at 0 and at 1, rounded up.

@@ -2,15 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <utility>
 
 #include "core/abstraction/convolution/mixer.h"
+#include "core/base/numbers.h"
 
 namespace fettle::abstraction {
 namespace {
-
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 // Stopping early may add this share of the gap wanted, or of the gap that the grid leaves.
 constexpr double kShareOfGap = 0.1;

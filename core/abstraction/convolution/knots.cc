@@ -1,10 +1,10 @@
 #include "core/abstraction/convolution/knots.h"
 
 #include <cmath>
-#include <limits>
 #include <utility>
 
 #include "core/abstraction/convolution/chunks.h"
+#include "core/base/numbers.h"
 
 namespace fettle::abstraction {
 
@@ -20,7 +20,6 @@ double Knots::Count(const SystemModel& model, const CellCounts& wanted) {
 
 Knots::Knots(const SystemModel& model, const Grid& grid)
     : model_(model), grid_(grid), positions_(model.size()) {
-  constexpr double kInfinity = std::numeric_limits<double>::infinity();
   for (int i = model.size() - 1; i >= 0; --i) {
     std::vector<double>& positions = positions_[i];
     for (const double edge : grid.edges(i)) positions.insert(positions.end(), 2, edge);

@@ -1,12 +1,11 @@
 #include "core/abstraction/convolution/optimum_search.h"
 
 #include <algorithm>
-#include <limits>
+
+#include "core/base/numbers.h"
 
 namespace fettle::abstraction {
 namespace {
-
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 // A piece may read this many times the nodes that a single control does.
 constexpr int kNodesPerPiece = 3;

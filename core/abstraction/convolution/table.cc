@@ -2,16 +2,15 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <mutex>
 #include <utility>
 
 #include "core/abstraction/convolution/chunks.h"
+#include "core/base/numbers.h"
 
 namespace fettle::abstraction {
 namespace {
 
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr std::size_t kValuesPerChunk = 1 << 16;
 
 // Relative to the sizes involved, more than all levels and one reading lose to rounding.

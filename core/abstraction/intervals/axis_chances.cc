@@ -3,15 +3,13 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <limits>
 #include <utility>
 
+#include "core/base/numbers.h"
 #include "core/gaussian/normal.h"
 
 namespace fettle::abstraction {
 namespace {
-
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 // Of the difference of two values of `CdfTable`, each within 0.551 / 128^4 / 24 of the truth.
 constexpr double kChanceError = 2e-10;

@@ -2,16 +2,14 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
 #include "core/base/horizon.h"
+#include "core/base/numbers.h"
 #include "core/base/random.h"
 #include "core/continuous/outcome_chances.h"
 
 namespace fettle {
 namespace {
-
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 // Slopes are differences over this share of the box.
 constexpr double kDifference = 1.0 / 64;

@@ -2,15 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <utility>
 
+#include "core/base/numbers.h"
 #include "core/continuous/lattice/length_scales.h"
 
 namespace fettle {
 namespace {
-
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 // Spacings, in sd of a step's noise, and of the first belief on an axis that never moves.
 constexpr double kPerNoise = 1.4;

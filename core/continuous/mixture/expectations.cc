@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
+#include "core/base/numbers.h"
 #include "core/continuous/gauge_update.h"
 #include "core/continuous/mixture/decompose.h"
 #include "core/continuous/moments.h"
@@ -107,7 +107,6 @@ Mixture FailureLimit::Part(const Mixture& mixture, bool failed) const {
 
 Mixture FailureLimit::Cut(const Mixture& mixture, const StateFunction& margin,
                           bool positive) const {
-  constexpr double kInfinity = std::numeric_limits<double>::infinity();
   const StateFunction no_noise;
   const GaugeNews news = {margin, no_noise,
                           positive ? Interval{0, kInfinity} : Interval{-kInfinity, 0}};

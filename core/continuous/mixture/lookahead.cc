@@ -5,10 +5,10 @@
 #include <limits>
 #include <utility>
 
+#include "core/base/numbers.h"
+
 namespace fettle::mixture {
 namespace {
-
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 // A reading is cut into bins around its forecast, in sd. A plan needs only the thresholds between
 // its successors, and what a misplaced one loses is of the second order.

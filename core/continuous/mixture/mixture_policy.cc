@@ -2,14 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
+#include "core/base/numbers.h"
 #include "core/continuous/filter.h"
 #include "core/continuous/moments.h"
 
 namespace fettle::mixture {
-
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 class MixturePolicy::MixturePilot : public Pilot {
  public:

@@ -41,9 +41,9 @@ absl::Status ControlSet::FindDefaultControl() {
   std::vector<double> multipliers(domain_.constraint_count);
   const controls::Maximum nearest =
       controls::FindMaximum(domain_, envelope, {.tolerance = 0.01}, middle, multipliers);
-  if (nearest.value == -controls::kInfinity) {
+  if (nearest.value == -kInfinity) {
     return absl::InvalidArgumentError(
-        nearest.bound == -controls::kInfinity
+        nearest.bound == -kInfinity
             ? "the control set is empty: no control meets them all"
             : "the control set may be empty: no control was found that meets them all");
   }

@@ -3,16 +3,14 @@
 #pragma once
 
 #include <array>
-#include <limits>
 #include <span>
 #include <vector>
 
+#include "core/base/numbers.h"
 #include "core/imdp/controls/basis.h"
 #include "core/imdp/controls/function_list.h"
 
 namespace fettle::controls {
-
-inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 // By how much a point may break a constraint, as a share of the size of its coefficients.
 inline constexpr double kFeasibility = 1e-11;

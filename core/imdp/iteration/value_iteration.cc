@@ -2,16 +2,14 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <utility>
 
+#include "core/base/numbers.h"
 #include "core/imdp/iteration/accelerator.h"
 #include "core/imdp/iteration/region.h"
 
 namespace fettle {
 namespace {
-
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 // What a sweep did to the values.
 struct Change {

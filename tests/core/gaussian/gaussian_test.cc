@@ -4,8 +4,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
+#include "core/base/numbers.h"
 #include "core/base/random.h"
 #include "core/gaussian/condense.h"
 #include "core/gaussian/line_fit.h"
@@ -36,7 +36,6 @@ void ExpectSameMoments(const Gaussian& a, const Gaussian& b) {
 }
 
 TEST(Truncate, AgreesWithQuadratureFarIntoTheTails) {
-  constexpr double kInfinity = std::numeric_limits<double>::infinity();
   for (const auto& [low, high] : std::vector<std::pair<double, double>>{{-1, 2},
                                                                         {-kInfinity, 0.5},
                                                                         {6, kInfinity},

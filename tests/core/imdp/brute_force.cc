@@ -4,8 +4,9 @@
 #include <array>
 #include <bit>
 #include <cmath>
-#include <limits>
 #include <numeric>
+
+#include "core/base/numbers.h"
 
 namespace fettle {
 namespace {
@@ -13,7 +14,6 @@ namespace {
 using Form = Property::Form;
 using Chances = std::vector<double>;
 
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr int kMostStates = 8;
 
 int StateCount(const TableSpec& table) { return static_cast<int>(table.choice_counts.size()); }

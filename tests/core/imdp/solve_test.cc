@@ -5,8 +5,8 @@
 #include <gmock/gmock.h>
 
 #include <cmath>
-#include <limits>
 
+#include "core/base/numbers.h"
 #include "core/base/random.h"
 #include "tests/core/imdp/models.h"
 #include "tests/support/matchers.h"
@@ -17,8 +17,6 @@ namespace {
 using Form = Property::Form;
 using States = std::vector<std::vector<Option>>;
 using testing::IsRefused;
-
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 MATCHER_P(Proves, value, "") {
   *result_listener << "[" << arg.lower << ", " << arg.upper << "]";

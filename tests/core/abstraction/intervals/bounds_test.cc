@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <vector>
 
 #include "core/abstraction/intervals/axis_chances.h"
 #include "core/abstraction/intervals/control_search.h"
+#include "core/base/numbers.h"
 #include "core/base/random.h"
 #include "core/gaussian/normal.h"
 
@@ -15,7 +15,6 @@ namespace {
 
 using ::testing::ElementsAre;
 
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr int kSteps = 40;
 
 double Along(const Interval& range, int step) { return range.low + range.width() * step / kSteps; }
