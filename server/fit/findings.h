@@ -54,6 +54,7 @@ struct RatingRequest {
   std::string limit;
   std::optional<double> step;
   bool intervals = false;
+  bool form_is_given = false;
 };
 
 absl::StatusOr<Findings> FitRated(const fit::Lives& lives, const RatingRequest& request,

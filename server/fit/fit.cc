@@ -256,7 +256,8 @@ absl::StatusOr<v1::FitResult> FitTable(const records::Table& table, const v1::Fi
                          .order = {options.ratings().begin(), options.ratings().end()},
                          .limit = options.limit(),
                          .step = step,
-                         .intervals = options.form() == "interval-ratings"},
+                         .intervals = options.form() == "interval-ratings",
+                         .form_is_given = !options.form().empty()},
                         brief, budget);
   }
   if (absl::IsInvalidArgument(findings.status()) && !FieldOf(findings.status())) {

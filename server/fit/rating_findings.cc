@@ -46,19 +46,30 @@ void Explain(const fit::RatingFit& fit, const RatingRequest& request, Findings& 
                     "taken as inspectors' errors.",
                     fit.improvements, fit.successions));
   }
-  for (int i = 0; i < std::ssize(fit.shows); ++i) {
-    if (fit.shows[i][i].upper.value_or(1) >= 0.5) continue;
-    findings.warnings.push_back(
-        fmt::format("Most reports of a unit that is truly '{}' seem wrong. Are repairs missing "
-                    "from the records?",
-                    findings.ratings[i]));
-  }
   if (request.intervals && fit.errors) {
     findings.warnings.emplace_back(
         "The bounds are for the true rating, which an interval MDP takes as known. These reports "
         "err, which "
         "the form 'ratings' plans for.");
   }
+}
+
+absl::Status CheckReportsHold(const fit::RatingFit& fit, const RatingRequest& request,
+                              Findings& findings) {
+  for (int i = 0; i < std::ssize(fit.shows); ++i) {
+    if (fit.shows[i][i].upper.value_or(1) >= 0.5) continue;
+    const std::string doubt = fmt::format(
+        "reports of a unit that is truly '{}' seem wrong, as if repairs were missing from the "
+        "records",
+        findings.ratings[i]);
+    if (!request.form_is_given) {
+      return absl::InvalidArgumentError(fmt::format(
+          "most {}; mark them as renewals, or give --form ratings to fit the records as they stand",
+          doubt));
+    }
+    findings.warnings.push_back(fmt::format("Most {}.", doubt));
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace
@@ -93,6 +104,7 @@ absl::StatusOr<Findings> FitRated(const fit::Lives& lives, const RatingRequest& 
                        .step = brief.step,
                        .ratings = ranked.ratings,
                        .lines = PlotRatings(ranked.lives, fit.chain, brief.step, ranked.ratings)};
+  FETTLE_RETURN_IF_ERROR(CheckReportsHold(fit, request, findings));
   Explain(fit, request, findings);
   return findings;
 }

@@ -10,7 +10,8 @@ namespace {
 
 using fit::Wear;
 
-constexpr double kFewestSteps = 15;  // In a life.
+constexpr double kFewestSteps = 15;   // In a life.
+constexpr double kWidestStart = 0.1;  // Its sd, as a share of the way to the limit.
 
 std::string Summary(const fit::WearFit& fit, const ModelBrief& brief) {
   const Wear& wear = fit.wear;
@@ -57,6 +58,24 @@ void NoteChoices(const fit::WearFit& fit, const fit::WearOptions& options,
     notes.emplace_back(
         "The units were taken as new at their first rows. If they were not, give the start.");
   }
+}
+
+// Worn units that pass for new would have every renewal install a worn part.
+absl::Status CheckAlikeWhenNew(const fit::WearFit& fit, const fit::WearOptions& options) {
+  if (!fit.started.first_seen_new || options.start) return absl::OkStatus();
+  const auto [least, most] =
+      std::ranges::minmax(fit.started.lives.readings(), {}, &fit::Reading::value);
+  const double way = options.limit ? std::abs(*options.limit - fit.wear.start) : 0;
+  const auto spread =
+      std::ranges::find(fit.estimates, &Wear::start_sd, &fit::WearEstimate::parameter);
+  if (spread == fit.estimates.end() ||
+      spread->lower.value_or(0) <= kWidestStart * (way > 0 ? way : most.value - least.value)) {
+    return absl::OkStatus();
+  }
+  return absl::InvalidArgumentError(
+      fmt::format("the units' first readings differ by about {:.2g}, too much for all to have been "
+                  "new then; give --start, the value of a new unit, or a column such as Installed",
+                  fit.wear.start_sd));
 }
 
 std::string Doubt(const fit::WearEstimate& estimate) {
@@ -108,6 +127,7 @@ void Warn(const fit::WearFit& fit, std::optional<double> limit,
 absl::StatusOr<Findings> FitMeasurements(const fit::Lives& lives, const MeasurementRequest& request,
                                          ModelBrief brief, Budget& budget) {
   FETTLE_ASSIGN_OR_RETURN(const fit::WearFit fit, fit::FitWear(lives, request.wear, budget));
+  FETTLE_RETURN_IF_ERROR(CheckAlikeWhenNew(fit, request.wear));
   brief.life = fit.life;
   brief.step = request.step ? *request.step
                             : ChooseStep(fit.started.lives, fit.life, kFewestSteps, brief.clock);

@@ -9,7 +9,6 @@
 namespace fettle::server {
 namespace {
 
-constexpr double kExplainedSds = 3;
 constexpr std::size_t kMostVariables = 8;
 constexpr std::string_view kUnitPrefix = "readings_in_";
 

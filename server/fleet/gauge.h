@@ -10,6 +10,9 @@
 
 namespace fettle::server {
 
+// How far a reading may lie from the truth, by the gauge's error.
+inline constexpr double kExplainedSds = 3;
+
 // It must not outlive its model.
 class Gauge {
  public:

@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 #include "core/base/errors.h"
+#include "server/fleet/lengths.h"
 #include "server/formats/records/numbers.h"
 #include "server/formats/records/times.h"
 #include "server/formats/records/unit_columns.h"
@@ -115,6 +117,13 @@ class MemberReader {
                       "give it to --label-column",
                       header.text, name));
     }
+    if (parameters_.empty() && !known.empty() && task_.label_columns().empty() &&
+        HoldsNumbers(table_, column)) {
+      return table_.Error(
+          fmt::format("no column is named like a parameter, such as '{}'; rename '{:.60}' if it is "
+                      "one, or else give it to --label-column",
+                      known.front(), header.text));
+    }
     if (task_.label_columns().empty() && fleet_.labeller.AddIfFit(column)) {
       fleet_.summary.columns["label " + records::Folded(header.name)] = header.text;
     } else {
@@ -126,10 +135,34 @@ class MemberReader {
   absl::Status ReadParameters() {
     std::vector<int> peers;
     for (const auto& [name, column] : parameters_) peers.push_back(column);
-    for (const int column : peers) {
+    for (const auto& [name, column] : parameters_) {
       FETTLE_ASSIGN_OR_RETURN(records::Numbers numbers, ReadNumbers(table_, column, peers, bad_));
+      FETTLE_RETURN_IF_ERROR(
+          CheckUnit(table_.header(column), numbers, model_.parameters().at(name)));
       FETTLE_RETURN_IF_ERROR(RefuseGaps(column, numbers.values));
       values_.push_back(std::move(numbers.values));
+    }
+    return absl::OkStatus();
+  }
+
+  // A parameter has no unit. One of a variable is meant if it brings the numbers nearer the
+  // model's.
+  absl::Status CheckUnit(const records::Header& header, const records::Numbers& numbers,
+                         double usual) const {
+    const std::string unit = numbers.unit.empty() ? UnitOf(header) : numbers.unit;
+    const std::optional<double> written = MillimetresIn(unit);
+    const auto sample =
+        std::ranges::find_if(numbers.values, [&](double x) { return x * usual > 0; });
+    if (!written || sample == numbers.values.end()) return absl::OkStatus();
+    const auto distance = [&](double x) { return std::abs(std::log(x / usual)); };
+    for (const auto& variable : model_.continuous_pomdp().variables()) {
+      const double converted =
+          *sample * (*written / MillimetresIn(variable.unit()).value_or(*written));
+      if (distance(converted) >= distance(*sample)) continue;
+      return table_.Error(
+          fmt::format("'{:.60}' is in {}, and the model seems to count it in {}; convert the "
+                      "column, or take the unit out of it",
+                      header.text, unit, variable.unit()));
     }
     return absl::OkStatus();
   }

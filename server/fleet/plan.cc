@@ -4,11 +4,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <tuple>
 
 #include "absl/time/clock.h"
 #include "core/base/errors.h"
+#include "core/base/numbers.h"
 #include "server/assets/checks.h"
 #include "server/fleet/needs.h"
 #include "server/formats/csv_writer.h"
@@ -16,7 +16,6 @@
 namespace fettle::server {
 namespace {
 
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr int kWarnedAssetsListed = 10;
 
 // One of a need's options, or the least that is allowed.

@@ -4,14 +4,15 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <set>
 
 #include "core/base/errors.h"
+#include "core/base/numbers.h"
 #include "server/assets/checks.h"
 #include "server/formats/records/columns.h"
 #include "server/formats/records/words.h"
 #include "server/formats/scalars.h"
+#include "server/formats/seconds.h"
 #include "server/records/fingerprint.h"
 
 namespace fettle::server {
@@ -23,8 +24,6 @@ using Inspection = Vocabulary::Inspection;
 
 constexpr char kRenewal[] = "renewal";
 constexpr char kStart[] = "start";
-constexpr double kSecondsInADay = 86'400;
-constexpr double kExplainedSds = 3;
 constexpr double kLastStep = 1e9;
 constexpr std::size_t kLongestPlainName = 60;
 
@@ -42,7 +41,7 @@ bool Moves(const Entry& entry) {
 
 struct Seen {
   const Inspection* inspection;
-  double number = std::numeric_limits<double>::quiet_NaN();
+  double number = kNan;
   std::string result;
 };
 
@@ -82,16 +81,22 @@ class Builder {
       const Entry& entry = entries_[i];
       if (entry.kind == Kind::kMissing) continue;
       if (entry.kind == Kind::kRenewal && entry.time == start_ && i == 0) continue;
-      if (entry.kind == Kind::kFailure && !vocabulary_.announces_failure()) {
+      const bool unloggable = entry.kind == Kind::kFailure && !vocabulary_.announces_failure();
+      if (unloggable && !IsLastNews(i)) {
         ++timeline_.unlogged_failures;
         continue;
       }
       TimelineEvent event;
       event.row = entry.row;
-      event.request = RequestFor(i, event);
+      event.request =
+          unloggable ? absl::InvalidArgumentError(
+                           "the model's failures do not announce themselves, so this one cannot "
+                           "be logged; add the reading that showed it, or the renewal")
+                     : RequestFor(i, event);
       timeline_.events.push_back(std::move(event));
     }
     RefuseRivals();
+    timeline_.conflict.Update(CheckSameClock());
     return std::move(timeline_);
   }
 
@@ -110,16 +115,19 @@ class Builder {
       const std::string_view rest = std::string_view(id).substr(sizeof kImportPrefix - 1);
       const std::size_t colon = rest.rfind(':');
       const std::string_view what = rest.substr(colon + 1);
-      if (place == kNoPlace || (what != kRenewal && what != kStart)) continue;
+      if (place == kNoPlace) continue;
       if (dated_) {
+        if (what != kRenewal && what != kStart) continue;
         const double time = start_ + 1e-6 * static_cast<double>(place);
         lives_[std::round(time * 1e3) / 1e3] = std::round((time - start_) / step_);
       } else if (const absl::StatusOr<double> time = ParseNumber(rest.substr(0, colon));
                  time.ok()) {
+        last_logged_ = std::max(last_logged_, *time);
         if (what == kStart) start_ = *time;
         if (what == kRenewal) lives_[*time] = static_cast<double>(place);
       }
     }
+    logs_renewal_ = !lives_.empty();
     if (dated_ || start_ == 0 || !logged_.empty()) return;
     // The start is logged, so that a later table counts from the same.
     v1::RecordEventRequest request;
@@ -130,7 +138,7 @@ class Builder {
 
   // A time at which the unit is said to have been new must be its start, or that of a renewal.
   absl::Status CheckStarts() const {
-    const double slack = dated_ ? kSecondsInADay : 0;
+    const double slack = dated_ ? kDay : 0;
     std::set<double> known = {start_};
     for (const auto& life : lives_) known.insert(life.first);
     for (const Entry& entry : entries_) {
@@ -154,6 +162,36 @@ class Builder {
           text(time), text(start_)));
     }
     return absl::OkStatus();
+  }
+
+  // Whether no reading or renewal, then or later, tells the belief what became of the unit.
+  bool IsLastNews(std::size_t index) const {
+    for (std::size_t i = entries_.size(); i-- > 0 && entries_[i].time >= entries_[index].time;) {
+      if (entries_[i].kind == Kind::kReading || entries_[i].kind == Kind::kRenewal) return false;
+    }
+    return true;
+  }
+
+  // Whether the unit ran on, untouched, to a later reading.
+  bool RanOn(std::size_t index) const {
+    const auto later = entries_.subspan(index + 1);
+    const auto next =
+        std::ranges::find_if(later, [](const Entry& e) { return e.kind != Kind::kMissing; });
+    return next != later.end() && next->kind == Kind::kReading;
+  }
+
+  // A later table's ages may count from a renewal, and nothing in it need show that.
+  absl::Status CheckSameClock() const {
+    const double first = entries_.front().time;
+    const bool renewed = logs_renewal_ || entries_.front().kind == Kind::kRenewal;
+    if (dated_ || !renewed || first >= last_logged_ ||
+        std::ranges::any_of(ids_, [&](const std::string& id) { return logged_.contains(id); })) {
+      return absl::OkStatus();
+    }
+    return absl::FailedPreconditionError(fmt::format(
+        "its time {} comes before {}, which an earlier import gave, so it may be an age since a "
+        "renewal; import one table with the unit's earlier rows and these",
+        first, last_logged_));
   }
 
   std::map<double, double>::const_iterator NextLife(const Entry& entry) const {
@@ -278,8 +316,8 @@ class Builder {
     if (!inspection.gauge) return what;
 
     const double sd = reading.has_sd() ? own_sd : inspection.gauge->SdAt(seen.number);
-    // A row's word that the unit had not failed holds as far as the gauge's error can explain.
-    const double doubt = sheet_.tells_of_failures ? kExplainedSds * sd : 0;
+    // A sign that the unit had not failed holds as far as the gauge's error can explain.
+    const double doubt = sheet_.tells_of_failures || RanOn(index) ? kExplainedSds * sd : 0;
     event.past_limit = inspection.gauge->ShowsFailure(seen.number - doubt) &&
                        inspection.gauge->ShowsFailure(seen.number + doubt);
     report.set_failed(event.past_limit);
@@ -340,8 +378,10 @@ class Builder {
 
   Timeline timeline_;
   std::set<std::string> ids_;
-  std::map<double, double> lives_;  // The step of each renewal, by its time.
-  double renewed_at_ = std::numeric_limits<double>::quiet_NaN();
+  std::map<double, double> lives_;   // The step of each renewal, by its time.
+  double last_logged_ = -kInfinity;  // The latest time that an earlier import gave, if a number.
+  bool logs_renewal_ = false;
+  double renewed_at_ = kNan;
   double last_step_ = 0;
   double acted_step_ = -1;
   // Then what was seen before a move goes to the step before, so that the move is not put off.

@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <set>
 
 #include "core/base/errors.h"
+#include "server/fleet/lengths.h"
 #include "server/formats/records/columns.h"
 #include "server/formats/records/words.h"
 
@@ -15,8 +15,6 @@ namespace {
 
 // A rating with less chance than this at the start is not that of a new unit.
 constexpr double kRuledOut = 1e-3;
-constexpr std::array<std::string_view, 6> kLengths = {
-    "mm", "cm", "m", "um µm μm", "in inch inches", "mil mils"};
 
 template <typename Names>
 std::map<std::string, std::string> ByKey(const Names& names) {
@@ -33,17 +31,10 @@ std::optional<double> ParameterOf(const ModelEntry& model, const std::string& na
 // Refuses readings in inches for a gauge in millimetres.
 absl::Status CheckUnit(const Vocabulary::Inspection& inspection, const records::Header& readings) {
   if (!inspection.gauge) return absl::OkStatus();
-  const auto length = [](const std::string& unit) {
-    return std::ranges::find_if(kLengths, [&](std::string_view spellings) {
-      return records::IsAmong(records::Folded(unit), spellings);
-    });
-  };
-  const std::vector<std::string> words = records::WordsOf(readings.text);
-  const std::string written =
-      readings.unit.empty() && !words.empty() ? words.back() : readings.unit;
+  const std::string written = UnitOf(readings);
   const std::string wanted = inspection.gauge->unit();
-  if (length(written) == kLengths.end() || length(wanted) == kLengths.end() ||
-      length(written) == length(wanted)) {
+  if (!MillimetresIn(written) || !MillimetresIn(wanted) ||
+      MillimetresIn(written) == MillimetresIn(wanted)) {
     return absl::OkStatus();
   }
   return absl::InvalidArgumentError(fmt::format("the readings are in {}, and '{}' reads in {}",

@@ -208,7 +208,7 @@ void Columns::AddTo(Summary& summary) const {
   }
 }
 
-Names ReadUnits(const Table& table, int column, Summary& summary) {
+absl::StatusOr<Names> ReadUnits(const Table& table, int column, Summary& summary) {
   Names units = Distinct(table, column);
   if (FillDown(units)) {
     summary.notes.push_back(fmt::format(
@@ -226,10 +226,10 @@ Names ReadUnits(const Table& table, int column, Summary& summary) {
   for (const std::string& name : units.names) {
     const auto [other, added] = by_case.try_emplace(absl::AsciiStrToLower(name), &name);
     if (added) continue;
-    summary.notes.push_back(fmt::format(
-        "'{:.60}' and '{:.60}' count as two units, since letter case matters in a unit's name.",
+    return table.Error(fmt::format(
+        "'{:.60}' and '{:.60}' differ only in letter case; write them alike if they are "
+        "one unit, and otherwise rename one",
         *other->second, name));
-    break;
   }
   return units;
 }

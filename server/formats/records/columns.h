@@ -63,8 +63,8 @@ struct Names {
 };
 
 // Numbers that all end in ".0" lose it. If each name stands once with gaps below it, as merged
-// cells are saved, it holds for those gaps too.
-Names ReadUnits(const Table& table, int column, Summary& summary);
+// cells are saved, it holds for those gaps too. Names that differ only in case are an error.
+absl::StatusOr<Names> ReadUnits(const Table& table, int column, Summary& summary);
 
 // Spellings that differ in letter case, or are the same number, are one rating.
 Names ReadRatings(const Table& table, int column);

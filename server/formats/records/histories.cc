@@ -5,12 +5,13 @@
 #include <algorithm>
 #include <cmath>
 #include <compare>
-#include <limits>
 #include <numeric>
 #include <set>
 
 #include "core/base/errors.h"
+#include "core/base/numbers.h"
 #include "server/formats/records/columns.h"
+#include "server/formats/records/mixed_lives.h"
 #include "server/formats/records/numbers.h"
 #include "server/formats/records/renewals.h"
 #include "server/formats/records/restarts.h"
@@ -22,7 +23,6 @@
 namespace fettle::records {
 namespace {
 
-constexpr double kNone = std::numeric_limits<double>::quiet_NaN();
 constexpr std::size_t kMaxRatings = 1'000;
 constexpr std::string_view kWordsOfOtherThings =
     "inspector operator by crew site area method type class status note notes comment comments "
@@ -72,6 +72,7 @@ class HistoryReader {
     FETTLE_RETURN_IF_ERROR(ReadColumns());
     FETTLE_RETURN_IF_ERROR(GatherLines());
     FETTLE_RETURN_IF_ERROR(OrderLines());
+    DropRepeats();
     MakeEntries();
     histories_.refused = bad_.rows();
     if (histories_.units.empty() && histories_.refused.empty()) {
@@ -174,7 +175,7 @@ class HistoryReader {
       return table_.Error(fmt::format("'{:.60}' holds neither numbers nor at most {} ratings",
                                       histories_.value_header.text, kMaxRatings));
     }
-    for (const int rating : ratings.of_row) values_.push_back(rating < 0 ? kNone : rating);
+    for (const int rating : ratings.of_row) values_.push_back(rating < 0 ? kNan : rating);
     histories_.ratings = std::move(ratings.names);
     return absl::OkStatus();
   }
@@ -295,7 +296,7 @@ class HistoryReader {
     if (!histories_.dated) {
       FETTLE_ASSIGN_OR_RETURN(restarted, RunClocksOn(table_, by_unit_));
     }
-    for (std::span<Line>& unit : by_unit_) {
+    for (const std::span<Line>& unit : by_unit_) {
       FETTLE_RETURN_IF_ERROR(table_.GoOn(16 * static_cast<int>(&unit - by_unit_.data())));
       const auto precedes = [&](const Line& a, const Line& b) {
         const std::partial_ordering order = Compare(a, b);
@@ -303,6 +304,14 @@ class HistoryReader {
       };
       if (!std::ranges::is_sorted(unit, precedes)) std::ranges::sort(unit, precedes);
       FETTLE_RETURN_IF_ERROR(CheckOnePoint(unit));
+    }
+    if (restarted) histories_.summary.notes.emplace_back("Times start again at each renewal.");
+    if (restarted || histories_.dated) return absl::OkStatus();
+    return CheckLivesApart(table_, by_unit_, !histories_.ratings.empty());
+  }
+
+  void DropRepeats() {
+    for (std::span<Line>& unit : by_unit_) {
       std::size_t kept = 0;
       for (const Line& line : unit) {
         if (kept > 0 && Compare(unit[kept - 1], line) == 0) {
@@ -313,8 +322,6 @@ class HistoryReader {
       }
       unit = unit.first(kept);
     }
-    if (restarted) histories_.summary.notes.emplace_back("Times start again at each renewal.");
-    return absl::OkStatus();
   }
 
   void MakeEntries() {

@@ -2,16 +2,14 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <map>
+
+#include "core/base/numbers.h"
 
 namespace fettle::records {
 namespace {
 
-constexpr double kNone = std::numeric_limits<double>::quiet_NaN();
-
-bool Reads(const Line& line) { return !std::isnan(line.value); }
-bool Sees(const Line& line) { return Reads(line) || line.worded; }
+bool Sees(const Line& line) { return line.reads() || line.worded; }
 bool Does(const Line& line) { return line.renews || line.acts; }
 
 // Calls `visit(now)` for each run of lines with the same time.
@@ -29,8 +27,8 @@ void ForEachTime(std::span<const Line> unit, const Visit& visit) {
 template <typename Holds>
 double ReadingWhere(std::span<const Line> lines, const Holds& holds) {
   const auto found =
-      std::ranges::find_if(lines, [&](const Line& line) { return Reads(line) && holds(line); });
-  return found == lines.end() ? kNone : found->value;
+      std::ranges::find_if(lines, [&](const Line& line) { return line.reads() && holds(line); });
+  return found == lines.end() ? kNan : found->value;
 }
 
 double OrZero(double number) { return std::isnan(number) ? 0 : number; }
@@ -42,7 +40,7 @@ Renewals::Renewals(const std::vector<std::span<Line>>& units, bool ratings)
     : units_(units), ratings_(ratings) {
   std::vector<double> firsts;
   for (const std::span<const Line> unit : units) {
-    const auto first = std::ranges::find_if(unit, Reads);
+    const auto first = std::ranges::find_if(unit, &Line::reads);
     if (first != unit.end()) firsts.push_back(first->value);
   }
   if (firsts.empty()) return;
@@ -62,8 +60,8 @@ std::optional<bool> Renewals::ReadingsComeBefore() const {
   double lead = 0;  // By how much the changes into marked rows exceed those out of them.
   int votes = 0;    // For ratings.
   for (const std::span<const Line> unit : units_) {
-    double last = kNone;
-    double marked = kNone;  // The reading of a renewal that no other has followed yet.
+    double last = kNan;
+    double marked = kNan;  // The reading of a renewal that no other has followed yet.
     ForEachTime(unit, [&](std::span<const Line> now) {
       const double plain = ReadingWhere(now, [](const Line& line) { return !line.renews; });
       if (!std::isnan(plain)) {
@@ -72,7 +70,7 @@ std::optional<bool> Renewals::ReadingsComeBefore() const {
         trend += Sign(plain - last);
         wear += plain - fresh_;
         last = plain;
-        marked = kNone;
+        marked = kNan;
       }
       if (std::ranges::none_of(now, &Line::renews)) return;
       marked = ReadingWhere(now, [](const Line& line) { return line.renews; });
@@ -82,7 +80,7 @@ std::optional<bool> Renewals::ReadingsComeBefore() const {
         votes += (marked == last) + (marked == fresh_ ? -1 : 1);
         wear += marked - fresh_;
       }
-      last = kNone;
+      last = kNan;
     });
   }
   if (!any) return std::nullopt;
@@ -90,22 +88,22 @@ std::optional<bool> Renewals::ReadingsComeBefore() const {
 }
 
 double Renewals::Distance(double a, double b) const {
-  if (std::isnan(b)) return std::numeric_limits<double>::infinity();
+  if (std::isnan(b)) return kInfinity;
   return ratings_ ? a != b : std::abs(a - b);
 }
 
 void Renewals::AddEntries(std::span<const Line> unit, bool readings_before,
                           std::vector<Entry>& entries) const {
   using enum Entry::Kind;
-  double last = kNone;
+  double last = kNan;
   const auto add = [&](const Line& line, Entry::Kind kind) {
-    entries.push_back({line.time, kind == kReading ? line.value : kNone, line.row, kind});
+    entries.push_back({line.time, kind == kReading ? line.value : kNan, line.row, kind});
     if (kind == kReading || kind == kRenewal) last = entries.back().value;
   };
   ForEachTime(unit, [&](std::span<const Line> now) {
     // A reading in a row of its own goes with the old part or the new, whichever it is nearer.
     const auto renewal = std::ranges::find_if(now, &Line::renews);
-    const bool marked = renewal != now.end() && Reads(*renewal);
+    const bool marked = renewal != now.end() && renewal->reads();
     const double old_level = marked && readings_before ? renewal->value : last;
     const double new_level = marked && !readings_before ? renewal->value : fresh_;
     const auto comes_after = [&](const Line& line) {

@@ -5,6 +5,7 @@
 
 #pragma once
 
+#include <cmath>
 #include <optional>
 #include <span>
 #include <vector>
@@ -15,6 +16,8 @@ namespace fettle::records {
 
 // What one row reports.
 struct Line {
+  bool reads() const { return !std::isnan(value); }
+
   double time;
   double value;  // NaN: no reading.
   int row;

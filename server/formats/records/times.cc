@@ -5,27 +5,25 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <limits>
 #include <utility>
 
 #include "core/base/errors.h"
+#include "core/base/numbers.h"
 #include "server/formats/records/dates.h"
 #include "server/formats/records/numbers.h"
 #include "server/formats/records/words.h"
+#include "server/formats/seconds.h"
 
 namespace fettle::records {
 namespace {
 
-constexpr double kDay = 86'400;
-constexpr double kYear = 365.25 * kDay;
-constexpr double kNone = std::numeric_limits<double>::quiet_NaN();
 constexpr std::string_view kDateWords = "date dates datum fecha timestamp datetime epoch";
 constexpr std::string_view kYearWords = "year yr jahr année año installed built commissioned";
 
 constexpr std::array<std::pair<std::string_view, double>, 7> kTimeUnits = {{
     {"s sec secs second seconds", 1},
-    {"min mins minute minutes", 60},
-    {"h hr hrs hour hours", 3'600},
+    {"min mins minute minutes", kMinute},
+    {"h hr hrs hour hours", kHour},
     {"d day days", kDay},
     {"w wk wks week weeks", 7 * kDay},
     {"mo month months", kYear / 12},
@@ -161,7 +159,7 @@ bool HoldsDates(const Table& table, int column) {
 }
 
 absl::StatusOr<Times> ReadDates(const Table& table, int column, BadRows& bad) {
-  Times times{std::vector(table.rows(), kNone), true, 1};
+  Times times{std::vector(table.rows(), kNan), true, 1};
   FETTLE_ASSIGN_OR_RETURN(const bool year_first, YearComesFirst(table, column));
   std::optional<bool> month_first;
   for (int row = 0; row < table.rows(); ++row) {

@@ -90,10 +90,11 @@ int UnitColumns::EmptyAt(int row) const {
 }
 
 absl::StatusOr<Names> UnitColumns::Read(Summary& summary) const {
-  Names units = ReadUnits(table_, columns_.front(), summary);
+  FETTLE_ASSIGN_OR_RETURN(Names units, ReadUnits(table_, columns_.front(), summary));
   std::string& headers = summary.columns["unit"] = table_.header(columns_.front()).text;
   for (const int column : std::span(columns_).subspan(1)) {
-    units = Joined(units, ReadUnits(table_, column, summary));
+    FETTLE_ASSIGN_OR_RETURN(const Names parts, ReadUnits(table_, column, summary));
+    units = Joined(units, parts);
     headers += "/" + table_.header(column).text;
     if (const auto twice = std::ranges::adjacent_find(units.names); twice != units.names.end()) {
       return table_.Error(fmt::format("two units would both be named '{:.60}'", *twice));

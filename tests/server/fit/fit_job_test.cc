@@ -122,6 +122,11 @@ TEST_F(FitJob, CountsAgesFromTheInstallation) {
   EXPECT_NEAR(Written(Answer(Command(dated, {}, header)))["start"], 10, 0.1);
   EXPECT_NEAR(Written(Answer(Command(numbered, {}, "Tag,Start time,Time,Wall (mm)")))["start"], 10,
               0.1);
+  const std::string no_births = "Tag,Remark,Date,Wall (mm)";
+  for (const Words& flags : {Words{"--limit", "4"}, Words{}}) {
+    EXPECT_THAT(Refusal(Command(dated, flags, no_births)), HasSubstr("give --start"));
+  }
+  EXPECT_NEAR(Written(Answer(Command(dated, {"--start", "10"}, no_births)))["rate"], -0.2, 0.02);
   EXPECT_THAT(Refusal(Command(Joined(dated, {"late,2020-06-01,2018-06-01,9"}), {}, header)),
               ::testing::AllOf(HasSubstr("records.csv:102"), HasSubstr("before the unit's")));
 }
@@ -264,6 +269,18 @@ TEST_F(FitJob, FitsRatingsAsWordsOrAsFallingNumbersAlike) {
   for (int i = 0; i < observed.size(); ++i) {
     EXPECT_NEAR(words["plot"]["fitted"][1]["values"][i].number(), observed[i].number(), 0.15);
   }
+}
+
+TEST_F(FitJob, RefusesRatingsThatComeBackToNewUnmarked) {
+  const Words names = {"Good", "Fair", "Poor"};
+  Words rows;
+  for (int unit = 0; unit < 40; ++unit) {
+    for (int year = 0; year < 20; ++year) {
+      rows.push_back(fmt::format("u{},{},{}", unit, year, names[year / (1 + unit % 3) % 3]));
+    }
+  }
+  EXPECT_THAT(Refusal(Command(rows, {})), HasSubstr("repairs were missing"));
+  EXPECT_GT(Answer(Command(rows, {"--form", "ratings"}))["warnings"].size(), 0);
 }
 
 TEST_F(FitJob, OrdersPlainWordsThatTheRecordsCannot) {

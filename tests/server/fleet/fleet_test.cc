@@ -46,6 +46,10 @@ TEST_F(Fleet, SolvesEachSetOnceAndNotAgain) {
 
 TEST_F(Fleet, RefusesWhatWouldGiveAMemberTheWrongModel) {
   EXPECT_THAT(depot_.Fleet("tag,drfit\na,0.2\n"), IsRefused("nearly the parameter 'drift'"));
+  EXPECT_THAT(depot_.Fleet("tag,speed\na,0.2\n"), IsRefused("rename 'speed'"));
+  for (const char* table : {"tag,drift (in)\na,0.004\n", "tag,drift\na,0.004 in\n"}) {
+    EXPECT_THAT(depot_.Fleet(table), IsRefused("count it in mm"));
+  }
   const v1::FleetResult result = ValueOf(depot_.Fleet(
       "tag,drift,installed\na,,2020-01-01\nb,0.1,2020-01-01\nb,0.2,2020-01-01\nc,-1,2020-01-01\n"
       "d,0.1,1970-01-02\n",

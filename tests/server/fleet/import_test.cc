@@ -144,6 +144,14 @@ TEST_F(Import, TakesFailuresFromAColumnOrFromTheLimit) {
   EXPECT_TRUE(depot_.Show("c").belief().failed());
   EXPECT_FALSE(depot_.Show("d").belief().failed());
   EXPECT_NEAR(depot_.Show("d").mean().at("wear"), 0.1, 1e-6);
+
+  ValueOf(depot_.Import("unit,step,wear\ne,7,1.02\ne,8,0.95\n", policy));
+  EXPECT_FALSE(depot_.Show("e").belief().failed());
+}
+
+TEST_F(Import, RefusesAHiddenFailureThatNothingElseShows) {
+  const std::string table = "unit,step,wear,failed\na,3,0.4,\na,8,,yes\nb,8,1.2,yes\n";
+  EXPECT_THAT(LinesOf(ValueOf(depot_.Import(table, depot_.Solve())).refused()), ElementsAre(3));
 }
 
 TEST_F(Import, EachUnitsDeedsAreItsOwnAndAreTakenWhole) {
@@ -175,6 +183,20 @@ TEST_F(Import, RefusesAnotherStartUnlessItIsARenewal) {
   EXPECT_THAT(refused("a,1970-05-01,1970-06-01,0.2,\n"), ElementsAre());
   EXPECT_THAT(refused("b,1970-01-01,1970-04-01,0.4,\nb,1970-05-01,1970-06-01,0.2,\n"),
               ElementsAre(2, 3));
+}
+
+TEST_F(Import, RefusesALaterTableWhoseAgesMayCountFromARenewal) {
+  const std::string policy = depot_.Solve();
+  const auto refused = [&](const std::string& rows) {
+    return LinesOf(ValueOf(depot_.Import("unit,days,wear,renewed\n" + rows, policy)).refused());
+  };
+  const std::string old_life = "a,90,0.4,\na,180,0.9,\n";
+  EXPECT_THAT(refused(old_life), ElementsAre());
+  EXPECT_THAT(refused("a,0,,x\na,30,0.2,\n"), ElementsAre(2, 3));
+  EXPECT_THAT(refused(old_life + "a,0,,x\na,30,0.2,\n"), ElementsAre());
+  EXPECT_THAT(refused("a,60,0.35,\n"), ElementsAre(2));
+  EXPECT_THAT(refused(old_life + "a,0,,x\na,30,0.2,\na,60,0.35,\n"), ElementsAre());
+  EXPECT_THAT(depot_.Show("a"), Believes(Wear().Run(1).Read(0.2).Run(1).Read(0.35)));
 }
 
 TEST_F(Import, ItAndThePlanNameTheAssetsToCheck) {

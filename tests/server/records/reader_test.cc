@@ -1,3 +1,7 @@
+#include <cmath>
+#include <map>
+#include <random>
+
 #include "server/formats/csv_writer.h"
 #include "tests/server/records/support.h"
 
@@ -189,6 +193,56 @@ TEST(Renewals, AgesRestartWhateverTheFirstAge) {
               StartsWith("f.csv:7: the time starts again with a renewal on line 4"));
 }
 
+// Of 30 units, each watched for a while, and renewed when worn.
+struct Fleet {
+  std::string Sorted(int seed, bool ages_restart) const {
+    std::mt19937 random(seed);
+    std::normal_distribution normal;
+    std::uniform_real_distribution uniform;
+    std::multimap<double, std::string> rows;
+    for (int unit = 0; unit < 30; ++unit) {
+      const double end = 5 + 16 * uniform(random);
+      double born = 0;
+      double rate = std::exp(0.3 * normal(random));
+      const auto add = [&](double time, const std::string& rest) {
+        if (ages_restart) time -= born;
+        rows.emplace(time, fmt::format("u{},{:.3f},{}\n", unit, time, rest));
+      };
+      for (double time = 1; time < end; time += even ? 1 : 0.5 + uniform(random)) {
+        const double wear = rate * (time - born);
+        add(time, fmt::format("{:.3f},", wear + (gauge_sd + gauge_share * wear) * normal(random)));
+        if (wear < 10) continue;
+        if (marks_at_zero) born = time;
+        add(time, ",x");
+        born = time;
+        rate = std::exp(0.3 * normal(random));
+      }
+    }
+    std::string text = "unit,age,value,renewed\n";
+    for (const auto& [time, row] : rows) text += row;
+    return text;
+  }
+
+  bool even;
+  bool marks_at_zero;
+  double gauge_sd;
+  double gauge_share = 0;
+};
+
+TEST(Renewals, SortedAgesThatRestartAreNearlyAlwaysRefusedAndOneClockNever) {
+  int refused = 0;
+  for (int seed = 0; seed < 40; ++seed) {
+    Fleet fleet{.even = seed % 2 == 0, .marks_at_zero = seed % 4 < 2, .gauge_sd = 0.1};
+    refused += Read(fleet.Sorted(seed, true)).find("different lives") != std::string::npos;
+    for (const double sd : {0.0, 0.3, 1.0, 5.0}) {
+      fleet.gauge_sd = sd;
+      fleet.gauge_share = seed % 3 * 0.06;
+      EXPECT_THAT(Read(fleet.Sorted(seed, false)), StartsWith("u0: ")) << seed << " " << sd;
+    }
+  }
+  EXPECT_GE(refused, 36);
+}
+
 TEST(Renewals, OnlyAWholePhraseTellsOfOne) {
   const auto read = [](const std::string& text) {
     return Read("unit,time,value,action\na,0,9,Installed\na,1,,\"" + text + "\"\n",
@@ -205,6 +259,11 @@ TEST(Renewals, OnlyAWholePhraseTellsOfOne) {
     EXPECT_THAT(read(text), AllOf(HasSubstr(text), HasSubstr("--renewal none")));
   }
   EXPECT_THAT(Read("unit,time,value,Insulation replaced\na,1,2,x\n"), HasSubstr("give --renewal"));
+}
+
+TEST(Columns, UnitsThatDifferOnlyInCaseAreAmbiguous) {
+  EXPECT_THAT(Read("unit,time,value\nP-1,1,2\np-1,2,3\n"),
+              HasSubstr("'P-1' and 'p-1' differ only"));
 }
 
 TEST(Columns, TheValueIsNeverGuessedBetweenTwoThatChange) {
