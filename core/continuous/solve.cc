@@ -199,10 +199,11 @@ class Solver {
     solution.check = {model_->InOwnTerms(measured.cost), measured.standard_error, measured.episodes,
                       measured.out_of_range};
     if (!trust_claim && candidate.miss() > candidate.tolerance()) {
+      solution.refuted_estimate = model_->InOwnTerms(candidate.claim);
       solution.warnings.push_back(fmt::format(
           "The value is the simulated one. The policy's own estimate is {:.4g}, so the values that "
           "queries give are off by about as much.",
-          model_->InOwnTerms(candidate.claim)));
+          *solution.refuted_estimate));
     }
     if (measured.out_of_range > kNoticeablyOutOfRange)
       solution.warnings.push_back(RangeWarning(measured));

@@ -22,7 +22,8 @@ struct ContinuousSolution {
   // Whether simulation has shown `value` to be within 1.5% of what the policy achieves. Always true
   // of a solve that converged.
   bool value_checked = false;
-  std::optional<Simulation> check;  // That simulation, if there was time for one.
+  std::optional<Simulation> check;         // That simulation, if there was time for one.
+  std::optional<double> refuted_estimate;  // The policy's own, where `value` is the simulated one.
   StopReason stop_reason = StopReason::kCancelled;
   std::string method;  // "lattice" or "mixture".
   std::string resolution;

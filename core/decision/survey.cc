@@ -162,7 +162,21 @@ absl::Status Survey::FillVariables(Forecast& forecast) const {
   return absl::OkStatus();
 }
 
+// Work that no episode happened to do may still be due in others.
+void Survey::AllowForUnseenWork(Spend& spend) const {
+  const double share = Share(0, static_cast<double>(episodes_)).high;
+  const auto allow = [&](Estimate& part, double price) {
+    if (part.mean != 0 || price <= 0) return;
+    part.high = share * price;
+    spend.total.high += part.high;
+  };
+  allow(spend.action, std::ranges::max(outline_.actions, {}, &Outline::Action::price).price);
+  allow(spend.inspection,
+        std::ranges::max(outline_.inspections, {}, &Outline::Inspection::price).price);
+}
+
 void Survey::FillSpend(Forecast& forecast) const {
+  bool parted = false;  // Episodes go their own ways once any has been inspected.
   const std::vector<double> counts = Counts();
   std::vector<Costs> sums(sketches_.size());
   std::vector<Costs> discounted(sketches_.size());
@@ -171,6 +185,8 @@ void Survey::FillSpend(Forecast& forecast) const {
     const std::vector<Costs> paid =
         Column([step](const Sketch& sketch) { return sketch.rows[step].paid; });
     forecast.rows[step].spend = estimator_.Ratio(paid, counts);
+    if (parted) AllowForUnseenWork(forecast.rows[step].spend);
+    parted |= !seer_->exact() && inspections_.by_step[step] > 0;
     for (std::size_t batch = 0; batch < paid.size(); ++batch) {
       sums[batch].Add(paid[batch]);
       discounted[batch].Add(paid[batch], weight);

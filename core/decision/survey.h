@@ -40,6 +40,7 @@ class Survey {
   std::vector<Estimate> FailedBy() const;
   void FillRatings(Forecast& forecast) const;
   absl::Status FillVariables(Forecast& forecast) const;
+  void AllowForUnseenWork(Spend& spend) const;
   void FillSpend(Forecast& forecast) const;
 
   // One figure of each batch.

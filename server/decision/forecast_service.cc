@@ -59,6 +59,8 @@ class ForecastService final : public v1::ForecastService::Service {
     FETTLE_RETURN_IF_ERROR(
         MakeForecast(*model, policy.get(), asset, request.options(), cancelled, reply));
     reply.mutable_warnings()->MergeFrom(asset.warnings());
+    reply.mutable_warnings()->MergeFrom(asset.recommendation().warnings());
+    if (asset.surprise()) reply.add_warnings("The asset's latest report was a surprise.");
     return absl::OkStatus();
   }
 

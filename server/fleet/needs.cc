@@ -105,7 +105,7 @@ absl::StatusOr<std::string> WarningOf(const StoredAsset& head, const Adviser& ad
     v1::Answer answer;
     FETTLE_RETURN_IF_ERROR(adviser.policy->Query(query, answer));
     sentences.insert(sentences.end(), answer.warnings().begin(), answer.warnings().end());
-    if (!answer.value_checked() && adviser.policy->record.result().value_checked()) {
+    if (!answer.value_checked() && adviser.policy->values_checked()) {
       sentences.emplace_back("Its values are unchecked.");
     }
   }
@@ -137,7 +137,7 @@ class Assessor {
         unadvised.set_reason(TextOf(need.status()));
         continue;
       }
-      found_.unchecked += !adviser->second->policy->record.result().value_checked();
+      found_.unchecked += !adviser->second->policy->values_checked();
       if (need->least.idle && need->options.empty() && need->warning.empty()) continue;
       need->id = row[0].bytes;
       found_.needs.push_back(*std::move(need));

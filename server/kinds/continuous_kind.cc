@@ -46,6 +46,7 @@ void WarnIfOutOfRange(const ContinuousModel& model, const Mixture& mixture, v1::
     double mean = 0;
     for (const Gaussian& gaussian : mixture) mean += gaussian.weight * gaussian.mean[i];
     if (mean >= model.range.min[i] && mean <= model.range.max[i]) continue;
+    answer.set_value_checked(false);
     answer.add_warnings(fmt::format(
         "The mean of '{}', {:.4g}, is outside the range {:.4g} to {:.4g} that was solved for.",
         model.variable_names[i], mean, model.range.min[i], model.range.max[i]));
@@ -58,6 +59,7 @@ v1::SolveResult ResultOf(const ContinuousSolution& solution) {
   result.set_terms(TermsOf(solution.policy->model().in_rewards));
   result.set_value_checked(solution.value_checked);
   if (solution.check) *result.mutable_check() = ToCheck(*solution.check);
+  if (solution.refuted_estimate) result.set_refuted_estimate(*solution.refuted_estimate);
   result.set_stop_reason(ToProto(solution.stop_reason));
   result.set_seconds(solution.seconds);
   result.set_method(solution.method);
@@ -207,6 +209,7 @@ class ContinuousModelAdapter final : public CompiledModel {
 
   absl::StatusOr<Exported> Export(const ExportOptions& options) const override {
     FETTLE_RETURN_IF_ERROR(ExpectPomdpName(options));
+    FETTLE_RETURN_IF_ERROR(ExpectNoRules(model_->rules));
     FETTLE_ASSIGN_OR_RETURN(const DiscreteModel lattice, Discretise(*model_, options.memory_bytes));
     FETTLE_ASSIGN_OR_RETURN(Exported exported, ExportPomdp(lattice, options));
     exported.add_warnings(
@@ -217,7 +220,6 @@ class ContinuousModelAdapter final : public CompiledModel {
       exported.add_warnings(
           "A failure is paid for by the move that leads to it, even by the last.");
     }
-    WarnOfLostRules(model_->rules, exported);
     return exported;
   }
 

@@ -107,9 +107,10 @@ void WriteCap(const Rules& rules, const CapTerms& terms, int action, double chan
                   cap, orders ? ", with the work that it orders," : "", chance));
 }
 
-void WarnOfLostRules(const Rules& rules, v1::ExportModelResponse& exported) {
-  if (!rules.any()) return;
-  exported.add_warnings("The format has no place for hard rules, so the file leaves them out.");
+absl::Status ExpectNoRules(const Rules& rules) {
+  if (!rules.any()) return absl::OkStatus();
+  return absl::InvalidArgumentError(
+      "the format has no place for hard rules; write .yaml, or give --without-rules");
 }
 
 }  // namespace fettle::server

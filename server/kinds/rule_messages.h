@@ -29,6 +29,6 @@ void WriteCap(const Rules& rules, const CapTerms& terms, int action, double chan
               v1::Answer& answer);
 
 // For a format that has no place for rules.
-void WarnOfLostRules(const Rules& rules, v1::ExportModelResponse& exported);
+absl::Status ExpectNoRules(const Rules& rules);
 
 }  // namespace fettle::server

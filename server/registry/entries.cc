@@ -184,7 +184,7 @@ absl::StatusOr<Exported> ModelEntry::Export(const ExportOptions& options) const 
 }
 
 absl::Status PolicyEntry::Query(const v1::Query& query, v1::Answer& answer) const {
-  answer.set_value_checked(record.result().value_checked());
+  answer.set_value_checked(values_checked());
   FETTLE_RETURN_IF_ERROR(compiled->Query(query, answer));
   answer.set_policy(record.name());
   answer.set_terms(record.result().terms());

@@ -25,6 +25,10 @@ struct PolicyEntry {
   std::shared_ptr<const CompiledPolicy> compiled;
   std::size_t bytes = 0;
 
+  bool values_checked() const {
+    return record.result().value_checked() && !record.result().has_refuted_estimate();
+  }
+
   absl::Status Query(const v1::Query& query, v1::Answer& answer) const;
 };
 

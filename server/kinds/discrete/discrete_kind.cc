@@ -239,9 +239,8 @@ class DiscreteModelAdapter final : public CompiledModel {
 
   absl::StatusOr<Exported> Export(const ExportOptions& options) const override {
     FETTLE_RETURN_IF_ERROR(ExpectPomdpName(options));
-    FETTLE_ASSIGN_OR_RETURN(Exported exported, ExportPomdp(*model_, options));
-    WarnOfLostRules(model_->rules, exported);
-    return exported;
+    FETTLE_RETURN_IF_ERROR(ExpectNoRules(model_->rules));
+    return ExportPomdp(*model_, options);
   }
 
  private:

@@ -128,6 +128,22 @@ TEST(Forecast, UnderThePolicyAgreesWithPlainEpisodes) {
   }
 }
 
+TEST(Forecast, AllowsForWorkThatNoEpisodeHappenedToDo) {
+  ContinuousSpec spec = WearSpec("x + 0.08", "0.12");
+  spec.failure = {.when = "x > 1", .cost = "4"};
+  const ContinuousCase wear(spec);
+  const Forecast few = Made(*wear.process, {.steps = 40, .episodes = 20});
+  const Forecast many = Made(*wear.process, {.steps = 40, .episodes = 4'000});
+  int unseen = 0;
+  for (int step = 1; step <= 40; ++step) {
+    const Estimate& spend = few.rows[step].spend.action;
+    if (spend.mean != 0) continue;
+    unseen += many.rows[step].spend.action.mean > 0;
+    EXPECT_GE(spend.high, many.rows[step].spend.action.low) << step;
+  }
+  EXPECT_GT(unseen, 0);
+}
+
 TEST(Forecast, OfRatingsLeftAloneIsExact) {
   const DiscreteCase pump(PumpSpec(true));
   const Forecast forecast = Made(*pump.process, {.no_action = true, .steps = 400});

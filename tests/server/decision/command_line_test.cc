@@ -28,6 +28,17 @@ TEST_F(DecisionCommands, ForecastADatedAssetFromItsLog) {
   EXPECT_EQ(forecast["units"]["wear"].text(), "mm");
 }
 
+TEST_F(DecisionCommands, DoubtABeliefOutsideTheSolvedRange) {
+  const std::string policy = Solve();
+  EXPECT_FALSE(
+      Answer(Served({"query", policy, "--belief", "wear=0.5:0.1"}))["value_checked"].is_false());
+  EXPECT_TRUE(
+      Answer(Served({"query", policy, "--belief", "wear=3:0.1"}))["value_checked"].is_false());
+  Printed(Served({"asset", "create", "P-1", "--policy", policy, "--belief", "wear=3:0.1"}));
+  EXPECT_THAT(Answer(Served({"forecast", "--asset", "P-1"}))["warnings"][0].text(),
+              HasSubstr("outside the range"));
+}
+
 TEST_F(DecisionCommands, DateAnActionByTheStartOfItsStep) {
   const Json due = Answer(Served({"forecast", Solve(), "--belief", "wear=0.99:0.01", "--as-of",
                                   "2020-01-01"}))["next_action"]["median"];

@@ -121,6 +121,11 @@ TEST(Rules, AreListedAndAnImpossibleOrderIsRefused) {
               FailsWith(absl::StatusCode::kInvalidArgument, "'run' has no lead time"));
 }
 
+TEST(Rules, AreNotDroppedByAFormatThatCannotHoldThem) {
+  EXPECT_THAT(Open("wear").model->Export({.file_name = "wear.pomdp"}),
+              FailsWith(absl::StatusCode::kInvalidArgument, "--without-rules"));
+}
+
 TEST(Rules, TakeLengthsOfTimeOnTheSafeSideAndPercentages) {
   const auto compile = [](const std::string& top, const std::string& rules) {
     const std::string text = top + BytesOfFile(FETTLE_SAVED_DIR "/wear.yaml") + "  rules: " + rules;
