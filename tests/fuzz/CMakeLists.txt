@@ -5,9 +5,10 @@ target_compile_definitions(fettle_fuzz_settings INTERFACE
   FETTLE_INPUTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}/inputs"
   FETTLE_SAVED_DIR="${PROJECT_SOURCE_DIR}/tests/server/kinds/saved")
 target_link_libraries(fettle_fuzz_settings INTERFACE
-  fettle_expression fettle_saved fettle_server fettle_test_support GTest::gmock)
+  fettle_client fettle_expression fettle_saved fettle_server fettle_test_support GTest::gmock)
 
-fettle_test(replay_test SOURCES replay_test.cc targets.cc LIBRARIES fettle_fuzz_settings)
+fettle_test(replay_test SOURCES replay_test.cc targets.cc ${PROJECT_SOURCE_DIR}/client/cli/flag_values.cc
+  LIBRARIES fettle_fuzz_settings)
 
 if(NOT FETTLE_FUZZ)
   return()
@@ -16,6 +17,7 @@ endif()
 # Only these are compiled again, with the sanitizers. The linker takes them before their twins in
 # the ordinary libraries, which supply the rest.
 set(instrumented
+  client/cli/flag_values.cc
   core/abstraction/compile.cc
   core/base/errors.cc
   core/continuous/compile.cc

@@ -13,6 +13,7 @@
 #include <string>
 #include <vector>
 
+#include "client/cli/flag_values.h"
 #include "core/expression/affine.h"
 #include "core/expression/curvature.h"
 #include "core/expression/finiteness.h"
@@ -191,10 +192,35 @@ void SendHttp(std::string_view request) {
   close(connection);
 }
 
+// As the value of each flag that has a syntax of its own.
+void FuzzFlags(const std::string& text) {
+  const auto read = [](const auto& parse) {
+    try {
+      parse();
+    } catch (const cli::Failure& failure) {
+      Require(failure.exit_status() == cli::kExitRefused, failure.what());
+    }
+  };
+  cli::Arguments flags;
+  // Otherwise it would name a file.
+  if (text != "-" && !text.starts_with('@')) flags.belief = text;
+  flags.cells = flags.asset.control = flags.decision.age = flags.decision.levels = text;
+  flags.settings = {text};
+  read([&] { cli::BeliefOf(flags); });
+  read([&] { cli::OverridesOf(flags); });
+  read([&] { cli::AssetReportOf(flags); });
+  read([&] { cli::AbstractOptionsOf(flags); });
+  read([&] { cli::ForecastOptionsOf(flags); });
+  read([&] { cli::CompareOptionsOf(flags); });
+  read([&] { cli::PairsOf("--label", flags.settings); });
+  read([&] { cli::TimeOf("--time", text); });
+}
+
 // The small parsers, each on the same text.
 void FuzzText(std::string_view bytes) {
   const std::string text(bytes);
   if (text.starts_with("GET ")) SendHttp(text);
+  FuzzFlags(text);
   Taken(server::ParseSeconds(text));
   Taken(server::Address::Parse(text));
   Taken(server::NumberIn("token", text));
