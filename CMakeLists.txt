@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(Fettle VERSION 0.1.0 LANGUAGES CXX)
+project(Fettle VERSION 0.3.0 LANGUAGES CXX)
 
 option(FETTLE_SERVICE "Build the daemon and the clients, not only the core" ON)
 option(FETTLE_TESTS "Build the tests" ON)

@@ -20,7 +20,7 @@ RUN /tmp/deploy/install-packages.sh run \
     && useradd --uid 10001 --gid fettle --no-create-home --shell /usr/sbin/nologin fettle \
     && install --directory --owner fettle --group fettle --mode 750 /var/lib/fettle /etc/fettle
 COPY --from=build /out /usr/local
-COPY examples/*.yaml examples/*.csv /usr/local/share/fettle/examples/
+COPY examples /usr/local/share/fettle/examples/
 USER 10001:10001
 ENV FETTLE_STORE=/var/lib/fettle
 VOLUME /var/lib/fettle
