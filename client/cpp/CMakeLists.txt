@@ -1,5 +1,5 @@
 add_library(fettle_client STATIC asset_calls.cc client.cc connection.cc model_files.cc
-  records_calls.cc)
+  pages.cc records_calls.cc)
 add_library(Fettle::client ALIAS fettle_client)
 target_include_directories(fettle_client
   PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)

@@ -25,7 +25,7 @@ absl::StatusOr<v1::Asset> Client::GetAsset(const v1::GetAssetRequest& request) c
 
 absl::StatusOr<v1::ListAssetsResponse> Client::ListAssets(
     const v1::ListAssetsRequest& request) const {
-  return ListAll(options_, stubs_->assets, &Assets::ListAssets, request);
+  return ListAll<v1::ListAssetsResponse>(options_, request);
 }
 
 absl::Status Client::DeleteAsset(const std::string& name) const {
@@ -40,7 +40,7 @@ absl::StatusOr<v1::Event> Client::LabelAsset(v1::LabelAssetRequest request) cons
 
 absl::StatusOr<v1::MoveAssetsResponse> Client::MoveAssets(v1::MoveAssetsRequest request) const {
   if (request.event_id().empty()) request.set_event_id("move-" + NewRequestId());
-  return ListAll(Patient(options_), stubs_->assets, &Assets::MoveAssets, std::move(request));
+  return ListAll<v1::MoveAssetsResponse>(Patient(options_), std::move(request));
 }
 
 absl::StatusOr<v1::Event> Client::RecordEvent(const v1::RecordEventRequest& request) const {
@@ -58,7 +58,7 @@ absl::StatusOr<v1::Event> Client::GetEvent(const std::string& name) const {
 
 absl::StatusOr<v1::ListEventsResponse> Client::ListEvents(
     const v1::ListEventsRequest& request) const {
-  return ListAll(options_, stubs_->assets, &Assets::ListEvents, request);
+  return ListAll<v1::ListEventsResponse>(options_, request);
 }
 
 absl::Status Client::WatchAssets(v1::WatchAssetsRequest request,

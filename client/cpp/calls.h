@@ -44,9 +44,6 @@ absl::Status Retry(const CallSettings& options,
 
 std::string NewRequestId();
 
-// `MergeFrom`, but it moves the messages of lists, which takes a fraction of the time of a copy.
-void Absorb(google::protobuf::Message& part, google::protobuf::Message& whole);
-
 // For a call that carries a file, or in which the daemon has much to do.
 inline CallSettings Patient(CallSettings options) {
   options.deadline = options.model_deadline;
@@ -80,19 +77,15 @@ absl::Status Delete(const CallSettings& options, Stub& stub,
   });
 }
 
-template <typename Stub, typename Request, typename Page>
-absl::StatusOr<Page> ListAll(const CallSettings& options, Stub& stub,
-                             Method<Stub, Request, Page> method, Request request = {}) {
-  constexpr int kPageSize = 1'000;
-  request.set_page_size(kPageSize);
+// Merges all the pages that answer `request`, whose type tells the method.
+absl::Status JoinPages(const CallSettings& options, google::protobuf::Message& request,
+                       google::protobuf::Message& all);
+
+template <typename Page, typename Request>
+absl::StatusOr<Page> ListAll(const CallSettings& options, Request request) {
   Page all;
-  do {
-    absl::StatusOr<Page> page = Call(options, stub, method, request);
-    if (!page.ok()) return page;
-    request.set_page_token(page->next_page_token());
-    page->clear_next_page_token();
-    Absorb(*page, all);
-  } while (!request.page_token().empty());
+  if (absl::Status status = JoinPages(options, request, all); !status.ok()) return status;
+  all.clear_next_page_token();
   return all;
 }
 

@@ -1,7 +1,6 @@
 #include "fettle/client.h"
 
 #include <utility>
-#include <vector>
 
 #include "client/cpp/calls.h"
 
@@ -28,19 +27,6 @@ void SendModel(const v1::CreateModelRequest& request,
 }
 
 }  // namespace
-
-void Absorb(google::protobuf::Message& part, google::protobuf::Message& whole) {
-  const google::protobuf::Reflection& reflection = *part.GetReflection();
-  std::vector<const google::protobuf::FieldDescriptor*> fields;
-  reflection.ListFields(part, &fields);
-  for (const google::protobuf::FieldDescriptor* field : fields) {
-    if (!field->is_repeated() || field->is_map() || field->message_type() == nullptr) continue;
-    std::vector<google::protobuf::Message*> items(reflection.FieldSize(part, field));
-    for (std::size_t i = items.size(); i-- > 0;) items[i] = reflection.ReleaseLast(&part, field);
-    for (auto* item : items) reflection.AddAllocatedMessage(&whole, field, item);
-  }
-  whole.MergeFrom(part);
-}
 
 absl::StatusOr<v1::StoredModel> Client::CreateModel(const v1::CreateModelRequest& request) const {
   const CallSettings options = Patient(options_);
@@ -81,7 +67,7 @@ absl::StatusOr<v1::ExportModelResponse> Client::ExportModel(const std::string& n
 }
 
 absl::StatusOr<v1::ListModelsResponse> Client::ListModels() const {
-  return ListAll(options_, stubs_->models, &Models::ListModels);
+  return ListAll<v1::ListModelsResponse>(options_, v1::ListModelsRequest());
 }
 
 absl::Status Client::DeleteModel(const std::string& name, bool with_policies) const {
@@ -121,7 +107,7 @@ absl::StatusOr<v1::ExportModelResponse> Client::ExportPolicy(const std::string& 
 absl::StatusOr<v1::ListPoliciesResponse> Client::ListPolicies(const std::string& model) const {
   v1::ListPoliciesRequest request;
   request.set_parent(model);
-  return ListAll(options_, stubs_->policies, &Policies::ListPolicies, request);
+  return ListAll<v1::ListPoliciesResponse>(options_, request);
 }
 
 absl::Status Client::DeletePolicy(const std::string& name) const {
@@ -160,7 +146,7 @@ absl::StatusOr<v1::Job> Client::GetJob(const std::string& name) const {
 }
 
 absl::StatusOr<v1::ListJobsResponse> Client::ListJobs() const {
-  return ListAll(options_, stubs_->jobs, &Jobs::ListJobs);
+  return ListAll<v1::ListJobsResponse>(options_, v1::ListJobsRequest());
 }
 
 absl::StatusOr<v1::Job> Client::WatchJob(const std::string& name,

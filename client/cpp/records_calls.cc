@@ -1,11 +1,27 @@
 // The SDK's methods for records, and for what is made of them: fits, fleets, plans and reports.
 
+#include <vector>
+
 #include "client/cpp/calls.h"
 
 namespace fettle {
 namespace {
 
 using Tables = v1::RecordsService::Stub;
+
+// `MergeFrom`, but it moves the messages of lists, which takes a fraction of the time of a copy.
+void Absorb(google::protobuf::Message& part, google::protobuf::Message& whole) {
+  const google::protobuf::Reflection& reflection = *part.GetReflection();
+  std::vector<const google::protobuf::FieldDescriptor*> fields;
+  reflection.ListFields(part, &fields);
+  for (const google::protobuf::FieldDescriptor* field : fields) {
+    if (!field->is_repeated() || field->is_map() || field->message_type() == nullptr) continue;
+    std::vector<google::protobuf::Message*> items(reflection.FieldSize(part, field));
+    for (std::size_t i = items.size(); i-- > 0;) items[i] = reflection.ReleaseLast(&part, field);
+    for (auto* item : items) reflection.AddAllocatedMessage(&whole, field, item);
+  }
+  whole.MergeFrom(part);
+}
 
 }  // namespace
 
@@ -39,7 +55,7 @@ absl::StatusOr<v1::ExportModelResponse> Client::DownloadRecords(const std::strin
 }
 
 absl::StatusOr<v1::ListRecordsResponse> Client::ListRecords() const {
-  return ListAll(options_, stubs_->records, &Tables::ListRecords);
+  return ListAll<v1::ListRecordsResponse>(options_, v1::ListRecordsRequest());
 }
 
 absl::Status Client::DeleteRecords(const std::string& name) const {

@@ -23,6 +23,8 @@ _OPTIONS = [
     ("grpc.enable_retries", 0),
     # A web proxy named in the environment is not meant for this traffic.
     ("grpc.enable_http_proxy", 0),
+    # Otherwise each stream starts a thread, which takes longer than a small export.
+    ("SingleThreadedUnaryStream", 1),
     # A private daemon serves one connection, however long a notebook is left alone.
     ("grpc.client_idle_timeout_ms", _NEVER),
 ]

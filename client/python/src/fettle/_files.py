@@ -48,16 +48,18 @@ def write_whole(files: Mapping[Path, bytes], replace: bool) -> None:
     with contextlib.ExitStack() as clean_up:
         for path, content in files.items():
             # A link stays a link, and a device or a pipe is written to, never replaced.
-            if path.exists() and not path.is_file():
+            exists = replace and path.exists()
+            if exists and not path.is_file():
                 path.write_bytes(content)
                 continue
-            draft = path.resolve().with_name(f".fettle-{uuid.uuid4().hex}")
-            draft.touch()
-            clean_up.callback(draft.unlink, missing_ok=True)
-            if path.exists():
-                shutil.copymode(path, draft)
-            draft.write_bytes(content)
-            drafts[draft] = path.resolve()
+            target = path.resolve() if path.is_symlink() else path
+            draft = target.with_name(f".fettle-{uuid.uuid4().hex}")
+            with draft.open("xb") as file:
+                clean_up.callback(draft.unlink, missing_ok=True)
+                if exists:
+                    shutil.copymode(path, draft)
+                file.write(content)
+            drafts[draft] = target
         for draft, path in drafts.items():
             draft.replace(path)
 

@@ -9,12 +9,14 @@ from typing import Any, TypeVar
 import grpc
 from google.protobuf.message import Message
 
+from fettle._columns_pb2 import PageEnd
 from fettle._connection import HEALTH_CHECK
 from fettle._errors import InvalidArgumentError, NotFoundError, error_for
 
 Reply = TypeVar("Reply", bound=Message)
 Result = TypeVar("Result")
 
+_FIRST_PAGE_SIZE = 250
 _PAGE_SIZE = 1000
 
 
@@ -72,14 +74,19 @@ class Transport:
                 raise
 
     def pages(self, request: Any, reply: type[Reply]) -> Iterator[Reply]:  # noqa: ANN401
-        """Goes through a request that has a `page_size` and a `page_token`."""
-        request.page_size = _PAGE_SIZE
-        while True:
-            page = self.call(request, reply)
-            yield page
-            request.page_token = getattr(page, "next_page_token")  # noqa: B009
-            if not request.page_token:
-                return
+        """Goes through a request that has a `page_size` and a `page_token`.
+
+        The daemon makes each page while the one before is decoded and used.
+        """
+        request.page_size = _FIRST_PAGE_SIZE
+        page = self.send(type(request), request.SerializeToString())
+        while token := PageEnd.FromString(page).next_page_token:
+            request.page_token = token
+            request.page_size = min(2 * request.page_size, _PAGE_SIZE)
+            coming = self._begin(type(request), request.SerializeToString())
+            yield reply.FromString(page)
+            page = self._retry(coming)
+        yield reply.FromString(page)
 
     def upload(
         self, request: type[Message], pieces: Callable[[], Iterator[Message]], reply: type[Reply]
@@ -123,6 +130,13 @@ class Transport:
             self._unary_methods[request] = self.channel.unary_unary(_path_for(request))
         method = self._unary_methods[request]
         return lambda timeout: method(payload, timeout, self._metadata)
+
+    def _begin(self, request: type[Message], payload: bytes) -> Callable[[float], bytes]:
+        """As `_unary`, but the first attempt is already under way."""
+        method: Any = self.channel.unary_unary(_path_for(request))
+        under_way = [method.future(payload, self.retries.deadline, self._metadata)]
+        again = self._unary(request, payload)
+        return lambda timeout: under_way.pop().result() if under_way else again(timeout)
 
     def _stream(
         self, request: Message, reply: type[Reply], timeout: float
