@@ -53,6 +53,8 @@ add_dependencies(fettle_proto fettle_generated)
 target_include_directories(fettle_proto SYSTEM
   PUBLIC $<BUILD_INTERFACE:${generated}> $<INSTALL_INTERFACE:include>)
 target_link_libraries(fettle_proto PUBLIC protobuf::libprotobuf)
+# Otherwise position-independent code may not inline one message's methods into another's.
+target_compile_options(fettle_proto PRIVATE -fno-semantic-interposition)
 
 # The stubs are mostly gRPC's templates, which one translation unit compiles once. They do little
 # at run time, and optimising them would take longer than any other file.

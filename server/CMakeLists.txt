@@ -91,6 +91,4 @@ add_executable(fettled accept_guard.cc main.cc)
 # A batch's reply is tens of thousands of small objects, which glibc's allocator is slow to serve.
 pkg_check_modules(jemalloc REQUIRED IMPORTED_TARGET jemalloc)
 target_link_libraries(fettled PRIVATE PkgConfig::jemalloc fettle_server CLI11::CLI11)
-# Flags are parsed once, and optimising the parser would triple this file's build time.
-target_compile_options(fettled PRIVATE -O0)
 install(TARGETS fettled COMPONENT programs)

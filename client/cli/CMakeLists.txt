@@ -26,11 +26,10 @@ add_executable(fettle
   warnings.cc)
 target_compile_definitions(fettle PRIVATE FETTLE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(fettle PRIVATE fettle_client absl::strings absl::time CLI11::CLI11 fmt::fmt)
-# All the work is the daemon's, so optimising this would only slow the build.
-target_compile_options(fettle PRIVATE -O0)
-# But every character of a long table passes through this one.
-set_source_files_properties(terminal.cc PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
-fettle_header_set(fettle_cli_headers HEADERS ${fettle_api_headers} LIBRARIES fettle_proto OPTIONS -O0)
+# More would only slow the build. With less, the linker would take this program's slow copies of
+# templates for the SDK's use too.
+target_compile_options(fettle PRIVATE -O1)
+fettle_header_set(fettle_cli_headers HEADERS ${fettle_api_headers} LIBRARIES fettle_proto OPTIONS -O1)
 fettle_reuse_headers(fettle_cli_headers fettle)
 install(TARGETS fettle COMPONENT programs)
 
