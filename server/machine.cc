@@ -2,9 +2,11 @@
 
 #include <sched.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdint>
 #include <fstream>
 #include <string>
 
@@ -38,14 +40,24 @@ void AllowAllOpenFiles() {
 
 void LowerPriorityTo(Priority priority) {
   if (priority == Priority::kNormal) return;
-  // Counted from the process's first thread, since this one may have inherited a lower one.
   constexpr int kNiceness = 10;
-  const sched_param parameters{};
-  const int result =
-      priority == Priority::kIdle
-          ? sched_setscheduler(0, SCHED_IDLE, &parameters)
-          : setpriority(PRIO_PROCESS, gettid(), getpriority(PRIO_PROCESS, getpid()) + kNiceness);
-  if (result != 0) {
+  // The kernel's `sched_attr`, which the C library does not declare.
+  struct {
+    std::uint32_t size = 48;
+    std::uint32_t policy = SCHED_OTHER;
+    std::uint64_t flags = 0;
+    std::int32_t nice = 0;
+    std::uint32_t priority = 0;
+    // A thread that wakes displaces one with a longer slice at once, and otherwise waits for a
+    // tick.
+    std::uint64_t slice_nanoseconds = 100'000'000;
+    std::uint64_t deadline = 0;
+    std::uint64_t period = 0;
+  } attributes;
+  if (priority == Priority::kIdle) attributes.policy = SCHED_IDLE;
+  // Counted from the process's first thread, since this one may have inherited a lower one.
+  attributes.nice = getpriority(PRIO_PROCESS, getpid()) + kNiceness;
+  if (syscall(SYS_sched_setattr, 0, &attributes, 0) != 0) {
     Log(LogLevel::kWarning, "cannot lower a worker's priority, so solves may slow queries");
   }
 }
