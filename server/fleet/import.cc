@@ -6,6 +6,7 @@
 
 #include "core/base/errors.h"
 #include "server/access/caller.h"
+#include "server/fleet/readings.h"
 #include "server/fleet/tasks.h"
 #include "server/fleet/timeline.h"
 #include "server/kinds/solver_messages.h"

@@ -9,57 +9,22 @@
 #include "core/base/errors.h"
 #include "core/base/numbers.h"
 #include "server/assets/checks.h"
-#include "server/formats/records/columns.h"
-#include "server/formats/records/words.h"
+#include "server/fleet/readings.h"
 #include "server/formats/scalars.h"
 #include "server/formats/seconds.h"
-#include "server/records/fingerprint.h"
 
 namespace fettle::server {
 namespace {
 
 using records::Entry;
 using Kind = Entry::Kind;
-using Inspection = Vocabulary::Inspection;
 
 constexpr char kRenewal[] = "renewal";
 constexpr char kStart[] = "start";
 constexpr double kLastStep = 1e9;
-constexpr std::size_t kLongestPlainName = 60;
-
-// A name as part of an id.
-std::string Slug(std::string_view name) {
-  const auto plain = [](char c) { return c >= ' ' && c <= '~' && c != ':'; };
-  return name.size() <= kLongestPlainName && std::ranges::all_of(name, plain)
-             ? std::string(name)
-             : Fingerprint(name, 16);
-}
 
 bool Moves(const Entry& entry) {
   return entry.kind == Kind::kRenewal || entry.kind == Kind::kAction;
-}
-
-struct Seen {
-  const Inspection* inspection;
-  double number = kNan;
-  std::string result;
-};
-
-absl::StatusOr<Seen> SeenIn(const Sheet& sheet, const Entry& entry, const Vocabulary& vocabulary) {
-  const records::Histories& histories = sheet.histories;
-  std::string_view name;
-  if (sheet.inspection_column) name = sheet.table.cell(entry.row, *sheet.inspection_column);
-  FETTLE_ASSIGN_OR_RETURN(const Inspection* inspection,
-                          vocabulary.InspectionFor(records::IsMissing(name) ? "" : name));
-  const std::string_view cell = sheet.table.cell(entry.row, histories.value_column);
-  if (inspection->gives_number) {
-    if (histories.ratings.empty() && !std::isnan(entry.value)) return Seen{inspection, entry.value};
-    return absl::InvalidArgumentError(
-        fmt::format("'{:.60}' is not a number, as '{}' gives", cell, inspection->name));
-  }
-  const auto known = inspection->results.find(records::RatingKey(cell));
-  return Seen{.inspection = inspection,
-              .result = known == inspection->results.end() ? std::string(cell) : known->second};
 }
 
 class Builder {
@@ -172,14 +137,6 @@ class Builder {
     return true;
   }
 
-  // Whether the unit ran on, untouched, to a later reading.
-  bool RanOn(std::size_t index) const {
-    const auto later = entries_.subspan(index + 1);
-    const auto next =
-        std::ranges::find_if(later, [](const Entry& e) { return e.kind != Kind::kMissing; });
-    return next != later.end() && next->kind == Kind::kReading;
-  }
-
   // A later table's ages may count from a renewal, and nothing in it need show that.
   absl::Status CheckSameClock() const {
     const double first = entries_.front().time;
@@ -249,7 +206,12 @@ class Builder {
     v1::Report& report = *request.mutable_report();
     std::string what = "failure";
     if (entry.kind == Kind::kReading) {
-      FETTLE_ASSIGN_OR_RETURN(what, AddReading(index, step, report, event));
+      FETTLE_ASSIGN_OR_RETURN(const AddedReading added,
+                              AddReading(sheet_, entries_, index, vocabulary_,
+                                         std::abs(Position(entry) - step), report));
+      what = (entry.time == renewed_at_ ? "new-" : "") + added.name;
+      event.past_limit = report.failed();
+      event.widened = added.widened;
     } else if (entry.kind == Kind::kFailure) {
       report.set_failed(true);
     } else {
@@ -288,63 +250,6 @@ class Builder {
     const std::string* named = text.empty() ? nullptr : vocabulary_.actions().Find(text);
     if (named != nullptr && *named != vocabulary_.model().record.outline().idle()) return *named;
     return vocabulary_.renewal();
-  }
-
-  // Returns its part of the id.
-  absl::StatusOr<std::string> AddReading(std::size_t index, double step, v1::Report& report,
-                                         TimelineEvent& event) const {
-    const Entry& entry = entries_[index];
-    FETTLE_ASSIGN_OR_RETURN(const Seen seen, SeenIn(sheet_, entry, vocabulary_));
-    const Inspection& inspection = *seen.inspection;
-    const bool as_left = entry.time == renewed_at_;
-    std::string what = fmt::format("{}{}=", as_left ? "new-" : "", Slug(inspection.name));
-    if (inspection.shows_state) {
-      report.set_state(seen.result);
-      return what + Slug(seen.result);
-    }
-    v1::Reading& reading = *report.add_readings();
-    reading.set_inspection(inspection.name);
-    const double own_sd = sheet_.sds.empty() ? std::nan("") : sheet_.sds[entry.row];
-    if (!std::isnan(own_sd)) reading.set_sd(own_sd);
-    if (!inspection.gives_number) {
-      reading.set_result(seen.result);
-      return what + Slug(seen.result);
-    }
-    reading.set_reading(seen.number);
-    what += fmt::format("{}", seen.number + 0.0);
-    if (reading.has_sd()) what += fmt::format("~{}", own_sd);
-    if (!inspection.gauge) return what;
-
-    const double sd = reading.has_sd() ? own_sd : inspection.gauge->SdAt(seen.number);
-    // A sign that the unit had not failed holds as far as the gauge's error can explain.
-    const double doubt = sheet_.tells_of_failures || RanOn(index) ? kExplainedSds * sd : 0;
-    event.past_limit = inspection.gauge->ShowsFailure(seen.number - doubt) &&
-                       inspection.gauge->ShowsFailure(seen.number + doubt);
-    report.set_failed(event.past_limit);
-    const double shift = std::abs(Position(entry) - step) * WearPerStep(index);
-    event.widened = shift > sd && shift > 1e-6 * std::abs(seen.number);
-    if (event.widened) reading.set_sd(std::hypot(sd, shift));
-    return what;
-  }
-
-  // By the nearest reading of the same life and inspection that is half a step away or more.
-  double WearPerStep(std::size_t index) const {
-    constexpr std::size_t kFurthest = 50;
-    const Entry& entry = entries_[index];
-    const auto method = [&](const Entry& of) {
-      return sheet_.inspection_column ? sheet_.table.cell(of.row, *sheet_.inspection_column) : "";
-    };
-    for (const int way : {-1, 1}) {
-      for (std::size_t i = index + way, n = 0; i < entries_.size() && n < kFurthest;
-           i += way, ++n) {
-        const Entry& other = entries_[i];
-        if (other.kind == Kind::kRenewal) break;
-        const double steps = std::abs(other.time - entry.time) / step_;
-        if (std::isnan(other.value) || steps < 0.5 || method(other) != method(entry)) continue;
-        return std::abs(other.value - entry.value) / steps;
-      }
-    }
-    return 0;
   }
 
   // A reading that was changed in the table would otherwise count beside its old self.
@@ -396,17 +301,6 @@ class Builder {
 Timeline MakeTimeline(const Sheet& sheet, int unit, const Vocabulary& vocabulary, double start,
                       const std::map<std::string, std::int64_t>& logged) {
   return Builder(sheet, unit, vocabulary, start, logged).Build();
-}
-
-std::optional<v1::Belief> FirstBelief(const Sheet& sheet, int unit, const Vocabulary& vocabulary) {
-  const Entry& first = sheet.histories.of(unit).front();
-  if (first.kind != Kind::kReading) return std::nullopt;
-  const absl::StatusOr<Seen> seen = SeenIn(sheet, first, vocabulary);
-  if (!seen.ok()) return std::nullopt;
-  const Inspection& inspection = *seen->inspection;
-  if (inspection.gauge) return inspection.gauge->BeliefFor(seen->number);
-  const auto wide = inspection.wide_beliefs.find(seen->result);
-  return wide == inspection.wide_beliefs.end() ? std::nullopt : std::optional(wide->second);
 }
 
 }  // namespace fettle::server

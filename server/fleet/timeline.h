@@ -7,7 +7,6 @@
 
 #include <cstdint>
 #include <map>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -38,9 +37,5 @@ struct Timeline {
 // the events that earlier imports made, by id.
 Timeline MakeTimeline(const Sheet& sheet, int unit, const Vocabulary& vocabulary, double start,
                       const std::map<std::string, std::int64_t>& logged);
-
-// For a unit of unknown age: a first belief that its first reading does not belie, if the model's
-// own would be.
-std::optional<v1::Belief> FirstBelief(const Sheet& sheet, int unit, const Vocabulary& vocabulary);
 
 }  // namespace fettle::server
