@@ -80,7 +80,8 @@ void AddWearFlags(Command& command, RecordsArguments& records) {
                  "Every rating, in order (default: inferred)");
   command
       .Option("--clock", "CLOCK", *options.mutable_clock(),
-              "age, if every unit was new at time 0, or calendar\n(default: from the times)")
+              "age, if every unit was new at time 0 or at its first\ndate, or calendar (default: "
+              "from the times)")
       .Suggest({"age", "calendar"});
   command.Option("--time-unit", "UNIT", *options.mutable_time_unit(),
                  "Such as hours or 1000h (default: from the header)");

@@ -85,7 +85,6 @@ absl::StatusOr<FitClock> ReadClock(const records::Histories& histories, std::str
   const auto [first, last] = std::ranges::minmax(histories.entries, {}, &records::Entry::time);
   const double span = last.time - first.time;
   if (clock.dated) {
-    if (kind == "age") return FieldError("clock", "cannot be 'age', since the times are dates");
     if (!time_unit.empty()) return FieldError("time_unit", "is not for dates");
     clock.unit = span > 2 * SecondsIn("year")  ? "year"
                  : span > 2 * SecondsIn("day") ? "day"

@@ -42,6 +42,7 @@ struct MeasurementRequest {
   fit::WearOptions wear;
   std::optional<double> step;
   bool widened = true;
+  bool said_to_be_new = false;  // At their first rows.
   std::span<const std::string> units;
 };
 

@@ -185,6 +185,7 @@ absl::StatusOr<v1::FitResult> FitTable(const records::Table& table, const v1::Fi
                                        Budget& budget) {
   const v1::FitOptions& options = task.options();
   records::HistoryOptions columns = FromProto(task.columns());
+  columns.clock_is_given = !options.clock().empty();
   if (AsksForMeasurements(options)) columns.kind = records::ValueKind::kNumbers;
   if (AsksForRatings(options)) columns.kind = records::ValueKind::kRatings;
   FETTLE_ASSIGN_OR_RETURN(const std::optional<int> installed, FindBirthColumn(table, columns));
@@ -234,6 +235,7 @@ absl::StatusOr<v1::FitResult> FitTable(const records::Table& table, const v1::Fi
                  .confidence = brief.confidence},
         .step = step,
         .widened = !options.as_estimated(),
+        .said_to_be_new = options.clock() == "age",
         .units = histories.units};
     if (!options.limit().empty()) {
       const absl::StatusOr<double> limit = ParseNumber(options.limit());

@@ -73,8 +73,9 @@ absl::Status CheckAlikeWhenNew(const fit::WearFit& fit, const fit::WearOptions& 
     return absl::OkStatus();
   }
   return absl::InvalidArgumentError(
-      fmt::format("the units' first readings differ by about {:.2g}, too much for all to have been "
-                  "new then; give --start, the value of a new unit, or a column such as Installed",
+      fmt::format("the units' first readings differ by about {:.2g}, so they may not have been new "
+                  "then; if they were, give --clock age, and otherwise a column such as Installed, "
+                  "or --start, the value of every new unit",
                   fit.wear.start_sd));
 }
 
@@ -127,7 +128,7 @@ void Warn(const fit::WearFit& fit, std::optional<double> limit,
 absl::StatusOr<Findings> FitMeasurements(const fit::Lives& lives, const MeasurementRequest& request,
                                          ModelBrief brief, Budget& budget) {
   FETTLE_ASSIGN_OR_RETURN(const fit::WearFit fit, fit::FitWear(lives, request.wear, budget));
-  FETTLE_RETURN_IF_ERROR(CheckAlikeWhenNew(fit, request.wear));
+  if (!request.said_to_be_new) FETTLE_RETURN_IF_ERROR(CheckAlikeWhenNew(fit, request.wear));
   brief.life = fit.life;
   brief.step = request.step ? *request.step
                             : ChooseStep(fit.started.lives, fit.life, kFewestSteps, brief.clock);

@@ -7,6 +7,7 @@
 #include <map>
 
 #include "core/base/errors.h"
+#include "core/base/tally.h"
 #include "server/fleet/lengths.h"
 #include "server/formats/records/numbers.h"
 #include "server/formats/records/times.h"
@@ -151,18 +152,18 @@ class MemberReader {
                          double usual) const {
     const std::string unit = numbers.unit.empty() ? UnitOf(header) : numbers.unit;
     const std::optional<double> written = MillimetresIn(unit);
-    const auto sample =
-        std::ranges::find_if(numbers.values, [&](double x) { return x * usual > 0; });
-    if (!written || sample == numbers.values.end()) return absl::OkStatus();
-    const auto distance = [&](double x) { return std::abs(std::log(x / usual)); };
+    Tally misses;  // As logarithms.
+    for (const double value : numbers.values) {
+      if (value * usual > 0) misses.Add(std::log(value / usual));
+    }
+    if (!written || misses.count() == 0) return absl::OkStatus();
     for (const auto& variable : model_.continuous_pomdp().variables()) {
-      const double converted =
-          *sample * (*written / MillimetresIn(variable.unit()).value_or(*written));
-      if (distance(converted) >= distance(*sample)) continue;
-      return table_.Error(
-          fmt::format("'{:.60}' is in {}, and the model seems to count it in {}; convert the "
-                      "column, or take the unit out of it",
-                      header.text, unit, variable.unit()));
+      const double shift = std::log(*written / MillimetresIn(variable.unit()).value_or(*written));
+      if (std::abs(misses.mean() + shift) >= std::abs(misses.mean())) continue;
+      return table_.Error(fmt::format(
+          "'{:.60}' has the unit '{}', and the model seems to count it in {}; convert the "
+          "column, or take the unit out of it",
+          header.text, unit, variable.unit()));
     }
     return absl::OkStatus();
   }

@@ -46,6 +46,7 @@ class SheetReader {
     FETTLE_RETURN_IF_ERROR(FindColumns());
     ChooseWords();
     options_.keeps_going = true;
+    options_.clock_is_given = !task_.start().empty();
     FETTLE_ASSIGN_OR_RETURN(sheet_.histories, records::ReadHistories(table_, options_));
     records::Histories& histories = sheet_.histories;
     columns_.AddTo(histories.summary);

@@ -92,7 +92,7 @@ class Builder {
         if (what == kRenewal) lives_[*time] = static_cast<double>(place);
       }
     }
-    logs_renewal_ = !lives_.empty();
+    if (!lives_.empty()) last_logged_renewal_ = lives_.rbegin()->first;
     if (dated_ || start_ == 0 || !logged_.empty()) return;
     // The start is logged, so that a later table counts from the same.
     v1::RecordEventRequest request;
@@ -140,9 +140,19 @@ class Builder {
   // A later table's ages may count from a renewal, and nothing in it need show that.
   absl::Status CheckSameClock() const {
     const double first = entries_.front().time;
-    const bool renewed = logs_renewal_ || entries_.front().kind == Kind::kRenewal;
-    if (dated_ || !renewed || first >= last_logged_ ||
-        std::ranges::any_of(ids_, [&](const std::string& id) { return logged_.contains(id); })) {
+    const bool renewed_at_start = entries_.front().kind == Kind::kRenewal && first == start_;
+    if (dated_ || first >= last_logged_ || (!last_logged_renewal_ && !renewed_at_start)) {
+      return absl::OkStatus();
+    }
+    // Other events, such as a reading of 0 at age 0, can have the same id in each life.
+    const std::string anchor =
+        Stamp(last_logged_renewal_.value_or(last_logged_)) + (last_logged_renewal_ ? kRenewal : "");
+    const auto logged = [&](const std::string& id) { return logged_.contains(id); };
+    const auto anchors = [&](const std::string& id) {
+      return id.starts_with(anchor) && logged(id);
+    };
+    if (std::ranges::any_of(ids_, anchors) ||
+        (!ids_.empty() && std::ranges::all_of(ids_, logged))) {
       return absl::OkStatus();
     }
     return absl::FailedPreconditionError(fmt::format(
@@ -285,7 +295,7 @@ class Builder {
   std::set<std::string> ids_;
   std::map<double, double> lives_;   // The step of each renewal, by its time.
   double last_logged_ = -kInfinity;  // The latest time that an earlier import gave, if a number.
-  bool logs_renewal_ = false;
+  std::optional<double> last_logged_renewal_;
   double renewed_at_ = kNan;
   double last_step_ = 0;
   double acted_step_ = -1;

@@ -72,7 +72,6 @@ class HistoryReader {
     FETTLE_RETURN_IF_ERROR(ReadColumns());
     FETTLE_RETURN_IF_ERROR(GatherLines());
     FETTLE_RETURN_IF_ERROR(OrderLines());
-    DropRepeats();
     MakeEntries();
     histories_.refused = bad_.rows();
     if (histories_.units.empty() && histories_.refused.empty()) {
@@ -305,8 +304,9 @@ class HistoryReader {
       if (!std::ranges::is_sorted(unit, precedes)) std::ranges::sort(unit, precedes);
       FETTLE_RETURN_IF_ERROR(CheckOnePoint(unit));
     }
+    DropRepeats();
     if (restarted) histories_.summary.notes.emplace_back("Times start again at each renewal.");
-    if (restarted || histories_.dated) return absl::OkStatus();
+    if (restarted || histories_.dated || options_.clock_is_given) return absl::OkStatus();
     return CheckLivesApart(table_, by_unit_, !histories_.ratings.empty());
   }
 

@@ -29,6 +29,7 @@ struct HistoryOptions {
   std::string renewal_reading;
 
   ValueKind kind = ValueKind::kEither;
+  bool clock_is_given = false;  // Then the readings cannot cast doubt on it.
 
   // The rest is for an import.
   bool keeps_going = false;  // A bad row goes to `Histories::refused`, and is no error.

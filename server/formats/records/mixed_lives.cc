@@ -88,9 +88,11 @@ double SuspectUntil(std::span<const Line> unit) {
 
 // A part that outlives the one before has readings just past that one's last age, and they are as
 // worn as that one's.
-void AddLoneRenewal(std::span<const Line> unit, Signs& stays_worn) {
-  if (std::ranges::count_if(unit, &Line::renews) != 1) return;
-  const double renewal = SuspectUntil(unit);
+void AddFirstRenewal(std::span<const Line> unit, bool ratings, Signs& stays_worn) {
+  const auto marked =
+      std::ranges::find_if(unit, [](const Line& line) { return line.renews && line.time != 0; });
+  if (marked == unit.end()) return;
+  const double renewal = marked->time;
   const Line* first = nullptr;
   const Line* old = nullptr;
   for (const Line& line : unit) {
@@ -101,7 +103,9 @@ void AddLoneRenewal(std::span<const Line> unit, Signs& stays_worn) {
       continue;
     }
     if (old != nullptr && 3 * (line.time - renewal) < old->time - first->time) {
-      stays_worn.Add(std::abs(line.value - old->value) < std::abs(line.value - first->value),
+      stays_worn.Add(ratings
+                         ? line.value != first->value
+                         : std::abs(line.value - old->value) < std::abs(line.value - first->value),
                      line.row);
     }
     return;
@@ -131,19 +135,21 @@ absl::Status CheckLivesApart(const Table& table, const std::vector<std::span<Lin
       const double large = 0.02 + 0.05 * std::abs((before.value - *fresh) / wear);
       (falls.*side).Add((before.value - line.value) / wear > large, line.row);
     });
-    if (!ratings) AddLoneRenewal(unit, stays_worn);
+    AddFirstRenewal(unit, ratings, stays_worn);
   }
-  const Signs* shown = twins.Shows(0.2)    ? &twins.suspect
-                       : falls.Shows(0.04) ? &falls.suspect
-                       : stays_worn.count >= kFewestRenewals && stays_worn.share() >= 0.8
-                           ? &stays_worn
-                           : nullptr;
+  // Then the other signs come of something else, such as a gauge that was changed.
+  if (stays_worn.share() < 0.5) return absl::OkStatus();
+  const Signs* shown =
+      twins.Shows(0.2)    ? &twins.suspect
+      : falls.Shows(0.04) ? &falls.suspect
+      : !ratings && stays_worn.count >= kFewestRenewals && stays_worn.share() >= 0.8 ? &stays_worn
+                                                                                     : nullptr;
   if (shown == nullptr) return absl::OkStatus();
   return table.Error(
       {shown->first_row.value_or(0),
        "readings of different lives seem to be mixed, as when ages start again at each renewal and "
        "the table is sorted by age; put each unit's rows in the order in which they happened, or "
-       "give dates"});
+       "if the times do run on through renewals, give --clock to a fit, or --start to an import"});
 }
 
 }  // namespace fettle::records

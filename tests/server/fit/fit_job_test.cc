@@ -124,8 +124,9 @@ TEST_F(FitJob, CountsAgesFromTheInstallation) {
               0.1);
   const std::string no_births = "Tag,Remark,Date,Wall (mm)";
   for (const Words& flags : {Words{"--limit", "4"}, Words{}}) {
-    EXPECT_THAT(Refusal(Command(dated, flags, no_births)), HasSubstr("give --start"));
+    EXPECT_THAT(Refusal(Command(dated, flags, no_births)), HasSubstr("give --clock age"));
   }
+  EXPECT_GT(Written(Answer(Command(dated, {"--clock", "age"}, no_births)))["start_sd"], 0.5);
   EXPECT_NEAR(Written(Answer(Command(dated, {"--start", "10"}, no_births)))["rate"], -0.2, 0.02);
   EXPECT_THAT(Refusal(Command(Joined(dated, {"late,2020-06-01,2018-06-01,9"}), {}, header)),
               ::testing::AllOf(HasSubstr("records.csv:102"), HasSubstr("before the unit's")));

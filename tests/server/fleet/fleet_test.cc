@@ -47,7 +47,8 @@ TEST_F(Fleet, SolvesEachSetOnceAndNotAgain) {
 TEST_F(Fleet, RefusesWhatWouldGiveAMemberTheWrongModel) {
   EXPECT_THAT(depot_.Fleet("tag,drfit\na,0.2\n"), IsRefused("nearly the parameter 'drift'"));
   EXPECT_THAT(depot_.Fleet("tag,speed\na,0.2\n"), IsRefused("rename 'speed'"));
-  for (const char* table : {"tag,drift (in)\na,0.004\n", "tag,drift\na,0.004 in\n"}) {
+  for (const char* table : {"tag,drift (in.)\na,0.004\n", "tag,drift (cm)\na,0.04\nb,0.01\n",
+                            "tag,drift\na,0.004 in\n"}) {
     EXPECT_THAT(depot_.Fleet(table), IsRefused("count it in mm"));
   }
   const v1::FleetResult result = ValueOf(depot_.Fleet(

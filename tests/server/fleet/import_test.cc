@@ -197,6 +197,11 @@ TEST_F(Import, RefusesALaterTableWhoseAgesMayCountFromARenewal) {
   EXPECT_THAT(refused("a,60,0.35,\n"), ElementsAre(2));
   EXPECT_THAT(refused(old_life + "a,0,,x\na,30,0.2,\na,60,0.35,\n"), ElementsAre());
   EXPECT_THAT(depot_.Show("a"), Believes(Wear().Run(1).Read(0.2).Run(1).Read(0.35)));
+
+  EXPECT_THAT(refused("b,0,0.1,\nb,180,0.9,x\n"), ElementsAre());
+  EXPECT_THAT(refused("b,0,0.1,\nb,90,0.5,\n"), ElementsAre(2, 3));
+  EXPECT_THAT(refused("c,90,0.4,\nc,180,0.2,\n"), ElementsAre());
+  EXPECT_THAT(refused("c,150,,x\n"), ElementsAre());
 }
 
 TEST_F(Import, ItAndThePlanNameTheAssetsToCheck) {

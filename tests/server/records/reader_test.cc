@@ -243,6 +243,19 @@ TEST(Renewals, SortedAgesThatRestartAreNearlyAlwaysRefusedAndOneClockNever) {
   EXPECT_GE(refused, 36);
 }
 
+TEST(Renewals, HabitsOfReadingAreNotTakenForMixedLives) {
+  std::string text = "unit,time,value,renewed\n";
+  for (int unit = 0; unit < 20; ++unit) {
+    for (int time = 0; time < 16; ++time) {
+      for (int repeat = 0; repeat < (time < 4 ? 3 : 1); ++repeat) {
+        text += fmt::format("u{},{},{},{}\n", unit, time, time % 8 + 0.01 * repeat,
+                            time == 8 ? "x" : "");
+      }
+    }
+  }
+  EXPECT_THAT(Read(text), StartsWith("u0: "));
+}
+
 TEST(Renewals, OnlyAWholePhraseTellsOfOne) {
   const auto read = [](const std::string& text) {
     return Read("unit,time,value,action\na,0,9,Installed\na,1,,\"" + text + "\"\n",
