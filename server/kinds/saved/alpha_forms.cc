@@ -1,5 +1,6 @@
 #include "server/kinds/saved/alpha_forms.h"
 
+#include <cmath>
 #include <functional>
 #include <utility>
 
@@ -86,9 +87,14 @@ absl::StatusOr<std::shared_ptr<const Stages>> RestoreStages(const PointModel& mo
   return stages;
 }
 
+// So that products and squares of them are finite.
+bool AllModest(const saved::Numbers& numbers) {
+  return std::ranges::all_of(numbers.values(), [](double x) { return std::abs(x) < 1e155; });
+}
+
 bool Rises(const saved::Numbers& numbers) {
   const auto& values = numbers.values();
-  return AllFinite(values) &&
+  return AllModest(numbers) &&
          std::ranges::adjacent_find(values, std::greater_equal()) == values.end();
 }
 
@@ -159,7 +165,8 @@ absl::StatusOr<std::shared_ptr<const ContinuousPolicy>> RestoreLattice(
   for (int axis = 0; axis < form.nodes_size(); ++axis) {
     const auto& weights = form.directions(axis).values();
     const saved::Numbers& points = form.nodes(axis);
-    if (weights.size() != model->size() || points.values_size() < 2 || !Rises(points)) {
+    if (weights.size() != model->size() || !AllModest(form.directions(axis)) ||
+        points.values_size() < 2 || !Rises(points)) {
       return Misfit("axes");
     }
     std::ranges::copy(weights, directions.emplace_back().begin());
@@ -181,6 +188,9 @@ absl::StatusOr<std::shared_ptr<const ContinuousPolicy>> RestoreLattice(
   for (const auto& edges : form.bin_edges()) chosen.bin_edges.push_back(ToVector(edges.values()));
   std::shared_ptr<const Lattice> lattice = RebuildLattice(std::move(chosen));
   FETTLE_ASSIGN_OR_RETURN(auto stages, RestoreStages(lattice->point_model, form.stages()));
+  // Numbers that pass one by one may still overflow together, and leave a belief on no node.
+  Lattice::Scratch scratch;
+  if (lattice->Project(model->InitialBelief().mixture, scratch).empty()) return Misfit("axes");
   return NewLatticePolicy(std::move(model), std::move(lattice), std::move(stages));
 }
 
