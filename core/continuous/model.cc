@@ -38,20 +38,21 @@ Landing ContinuousModel::Land(const Vector& state, int action) const {
 
 absl::Status AdmitBelief(const ContinuousModel& model, Belief& belief) {
   if (belief.mixture.size() > kMaxGivenComponents) {
-    return FieldError("belief", fmt::format("has {} components, and the limit is {}",
-                                            belief.mixture.size(), kMaxGivenComponents));
+    return absl::InvalidArgumentError(fmt::format("has {} components, and the limit is {}",
+                                                  belief.mixture.size(), kMaxGivenComponents));
   }
   double total = 0;
   for (const Gaussian& component : belief.mixture) {
-    FETTLE_RETURN_IF_ERROR(WithinField("belief", ValidateComponent(component, model.size())));
+    FETTLE_RETURN_IF_ERROR(ValidateComponent(component, model.size()));
     total += component.weight;
   }
-  if (!std::isnormal(total)) return FieldError("belief", "the weights must have a positive sum");
+  if (!std::isnormal(total))
+    return absl::InvalidArgumentError("the weights must have a positive sum");
   if (belief.step < 0 || belief.step > kMaxStep) {
-    return FieldError("belief.step", fmt::format("must be from 0 to {}", kMaxStep));
+    return FieldError("step", fmt::format("must be from 0 to {}", kMaxStep));
   }
   if (belief.failed && !model.announces_failure()) {
-    return FieldError("belief.failed", "failure does not announce itself in this model");
+    return FieldError("failed", "failure does not announce itself in this model");
   }
   std::erase_if(belief.mixture, [](const Gaussian& component) { return component.weight == 0; });
   Normalise(belief.mixture);

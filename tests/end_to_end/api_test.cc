@@ -152,6 +152,8 @@ TEST_F(ApiTest, AnAnswerNamesItsPolicyAndRanksEveryAlternative) {
 TEST_F(ApiTest, ABeliefThatDoesNotFitIsRefusedAndOneOutOfRangeIsFlagged) {
   const std::string policy = Solved();
   EXPECT_THAT(client_.QueryPolicy(policy, At(0, -1)), IsRefused("belief.wear.sd"));
+  EXPECT_THAT(std::string(client_.QueryPolicy(policy, At(0, 1e200)).status().message()),
+              ::testing::StartsWith("belief: a number"));
   EXPECT_THAT(client_.QueryPolicy(policy, At(INFINITY, 1)), IsRefused("belief"));
   EXPECT_THAT(client_.QueryPolicy(policy, At(0, 1, "waer")), IsRefused("did you mean 'wear'?"));
   EXPECT_THAT(ValueOf(client_.QueryPolicy(policy, At(30, 1))).warnings(),

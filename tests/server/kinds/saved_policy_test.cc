@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "server/kinds/saved/envelope.h"
+#include "server/registry/entries.h"
 #include "tests/server/kinds/support.h"
 
 namespace fettle::testing {
@@ -174,6 +175,19 @@ TEST(SavedPolicies, AreRefusedWhenDamagedOrOfAnotherModel) {
   saved::Policy policy = ValueOf(server::Unseal(bytes));
   policy.mutable_discrete()->mutable_stages(0)->set_actions(0, 3);
   EXPECT_THAT(model->Restore(ValueOf(server::Seal(policy))), lost("alpha-vectors"));
+}
+
+TEST(Advice, OfAPolicyWhoseEstimateWasRefutedIsUnchecked) {
+  server::PolicyEntry entry = {
+      .compiled = ValueOf(
+          ModelOf({"lattice", "wear.yaml"})->Restore(BytesOfFile(SavedFile("lattice.policy"))))};
+  entry.record.mutable_result()->set_value_checked(true);
+  for (const bool refuted : {false, true}) {
+    if (refuted) entry.record.mutable_result()->set_refuted_estimate(0);
+    v1::Answer answer;
+    ASSERT_EQ(entry.Query({}, answer), absl::OkStatus());
+    EXPECT_EQ(answer.value_checked(), !refuted);
+  }
 }
 
 TEST(Advice, ForAStateThatIsOutOfDateIsMarked) {
