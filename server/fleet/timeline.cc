@@ -131,10 +131,10 @@ class Builder {
 
   // Whether no reading or renewal, then or later, tells the belief what became of the unit.
   bool IsLastNews(std::size_t index) const {
-    for (std::size_t i = entries_.size(); i-- > 0 && entries_[i].time >= entries_[index].time;) {
-      if (entries_[i].kind == Kind::kReading || entries_[i].kind == Kind::kRenewal) return false;
-    }
-    return true;
+    const auto then = std::ranges::lower_bound(entries_, entries_[index].time, {}, &Entry::time);
+    return std::none_of(then, entries_.end(), [](const Entry& entry) {
+      return entry.kind == Kind::kReading || entry.kind == Kind::kRenewal;
+    });
   }
 
   // A later table's ages may count from a renewal, and nothing in it need show that.
