@@ -8,7 +8,7 @@ folder=${3:-$root/build/fuzz}/$target
 mkdir -p "$folder"/{corpus,finds}
 
 case $target in
-  yaml) find "$root"/examples -name '*.yaml' -size -4096c ;;
+  yaml) find "$root"/examples -maxdepth 1 -name '*.yaml' -size -4096c ;;
   pomdp | pomdpx) find "$root"/examples -name "*.$target" ;;
   saved) find "$root"/tests/server/kinds/saved -name '*.policy' ;;
 esac | xargs -r cp -t "$folder/corpus"

@@ -87,14 +87,10 @@ absl::StatusOr<std::shared_ptr<const Stages>> RestoreStages(const PointModel& mo
   return stages;
 }
 
-// So that products and squares of them are finite.
-bool AllModest(const saved::Numbers& numbers) {
-  return std::ranges::all_of(numbers.values(), [](double x) { return std::abs(x) < 1e155; });
-}
-
 bool Rises(const saved::Numbers& numbers) {
   const auto& values = numbers.values();
-  return AllModest(numbers) &&
+  const auto modest = [](double x) { return std::abs(x) < 1e155; };
+  return std::ranges::all_of(values, modest) &&
          std::ranges::adjacent_find(values, std::greater_equal()) == values.end();
 }
 
@@ -165,11 +161,11 @@ absl::StatusOr<std::shared_ptr<const ContinuousPolicy>> RestoreLattice(
   for (int axis = 0; axis < form.nodes_size(); ++axis) {
     const auto& weights = form.directions(axis).values();
     const saved::Numbers& points = form.nodes(axis);
-    if (weights.size() != model->size() || !AllModest(form.directions(axis)) ||
-        points.values_size() < 2 || !Rises(points)) {
+    if (weights.size() != model->size() || points.values_size() < 2 || !Rises(points)) {
       return Misfit("axes");
     }
     std::ranges::copy(weights, directions.emplace_back().begin());
+    if (!std::isnormal(Dot(directions.back(), directions.back()))) return Misfit("axes");
     axes.emplace_back(ToVector(points.values()));
     nodes *= points.values_size();
   }
