@@ -55,7 +55,7 @@ absl::Status CheckNames(const v1::File& file, const v1::IntervalTable& table) {
 bool SaysCosts(const v1::File& file) {
   TextReader reader(file.name(), file.content(), "");
   while (reader.NextLine() && (reader.Take('#') || reader.Take("//"))) {
-    if (reader.Take(kCostsRemark)) return true;
+    if (reader.ReadRest().find(kCostsRemark) != std::string_view::npos) return true;
   }
   return false;
 }

@@ -13,7 +13,7 @@
 namespace fettle::server {
 
 // A comment at the top of a file with rewards. The formats know no costs.
-inline constexpr std::string_view kCostsRemark = "fettle: these rewards are costs";
+inline constexpr std::string_view kCostsRemark = "fettle:rewards-are-costs";
 
 // Each adds files whose names start with `stem`, the main one first.
 absl::Status WritePrism(const IntervalModel& model, const std::string& stem,
