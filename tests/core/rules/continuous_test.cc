@@ -24,8 +24,7 @@ ContinuousSpec WallSpec(const std::string& noise) {
 }
 
 ContinuousSolution Solved(const ContinuousSpec& spec) {
-  const ContinuousSolution solution =
-      Solve(MustCompile(spec), {.limits = {}}, {}, nullptr).value();
+  const ContinuousSolution solution = Solve(MustCompile(spec), {.limits = {}}, {}, nullptr).value();
   EXPECT_EQ(solution.stop_reason, StopReason::kConverged);
   EXPECT_TRUE(solution.value_checked);
   return solution;
