@@ -1,11 +1,8 @@
-// What a log means. `kWearModel` is linear, so beliefs are checked against a Kalman filter by hand.
+// What a log means.
 
-#include <cmath>
-#include <future>
 #include <map>
 
-#include "tests/server/assets/plant.h"
-#include "tests/support/postgres.h"
+#include "tests/server/assets/two_assets.h"
 
 namespace fettle::testing {
 namespace {
@@ -15,48 +12,7 @@ using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using enum absl::StatusCode;
 
-struct Kalman {
-  Kalman Run(int steps = 1) const { return {mean + 0.1 * steps, variance + 0.01 * steps}; }
-  Kalman See(double reading, double sd = 0.1) const {
-    const double gain = variance / (variance + sd * sd);
-    return {mean + gain * (reading - mean), (1 - gain) * variance};
-  }
-
-  double mean = 0.1;
-  double variance = 0.01;
-};
-
-MATCHER_P(Believes, expected, std::to_string(expected.mean)) {
-  const double mean = arg.mean().at("wear");
-  const double sd = arg.sd().at("wear");
-  *result_listener << mean << " with an sd of " << sd << " at step " << arg.belief().step();
-  return std::abs(mean - expected.mean) < 1e-9 && std::abs(sd * sd - expected.variance) < 1e-9;
-}
-
-constexpr std::int64_t kDay = 86'400;
-constexpr std::int64_t kStart = 1'500'000'000;
-
-// The model's step is 30 days.
-std::string Day(const std::string& field, double day) {
-  return field + " {seconds: " + std::to_string(kStart + std::llround(day * kDay)) + "} ";
-}
-
-class Log : public ::testing::Test, public Plant {
- protected:
-  Log() {
-    ValueOf(Create("a", policy, "labels {key: 'site' value: 'north'}"));
-    ValueOf(Create("dated", policy, Day("start_time", 0)));
-  }
-
-  absl::StatusOr<v1::MoveAssetsResponse> Move(const std::string& to,
-                                              const std::string& more) const {
-    auto request = Parsed<v1::MoveAssetsRequest>(more);
-    request.set_policy(to);
-    return client.MoveAssets(request);
-  }
-
-  const std::string policy = Solve();
-};
+using Log = TwoAssets;
 
 TEST_F(Log, BaselinesIdleStepsAndOwnSdsFollowTheKalmanFilter) {
   EXPECT_THAT(Show("a"), Believes(Kalman()));
@@ -337,45 +293,6 @@ TEST_F(Log, ARefusalInABatchThatQuotesHalfACharacterCanBeRead) {
   EXPECT_THAT(reply.outcomes(0).refusal().message(), ::testing::HasSubstr("x?'"));
 }
 
-TEST_F(Log, AModelThatStatesNoUnitsIsNoBridgeToOthers) {
-  const std::string a = "name: 'assets/a'";
-  ValueOf(Record("a", "e", "step: 1" + Gauge(0.2)));
-  ValueOf(Move(Solve(WearModelWith(", unit: mm", "")), a));
-  EXPECT_THAT(Move(Solve(WearModelWith("unit: mm", "unit: in")), a),
-              FailsWith(kFailedPrecondition, "in mm"));
-  ValueOf(Move(Solve(WearModelWith("step_length: 30d\n", "")), a));
-  EXPECT_THAT(Move(Solve(WearModelWith("30d", "365d")), a),
-              FailsWith(kFailedPrecondition, "step_length"));
-  EXPECT_TRUE(ValueOf(Move(policy, a)).outcomes(0).moved());
-}
-
-TEST_F(Log, AResumedWatchGoesByTheLabelsOfEachEventsMoment) {
-  const auto move_to = [&](const std::string& site) {
-    ValueOf(client.LabelAsset(Parsed<v1::LabelAssetRequest>(
-        "name: 'assets/a' event_id: '" + site + "' labels {key: 'site' value: '" + site + "'}")));
-  };
-  ValueOf(Record("a", "e1", "step: 1"));
-  move_to("south");
-  ValueOf(Record("a", "e2", "step: 2"));
-  move_to("east");
-  ValueOf(Record("a", "e3", "step: 3"));
-  const auto heard = [&](const std::string& site) {
-    std::vector<std::string> ids;
-    const auto request = Parsed<v1::WatchAssetsRequest>(
-        "resume_token: '0' labels {key: 'site' value: '" + site + "'}");
-    int responses = 0;
-    const auto hear = [&](const v1::WatchAssetsResponse& news) {
-      for (const v1::Event& event : news.events()) ids.push_back(event.event_id());
-      return ++responses < 2;
-    };
-    EXPECT_TRUE(client.WatchAssets(request, hear).ok());
-    return ids;
-  };
-  EXPECT_THAT(heard("north"), ElementsAre("", "e1", "south"));
-  EXPECT_THAT(heard("south"), ElementsAre("south", "e2", "east"));
-  EXPECT_THAT(heard("east"), ElementsAre("east", "e3"));
-}
-
 TEST_F(Log, ABatchReportsEachOutcomeAndGoesOnAfterARefusal) {
   v1::BatchRecordEventsRequest batch;
   for (const auto& request :
@@ -391,106 +308,6 @@ TEST_F(Log, ABatchReportsEachOutcomeAndGoesOnAfterARefusal) {
   EXPECT_TRUE(reply.outcomes(4).event().repeated());
   EXPECT_EQ(Show("a").event_count(), 2);
   EXPECT_THAT(Show("a"), Believes(Kalman().Run().See(0.25).Run().See(0.3)));
-}
-
-TEST_F(Log, AMoveReplaysTheLogAndPinsBothPolicies) {
-  const std::string faster = Solve(WearModelWith("drift: 0.1", "drift: 0.4"));
-  ValueOf(Record("a", "e", "step: 2 readings {inspection: 'none'}"));
-  const std::string north = "labels {key: 'site' value: 'north'} event_id: 'm' ";
-  const auto preview = ValueOf(Move(faster, north + "preview: true"));
-  ASSERT_EQ(preview.outcomes_size(), 1);
-  EXPECT_TRUE(preview.outcomes(0).changed());
-  EXPECT_EQ(preview.outcomes(0).after().action(), "renew");
-  EXPECT_THAT(Show("a"), Believes(Kalman().Run(2)));
-
-  for (int repeat = 0; repeat < 2; ++repeat)
-    EXPECT_TRUE(ValueOf(Move(faster, north)).outcomes(0).moved());
-  EXPECT_EQ(Show("a").event_count(), 2);
-  EXPECT_THAT(Show("a"), Believes(Kalman{0.9, 0.03}));
-  EXPECT_THAT(ValueOf(Record("a", "late", "step: 1" + Gauge(0.5))),
-              Believes(Kalman{0.9, 0.01 + 0.02 / 3}));
-  EXPECT_EQ(History("a").events(1).policy(), policy);
-  EXPECT_EQ(History("a").events(2).previous_policy(), policy);
-
-  ASSERT_TRUE(client.DeleteAsset("assets/dated").ok());
-  EXPECT_THAT(client.DeletePolicy(policy), FailsWith(kFailedPrecondition, "assets/a"));
-  EXPECT_THAT(client.DeleteModel(ModelOf(faster), true),
-              FailsWith(kFailedPrecondition, "assets/a"));
-  ASSERT_TRUE(client.DeleteAsset("assets/a").ok());
-  EXPECT_TRUE(client.DeletePolicy(policy).ok());
-  EXPECT_EQ(ValueOf(Create("a", faster)).event_count(), 0);
-}
-
-TEST_F(Log, AMoveIsRefusedForAMissingNameOrOtherUnits) {
-  ValueOf(Record("a", "e", "step: 1" + Gauge(0.2)));
-  const v1::Asset before = Show("a");
-  const std::string shorter = Solve(WearModelWith("30d", "15d"));
-  EXPECT_THAT(Move(Solve(WearModelWith("name: gauge", "name: probe")), "name: 'assets/a'"),
-              FailsWith(kFailedPrecondition, "'gauge'"));
-  EXPECT_THAT(Move(Solve(WearModelWith("unit: mm", "unit: in")), "name: 'assets/a'"),
-              FailsWith(kFailedPrecondition, "units differ"));
-  EXPECT_THAT(Move(shorter, "name: 'assets/a'"), FailsWith(kFailedPrecondition, "step_length"));
-  EXPECT_THAT(Show("a"), EqualsMessage(before));
-
-  ValueOf(Record("dated", "e", Day("time", 60) + Gauge(0.4)));
-  ValueOf(Move(shorter, "name: 'assets/dated'"));
-  EXPECT_THAT(Show("dated", Day("as_of", 60)), Believes(Kalman().Run(4).See(0.4)));
-}
-
-TEST_F(Log, ListsArePagedAndPickByAllLabels) {
-  constexpr int kCount = 1'005;  // More than a page.
-  const std::string labels =
-      "labels {key: 'site' value: 'north'} labels {key: 'Ø' value: 'a=b, \"c\"'}";
-  std::vector<std::future<void>> makers;
-  for (int maker = 0; maker < 15; ++maker) {
-    makers.push_back(std::async(std::launch::async, [&, maker] {
-      for (int i = maker; i < kCount; i += 15)
-        ValueOf(Create("P-1/ü '%" + std::to_string(i), policy, labels));
-    }));
-  }
-  for (auto& maker : makers) maker.get();
-  const auto picked = Parsed<v1::ListAssetsRequest>(labels);
-  EXPECT_EQ(ValueOf(client.ListAssets(picked)).assets_size(), kCount);
-  ValueOf(client.LabelAsset(
-      Parsed<v1::LabelAssetRequest>("name: \"assets/P-1/ü '%7\" removed_labels: 'site'")));
-  EXPECT_EQ(ValueOf(client.ListAssets(picked)).assets_size(), kCount - 1);
-  EXPECT_EQ(ValueOf(client.ListAssets()).assets_size(), kCount + 2);
-  const auto moves = ValueOf(Move(Solve(), labels));
-  EXPECT_EQ(std::ranges::count_if(moves.outcomes(), &v1::MoveAssetsResponse::Outcome::moved),
-            kCount - 1);
-}
-
-TEST(Watch, HearsAnotherReplicaAndResumesWithoutAGap) {
-  const Postgres postgres;
-  const Plant writer({"--store", postgres.url()});
-  const Plant watcher({"--store", postgres.url()});
-  const std::string policy = writer.Solve();
-  auto request = Parsed<v1::WatchAssetsRequest>("labels {key: 'k' value: 'v'}");
-  std::vector<std::string> heard;
-  const auto watch = [&](std::size_t count, std::function<void()> write) {
-    return watcher.client.WatchAssets(request, [&](const v1::WatchAssetsResponse& news) {
-      request.set_resume_token(news.resume_token());
-      for (const v1::Event& event : news.events()) {
-        heard.push_back(v1::Event::Kind_Name(event.kind()) + " " + event.name());
-      }
-      if (write) std::exchange(write, nullptr)();
-      return heard.size() < count;
-    });
-  };
-  ASSERT_TRUE(watch(2, [&] {
-                ValueOf(writer.Create("other", policy));
-                ValueOf(writer.Create("a", policy, "labels {key: 'k' value: 'v'}"));
-                ValueOf(writer.Record("a", "e1", "step: 1"));
-              }).ok());
-  ValueOf(writer.Record("a", "e2", "step: 2"));
-  ASSERT_TRUE(watch(3, nullptr).ok());
-  ASSERT_TRUE(watch(4, [&] {
-                ASSERT_TRUE(writer.client.DeleteAsset("assets/other").ok());
-                ASSERT_TRUE(writer.client.DeleteAsset("assets/a").ok());
-              }).ok());
-  EXPECT_THAT(heard,
-              ElementsAre("KIND_CREATED assets/a/events/", "KIND_REPORTED assets/a/events/e1",
-                          "KIND_REPORTED assets/a/events/e2", "KIND_DELETED assets/a/events/"));
 }
 
 }  // namespace

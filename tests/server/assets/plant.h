@@ -68,6 +68,13 @@ struct Plant {
     return client.RecordEvent(EventOf(asset, id, report));
   }
 
+  absl::StatusOr<v1::MoveAssetsResponse> Move(const std::string& to,
+                                              const std::string& more) const {
+    auto request = Parsed<v1::MoveAssetsRequest>(more);
+    request.set_policy(to);
+    return client.MoveAssets(request);
+  }
+
   v1::Asset Show(const std::string& id, const std::string& when = "") const {
     auto request = Parsed<v1::GetAssetRequest>(when);
     request.set_name("assets/" + id);
